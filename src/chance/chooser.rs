@@ -1,0 +1,184 @@
+//! The one door through which all chance passes. It either draws at random, or replays a script of choices and
+//! stops at the first that the script does not hold, so that an engine can try each in turn.
+
+use super::sample::{self, Rng};
+use super::source::{Choices, Source};
+use crate::diagnostic::{Cause, Result, Span, signal};
+use crate::meter::Meter;
+use crate::value::{Value, coins, format};
+use rand::{Rng as _, SeedableRng};
+
+/// An enum and not a trait object, so that a plain die costs no call.
+pub enum Chooser {
+    Random(Rng),
+    /// Draws just as `Random` does, and writes each roll down.
+    Watching(Rng, Vec<Witnessed>),
+    Replaying(Replay),
+}
+
+pub struct Witnessed {
+    /// Filled in by the walker, once it knows.
+    pub span: Option<Span>,
+    pub story: String,
+    pub is_dice: bool,
+}
+
+/// More rolls than this are no longer worth showing.
+pub const MOST_WITNESSED: usize = 100;
+
+#[derive(Default)]
+pub struct Replay {
+    pub grain: Grain,
+    pub script: Vec<Value>,
+    pub position: usize,
+    /// The choice that the script lacked.
+    pub request: Option<Request>,
+    /// Whether that choice arose in a function that a built-in was calling.
+    pub is_indirect: bool,
+}
+
+/// How much of a program counts as one choice.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Grain {
+    /// A whole source, or a whole call of a function that rolls.
+    #[default]
+    Call,
+    /// One coin, one card or one piece of dice notation, as a tree shows them.
+    Roll,
+    /// One die, which makes replay independent of every closed form.
+    #[cfg(test)]
+    Die,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Request {
+    Source(Source),
+    Call(Value, Vec<Value>),
+    /// A list of so many results of a function without arguments.
+    Repeat(Value, usize),
+}
+
+impl Chooser {
+    pub fn seeded(seed: u64) -> Chooser {
+        Chooser::Random(Rng::seed_from_u64(seed))
+    }
+
+    /// The stream of one trial, so that trials can run in any order and on any thread.
+    #[inline]
+    pub fn start_trial(&mut self, experiment: u64, trial: u64) {
+        // Seeding takes four steps of SplitMix64, so a stride of four gives each trial its own part of that sequence.
+        const STRIDE: u64 = 0x9e37_79b9_7f4a_7c15_u64.wrapping_mul(4);
+        if let Chooser::Random(rng) = self {
+            *rng = Rng::seed_from_u64(experiment.wrapping_add(trial.wrapping_mul(STRIDE)));
+        }
+    }
+
+    /// A seed for an experiment's trials, unless this is a replay.
+    pub fn new_seed(&mut self) -> Option<u64> {
+        match self {
+            Chooser::Random(rng) | Chooser::Watching(rng, _) => Some(rng.next_u64()),
+            Chooser::Replaying(_) => None,
+        }
+    }
+
+    /// The total of plain dice, whose largest total fits in an `i64`. `None` asks for `roll`.
+    #[inline(always)]
+    pub fn quick_dice(&mut self, count: u32, sides: u32) -> Option<i64> {
+        let Chooser::Random(rng) = self else { return None };
+        let mut total = count as u64;
+        for _ in 0..count {
+            total += sample::below(rng, sides as u64);
+        }
+        Some(total as i64)
+    }
+
+    #[inline(always)]
+    pub fn quick_coin(&mut self) -> Option<Value> {
+        let Chooser::Random(rng) = self else { return None };
+        Some(coins::one(sample::is_tails(rng)))
+    }
+
+    #[inline]
+    pub fn roll(&mut self, source: Source, meter: &mut Meter) -> Result<Value> {
+        match self {
+            Chooser::Random(rng) => source.sample(rng, meter),
+            Chooser::Watching(rng, seen) => watch(&source, rng, seen, meter),
+            Chooser::Replaying(replay) => replay.roll(source),
+        }
+    }
+
+    /// The replay, if it takes calls as single choices.
+    #[inline(always)]
+    pub fn replaying_calls(&mut self) -> Option<&mut Replay> {
+        match self {
+            Chooser::Replaying(replay) if replay.grain == Grain::Call => Some(replay),
+            _ => None,
+        }
+    }
+
+    /// Says where the rolls since the last call of this were made.
+    #[inline]
+    pub fn place(&mut self, span: Span) {
+        if let Chooser::Watching(_, seen) = self {
+            seen.iter_mut().rev().take_while(|roll| roll.span.is_none()).for_each(|roll| roll.span = Some(span));
+        }
+    }
+}
+
+fn watch(source: &Source, rng: &mut Rng, seen: &mut Vec<Witnessed>, meter: &mut Meter) -> Result<Value> {
+    const MOST_DICE: usize = 1_000;
+    let mut story = String::new();
+    let value = match source {
+        _ if seen.len() > MOST_WITNESSED => return source.sample(rng, meter),
+        Source::Dice(pool) if pool.count <= MOST_DICE => pool.sample(rng, meter, Some(&mut story))?,
+        _ => source.sample(rng, meter)?,
+    };
+    let is_dice = !story.is_empty();
+    seen.push(Witnessed { span: None, story: if is_dice { story } else { format::brief(&value) }, is_dice });
+    Ok(value)
+}
+
+impl Replay {
+    pub fn answer(&mut self, request: impl FnOnce() -> Request) -> Result<Value> {
+        let Some(choice) = self.script.get(self.position) else {
+            self.request = Some(request());
+            return Err(signal(Cause::Suspended));
+        };
+        self.position += 1;
+        Ok(choice.clone())
+    }
+
+    fn roll(&mut self, source: Source) -> Result<Value> {
+        match source {
+            _ if self.grain == Grain::Call => self.answer(|| Request::Source(source)),
+            #[cfg(test)]
+            Source::Dice(pool) if self.grain == Grain::Die => {
+                pool.roll(|| self.roll(Source::Choose(pool.faces.choices()?)), None)
+            }
+            Source::Flips(count, heads) => {
+                let flips = (0..count).map(|_| self.roll(Source::Coin(heads.clone())).map(|flip| flip == coins::TAILS));
+                flips.collect::<Result<Vec<_>>>().map(coins::from_flips)
+            }
+            Source::Race(patterns) => patterns.wait(|| self.flip()).map(Value::Coins),
+            Source::FlipUntil(patterns) => {
+                let mut flips = Vec::new();
+                patterns.wait(|| self.flip().inspect(|&is_tails| flips.push(is_tails)))?;
+                Ok(coins::from_flips(flips))
+            }
+            Source::Draw(from, count) => {
+                let mut left = from.sequence()?.items()?.into_owned();
+                let mut drawn = Vec::new();
+                for _ in 0..count {
+                    let item = self.roll(Source::Choose(Choices::new(&Value::list(left.clone())?)?))?;
+                    drawn.extend(left.iter().position(|other| *other == item).map(|index| left.remove(index)));
+                }
+                Value::list(drawn)
+            }
+            _ => self.answer(|| Request::Source(source)),
+        }
+    }
+
+    fn flip(&mut self) -> Result<bool> {
+        Ok(self.roll(Source::Coin(None))? == coins::TAILS)
+    }
+}

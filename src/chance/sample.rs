@@ -1,0 +1,214 @@
+//! Draws one result of a source. Uses only generators and functions that give the same bits on every machine.
+
+use super::pool::{Faces, Pool};
+use super::source::{Choices, Curve, Probability, Source, whole_weights};
+use crate::diagnostic::{Result, error};
+use crate::limits;
+use crate::meter::Meter;
+use crate::value::number::{Number, ratio_to_f64};
+use crate::value::sequence::Sequence;
+use crate::value::{Map, Value, coins};
+use dashu_base::BitTest;
+use dashu_int::UBig;
+use dashu_ratio::RBig;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{Rng as _, RngExt};
+use rand_distr::{Binomial, Exp1, Poisson, StandardNormal};
+use rustc_hash::FxHashMap;
+
+pub type Rng = Xoshiro256PlusPlus;
+
+/// Uniform from 0 up to `bound`, by Lemire's method. `random_range` does the same, but is too large to inline.
+#[inline(always)]
+pub fn below(rng: &mut Rng, bound: u64) -> u64 {
+    let wide = rng.next_u64() as u128 * bound as u128;
+    if (wide as u64) < bound { below_without_bias(rng, bound, wide) } else { (wide >> 64) as u64 }
+}
+
+#[cold]
+fn below_without_bias(rng: &mut Rng, bound: u64, wide: u128) -> u64 {
+    if (wide as u64) < bound.wrapping_neg() % bound { rng.random_range(0..bound) } else { (wide >> 64) as u64 }
+}
+
+#[inline(always)]
+pub fn is_tails(rng: &mut Rng) -> bool {
+    rng.next_u64() >> 63 == 1
+}
+
+fn big_below(rng: &mut Rng, bound: &UBig) -> UBig {
+    if let Ok(bound) = u64::try_from(bound) {
+        return below(rng, bound).into();
+    }
+    loop {
+        let mut bytes = vec![0; bound.bit_len().div_ceil(8)];
+        rng.fill_bytes(&mut bytes);
+        let mut number = UBig::from_le_bytes(&bytes);
+        number.clear_high_bits(bound.bit_len());
+        if number < *bound {
+            return number;
+        }
+    }
+}
+
+#[inline]
+fn happens(rng: &mut Rng, chance: &Probability) -> bool {
+    match chance.value().as_number() {
+        Some(Number::Exact(ratio, _)) => big_below(rng, ratio.denominator()).as_ibig() < ratio.numerator(),
+        real => rng.random::<f64>() < real.map_or(0.0, |real| real.to_f64()),
+    }
+}
+
+impl Source {
+    #[inline]
+    pub fn sample(&self, rng: &mut Rng, meter: &mut Meter) -> Result<Value> {
+        match self {
+            Source::Dice(pool) => pool.sample(rng, meter, None),
+            Source::Coin(None) => Ok(coins::one(is_tails(rng))),
+            Source::Coin(Some(heads)) => Ok(coins::one(!happens(rng, heads))),
+            &Source::Flips(count @ ..=coins::MOST_PACKED, None) => Ok(coins::packed(rng.next_u64(), count)),
+            Source::Flips(count, heads) => {
+                meter.spend(*count as u64)?;
+                let flip = |_| if let Some(heads) = heads { !happens(rng, heads) } else { is_tails(rng) };
+                Ok(coins::from_flips((0..*count).map(flip)))
+            }
+            Source::Chance(chance) => Ok(happens(rng, chance).into()),
+            Source::Choose(choices) => Ok(choices.sample(rng)),
+            Source::Draw(from, count) => {
+                meter.spend(*count as u64)?;
+                Value::list(draw(rng, from.sequence()?, *count))
+            }
+            Source::Race(patterns) => patterns.wait(|| meter.spend(1).map(|()| is_tails(rng))).map(Value::Coins),
+            Source::FlipUntil(patterns) => {
+                let mut flips = smallvec::SmallVec::<[bool; 64]>::new();
+                patterns.wait(|| {
+                    flips.push(is_tails(rng));
+                    meter.spend(1).and(limits::check_items(flips.len() as u64)).map(|len| flips[len - 1])
+                })?;
+                Ok(coins::from_flips(flips))
+            }
+            Source::Binomial(tries, chance) => binomial(rng, *tries, &chance.ratio()),
+            Source::Geometric(chance) => geometric(rng, chance.value().to_f64()?),
+            Source::Poisson(mean) => {
+                // `Poisson` refuses only a mean of 0, as the rest were checked.
+                Ok(Value::Int(Poisson::new(mean.to_f64()?).map_or(0.0, |poisson| rng.sample(poisson)) as i64))
+            }
+            Source::Continuous(curve, first, second) => {
+                let (a, b) = (first.to_f64()?, second.to_f64()?);
+                Value::real(match curve {
+                    Curve::Uniform => a + (b - a) * rng.random::<f64>(),
+                    Curve::Normal => a + b * rng.sample::<f64, _>(StandardNormal),
+                    Curve::Exponential => rng.sample::<f64, _>(Exp1) / a,
+                })
+            }
+        }
+    }
+}
+
+impl Pool {
+    pub fn sample(&self, rng: &mut Rng, meter: &mut Meter, story: Option<&mut String>) -> Result<Value> {
+        let face = || {
+            meter.spend(1)?;
+            Ok(match &self.faces {
+                Faces::Numbered(sides) => Value::Int(below(rng, *sides as u64) as i64 + 1),
+                Faces::Listed(faces) => faces.sample(rng),
+            })
+        };
+        self.roll(face, story)
+    }
+}
+
+impl Choices {
+    #[inline]
+    fn sample(&self, rng: &mut Rng) -> Value {
+        match (self.value().as_sequence(), self.value().as_map(), self.value().as_distribution()) {
+            (Some(items), ..) => items.get(below(rng, items.len() as u64) as usize),
+            (_, Some(map), _) => weighted_key(rng, map).cloned().unwrap_or_default(),
+            (.., Some(distribution)) => {
+                let point = big_below(rng, &distribution.weights.total);
+                distribution.weights.entries[distribution.cumulative().partition_point(|end| *end <= point)].0.clone()
+            }
+            _ => unreachable!("choices are of one of these three kinds"),
+        }
+    }
+}
+
+fn weighted_key<'a>(rng: &mut Rng, map: &'a Map) -> Option<&'a Value> {
+    fn reached<W: Ord + std::ops::SubAssign>(mut point: W, weights: impl Iterator<Item = W>) -> Option<usize> {
+        for (index, weight) in weights.enumerate() {
+            if point < weight {
+                return Some(index);
+            }
+            point -= weight;
+        }
+        None
+    }
+    let small = map.iter().map(|(_, weight)| if let Value::Int(weight) = *weight { Some(weight as u64) } else { None });
+    let index = match small.clone().try_fold(0u64, |total, weight| total.checked_add(weight?)) {
+        Some(total) => reached(below(rng, total), small.flatten()),
+        None => {
+            let weights = whole_weights(map);
+            reached(big_below(rng, &weights.iter().sum()), weights.into_iter())
+        }
+    };
+    map.iter().nth(index?).map(|(key, _)| key)
+}
+
+/// Copies the whole sequence only when most of it is drawn.
+#[inline]
+fn draw(rng: &mut Rng, from: Sequence, count: usize) -> Vec<Value> {
+    let len = from.len();
+    let mut position = |first: usize| first + below(rng, (len - first) as u64) as usize;
+    if len <= 128 && count <= len / 2 {
+        let mut taken = 0u128;
+        let mut next = || loop {
+            let index = position(0);
+            if taken & 1 << index == 0 {
+                taken |= 1 << index;
+                break from.get(index);
+            }
+        };
+        (0..count).map(|_| next()).collect()
+    } else if count < len / 8 {
+        // A Fisher-Yates shuffle that writes down only the positions that it disturbs.
+        let mut moved = FxHashMap::default();
+        let mut next = |first: usize| {
+            let replacement = moved.get(&first).copied().unwrap_or(first);
+            let index = position(first);
+            from.get(moved.insert(index, replacement).unwrap_or(index))
+        };
+        (0..count).map(&mut next).collect()
+    } else {
+        let mut items: Vec<Value> = from.iter().collect();
+        (0..count).for_each(|first| items.swap(first, position(first)));
+        items.truncate(count);
+        items
+    }
+}
+
+fn binomial(rng: &mut Rng, tries: u64, chance: &RBig) -> Result<Value> {
+    // Counts the rarer side, as a chance such as 1 - 1e-20 does not survive as an `f64`.
+    let complement = RBig::ONE - chance;
+    let sampler = Binomial::new(tries, ratio_to_f64(chance.min(&complement)));
+    let rare = rng.sample(sampler.map_err(|cause| error(cause.to_string()))?);
+    Ok(Value::Int(if complement < *chance { tries - rare } else { rare } as i64))
+}
+
+/// By inversion. `rand_distr`'s fails near a chance of 1e-17.
+fn geometric(rng: &mut Rng, chance: f64) -> Result<Value> {
+    let rate = -libm::log1p(-chance);
+    let blocks = |rng: &mut Rng, rate: f64| (rng.sample::<f64, _>(Exp1) / rate) as i64;
+    if chance > 1e-9 {
+        return Ok(Value::Int(blocks(rng, rate) + 1));
+    }
+    // An `f64` has too few digits for such a long wait: draw whole blocks of tries, then a place in the last.
+    let block_bits = -libm::ilogb(rate) - 1;
+    let block_rate = libm::scalbn(rate, block_bits);
+    let block = UBig::ONE << block_bits as usize;
+    let whole_blocks = UBig::from(blocks(rng, block_rate) as u64) * &block;
+    loop {
+        let place = big_below(rng, &block);
+        if rng.random::<f64>() < libm::exp(-block_rate * crate::value::number::share(&place, &block)) {
+            return Value::whole(whole_blocks + place + 1u8);
+        }
+    }
+}

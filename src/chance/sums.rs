@@ -1,0 +1,119 @@
+//! The odds of sums of independent numbers.
+
+use super::odds::{Effort, Odds};
+use crate::diagnostic::Result;
+use crate::value::{Value, operators};
+use dashu_base::{BitTest, Gcd};
+use dashu_int::{IBig, UBig};
+
+pub fn convolve(left: &Odds, right: &Odds, effort: &mut Effort) -> Result<Odds> {
+    let mut sums = Odds::over(&left.denominator * &right.denominator);
+    for (a, a_weight) in &left.weights {
+        effort.products(right.len(), left.bits(), right.bits())?;
+        effort.room(sums.len(), sums.bits(), 1)?;
+        for (b, b_weight) in &right.weights {
+            sums.add(operators::add(a, b)?, a_weight * b_weight);
+        }
+    }
+    Ok(sums)
+}
+
+/// The sum of `count` rolls of `die`. It is rounded only if `die` is already incomplete.
+pub fn power(die: &Odds, count: usize, effort: &mut Effort) -> Result<Odds> {
+    let is_whole = die.is_whole();
+    if let Some(ladder) = Ladder::of(die, count).filter(|_| is_whole && count > 1) {
+        return ladder.power(count, &die.denominator, effort);
+    }
+    let mut total = Odds::certain(Value::Int(0));
+    for bit in (0..count.bit_len()).rev() {
+        total = convolve(&total, &total, effort)?;
+        if count.bit(bit) {
+            total = convolve(&total, die, effort)?;
+        }
+        if !is_whole {
+            total.round_down(effort.pass.bits + count.bit_len());
+        }
+    }
+    Ok(total)
+}
+
+/// `die` followed by any number of `again`s: the sum over k of `die` plus k rolls of `again`, whose mass is below 1.
+pub fn series(die: &Odds, again: &Odds, effort: &mut Effort) -> Result<Odds> {
+    let mut total = super::odds::Mixture::default();
+    let (mut term, mut entries) = (die.clone(), 0);
+    while !term.is_empty() {
+        entries += term.len();
+        effort.room(entries, term.bits(), 1)?;
+        let mut next = convolve(&term, again, effort)?;
+        next.round_to(effort.pass.bits);
+        total.add(std::mem::replace(&mut term, next));
+    }
+    total.total(effort)
+}
+
+/// A die whose faces are evenly spaced whole numbers or sums of money, as the coefficients of a polynomial.
+struct Ladder {
+    lowest: i64,
+    step: i64,
+    unit: fn(i64) -> Value,
+    /// How many steps above the lowest, and the weight there. Ascending, from 0.
+    rungs: Vec<(usize, UBig)>,
+}
+
+impl Ladder {
+    /// `None` also if `count` rolls would overflow, or if most rungs would stay empty.
+    fn of(die: &Odds, count: usize) -> Option<Ladder> {
+        let is_money = matches!(die.weights.first()?.0, Value::Cents(_));
+        let amount = |face: &Value| match *face {
+            Value::Int(amount) if !is_money => Some(amount),
+            Value::Cents(amount) if is_money => Some(amount),
+            _ => None,
+        };
+        let fitting = |face| amount(face).filter(|amount| amount.checked_mul(2 * count as i64).is_some());
+        let mut faces: Vec<_> =
+            die.weights.iter().map(|(face, weight)| Some((fitting(face)?, weight))).collect::<Option<_>>()?;
+        faces.sort_unstable();
+        let lowest = faces[0].0;
+        let step = faces[1..].iter().map(|(face, _)| face.abs_diff(lowest)).reduce(Gcd::gcd).unwrap_or(1);
+        let rung = |&(face, weight): &(i64, &UBig)| ((face.abs_diff(lowest) / step) as usize, weight.clone());
+        let rungs: Vec<_> = faces.iter().map(rung).collect();
+        let is_dense = rungs[rungs.len() - 1].0 <= rungs.len().saturating_mul(count).saturating_mul(4);
+        is_dense.then_some(Ladder {
+            lowest,
+            step: step as i64,
+            unit: if is_money { Value::Cents } else { Value::Int },
+            rungs,
+        })
+    }
+
+    /// Each coefficient of a power of a polynomial follows from a few before it, since `Q = Pⁿ` has `Q′P = nP′Q`.
+    fn power(&self, count: usize, denominator: &UBig, effort: &mut Effort) -> Result<Odds> {
+        let (sides, degree) = (self.rungs.len(), self.rungs[self.rungs.len() - 1].0);
+        let (len, bits) = (degree.saturating_mul(count) + 1, count.saturating_mul(denominator.bit_len()));
+        let is_fair = sides == degree + 1 && self.rungs.iter().all(|(_, weight)| weight.is_one());
+        effort.room(len, bits, 1)?;
+        effort.products(len.saturating_mul(if is_fair { 3 } else { sides }), bits, denominator.bit_len())?;
+        let first = &self.rungs[0].1;
+        let mut ways = vec![IBig::from(first.pow(count))];
+        let (n, m, zero) = (count as i128, sides as i128, IBig::ZERO);
+        for index in 1..len {
+            let k = index as i128;
+            let before = |steps: usize| index.checked_sub(steps).map_or(&zero, |earlier| &ways[earlier]);
+            let sum: IBig = if is_fair {
+                // P = (1 - xᵐ) / (1 - x) leaves three terms, however many sides there are.
+                before(1) * (k - 1 + n)
+                    + before(sides) * (k - m - n * m)
+                    + before(sides + 1) * (n * (m - 1) + m + 1 - k)
+            } else {
+                let term =
+                    |(rung, weight): &(usize, UBig)| before(*rung) * (IBig::from(*rung as i128 * (n + 1) - k) * weight);
+                self.rungs[1..].iter().map(term).sum()
+            };
+            ways.push(sum / (first * index));
+        }
+        let mut odds = Odds::over(denominator.pow(count));
+        let total = |index: usize| (self.unit)(self.lowest * count as i64 + self.step * index as i64);
+        odds.extend(ways.into_iter().enumerate().map(|(index, ways)| (total(index), ways.into_parts().1)));
+        Ok(odds)
+    }
+}

@@ -1,0 +1,108 @@
+//! The command line. Every command and flag is a promise: see `docs/commands.md`.
+
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  dice                                  open the prompt
+  dice roll 4d6kh3+2                    roll, and show every die
+  dice odds 2d6 d12                     compare exact odds
+  dice eval 'P(d20 + 5 >= 15)'          answer one question
+  dice examples penney > penney.dice    save an example to change
+  dice run --seed 1 penney.dice         run a script, repeatably
+  dice run --report out.html game.dice  also write a page with charts
+  dice doc trials                       look something up";
+
+/// A small language for probability: write an experiment once, and get a roll, a simulation or the exact odds.
+#[derive(Parser)]
+#[command(name = "dice", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Open the interactive prompt
+    Repl,
+    /// Run a script; `dice FILE.dice` does the same
+    Run {
+        /// The script, or - for standard input, and then its own arguments
+        #[arg(required = true, trailing_var_arg = true, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+        words: Vec<String>,
+    },
+    /// Run code given on the command line
+    Eval {
+        #[arg(allow_hyphen_values = true)]
+        code: String,
+    },
+    /// Roll, and show every die
+    Roll {
+        #[arg(required = true, value_name = "EXPR")]
+        expressions: Vec<String>,
+        /// How many times to roll each
+        #[arg(short = 'n', value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
+        times: u64,
+    },
+    /// Show the exact odds; several expressions go side by side
+    Odds {
+        #[arg(required = true, value_name = "EXPR")]
+        expressions: Vec<String>,
+    },
+    /// Report errors and warnings without running
+    Check {
+        #[arg(required = true, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+        files: Vec<String>,
+    },
+    /// List the examples, or print one
+    Examples { name: Option<String> },
+    /// Explain a built-in function or a keyword
+    Doc { name: Option<String> },
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    #[command(external_subcommand)]
+    Script(Vec<String>),
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Options {
+    /// Repeat the same rolls, whatever the machine or the threads
+    #[arg(long, global = true, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Threads for trials [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// How results are written
+    #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    /// Also write a page with the script, its output and charts
+    #[arg(long, global = true, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+    /// When to use colour
+    #[arg(long, global = true, value_enum, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
+    pub color: ColorChoice,
+    /// Draw with plain ASCII characters
+    #[arg(long, global = true)]
+    pub ascii: bool,
+    /// Stop with an error after this long
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = above_zero)]
+    pub timeout: Option<f64>,
+    /// Multiply the limits on exact odds and on memory
+    #[arg(long, global = true, value_name = "N", default_value_t = 1.0, value_parser = above_zero)]
+    pub budget: f64,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Csv,
+}
+
+fn above_zero(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number| *number > 0.0 && *number <= 1e9).ok_or("give a number above 0, such as 10")
+}

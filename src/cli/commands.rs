@@ -1,0 +1,123 @@
+//! What each command does.
+
+use super::arguments::{Arguments, Command, Options};
+use super::runner::{Failure, Runner};
+use super::terminal::{self, Stream};
+use super::{Status, examples, files, repl};
+use crate::diagnostic::{Result, closest};
+use crate::eval::Settings;
+use crate::render::{manual, report};
+use crate::session::Session;
+use crate::sources::Sources;
+use clap::CommandFactory;
+
+pub fn dispatch(Arguments { command, options }: Arguments) -> Status {
+    let style = terminal::style(&options, Stream::Output);
+    match command.unwrap_or(Command::Repl) {
+        Command::Repl => repl::run(options),
+        Command::Run { words } => script(options, words),
+        Command::Script(words) if words[0].ends_with(".dice") || std::path::Path::new(&words[0]).is_file() => {
+            script(options, words)
+        }
+        Command::Script(words) => unknown_command(&words[0]),
+        Command::Eval { code } => Runner::new(options).run_whole("code", &code),
+        Command::Roll { expressions, times } => roll(options, &rejoined(expressions), times),
+        Command::Odds { expressions } => odds(options, &rejoined(expressions)),
+        Command::Check { files } => files.iter().map(|path| check(&options, path)).max().unwrap_or(Status::Success),
+        Command::Examples { name: None } => print(&options, Ok(examples::list())),
+        Command::Examples { name: Some(name) } => print(&options, examples::find(&name).map(String::from)),
+        Command::Doc { name: None } => {
+            print(&options, Ok(manual::index(style) + "\n`dice doc NAME` explains one, with an example.\n"))
+        }
+        Command::Doc { name: Some(name) } => print(&options, manual::entry(&name, style)),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "dice", &mut script);
+            print(&options, Ok(String::from_utf8_lossy(&script).into()))
+        }
+    }
+}
+
+fn print(options: &Options, text: Result<String>) -> Status {
+    match text.and_then(|text| terminal::to_stdout(&text)) {
+        Err(failure) if !terminal::is_closed_pipe(&failure) => {
+            terminal::to_stderr(&report::all(
+                &[failure],
+                &Sources::default(),
+                terminal::style(options, Stream::Errors),
+            ));
+            Status::Failure
+        }
+        _ => Status::Success,
+    }
+}
+
+fn unknown_command(word: &str) -> Status {
+    let mut command = Arguments::command();
+    let tip = match closest(word, command.get_subcommands().map(clap::Command::get_name)) {
+        Some(meant) => format!("did you mean `dice {meant}`?"),
+        None => format!("to roll it, write `dice roll '{word}'`; to run a script, `dice run FILE`"),
+    };
+    command
+        .error(
+            clap::error::ErrorKind::InvalidSubcommand,
+            format!("`{word}` is not a command or a script\n\n  tip: {tip}"),
+        )
+        .exit()
+}
+
+fn script(options: Options, mut words: Vec<String>) -> Status {
+    let path = words.remove(0);
+    let text = files::refuse_overwriting(&path, options.report.as_deref()).and_then(|()| files::read_script(&path));
+    match text {
+        Ok(text) => {
+            let mut runner = Runner::new(options);
+            runner.session.settings.arguments = words;
+            runner.run_whole(files::display_name(&path), &text)
+        }
+        Err(failure) => print(&options, Err(failure)),
+    }
+}
+
+fn check(options: &Options, path: &str) -> Status {
+    let mut session = Session::new(Settings::with_seed(0));
+    let text = files::read_script(path).map_err(|failure| vec![failure]);
+    let (found, status) = match text.and_then(|text| session.check(files::display_name(path), &text)) {
+        Ok(entry) => (entry.warnings, Status::Success),
+        Err(errors) => (errors, Status::Failure),
+    };
+    terminal::to_stderr(&report::all(&found, &session.sources, terminal::style(options, Stream::Errors)));
+    status
+}
+
+/// A shell splits `2d6 + 3` into three words, which are one expression.
+fn rejoined(words: Vec<String>) -> Vec<String> {
+    let is_sign = |character| "+-*/^<>=".contains(character);
+    let mut expressions: Vec<String> = Vec::new();
+    for word in words {
+        match expressions.last_mut() {
+            Some(last) if last.ends_with(is_sign) || word.starts_with(is_sign) => last.extend([" ", &word]),
+            _ => expressions.push(word),
+        }
+    }
+    expressions
+}
+
+fn roll(options: Options, expressions: &[String], times: u64) -> Status {
+    let mut runner = Runner::new(options);
+    runner.session.settings.shows_dice = true;
+    let result = expressions.iter().try_for_each(|expression| runner.run("roll", expression, times));
+    runner.finish(result, "dice roll", &expressions.join("\n"))
+}
+
+fn odds(options: Options, expressions: &[String]) -> Status {
+    let mut runner = Runner::new(options);
+    // Checked as they were typed, so that a slip is not shown inside code that the user never wrote.
+    let checked: Result<(), Failure> =
+        expressions.iter().try_for_each(|expression| runner.check("odds", expression).map(drop));
+    let blocks =
+        expressions.iter().map(|code| format!("exact {{ {code}{}}}", if code.contains('#') { "\n" } else { " " }));
+    let code = format!("show({})", blocks.collect::<Vec<_>>().join(", "));
+    let result = checked.and_then(|()| runner.run("odds", &code, 1));
+    runner.finish(result, "dice odds", &code)
+}

@@ -1,0 +1,99 @@
+//! Runs entries against the real terminal, and reports what went wrong.
+
+use super::arguments::Options;
+use super::terminal::{self, Stream, Terminal};
+use super::watcher::{Reason, Watcher};
+use super::{Status, files};
+use crate::diagnostic::Diagnostic;
+use crate::eval::Settings;
+use crate::render::report;
+use crate::session::{Checked, Session};
+use std::sync::Arc;
+
+/// An entry has failed, and the user has been told why.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Failure {
+    Error,
+    Interrupted,
+    /// Nobody is reading the output any more.
+    ClosedPipe,
+}
+
+pub struct Runner {
+    pub session: Session,
+    pub terminal: Arc<Terminal>,
+    pub watcher: Watcher,
+    pub options: Options,
+    /// Whether the user chose the seed, or has been told it.
+    pub knows_seed: bool,
+}
+
+impl Runner {
+    pub fn new(options: Options) -> Runner {
+        // Short enough to copy from the screen. Without entropy, any seed that varies will do.
+        let seed = options
+            .seed
+            .unwrap_or_else(|| (getrandom::u32().unwrap_or_else(|_| std::process::id()) % 1_000_000_000).into());
+        let settings =
+            Settings { threads: options.threads.map(usize::from), budget: options.budget, ..Settings::with_seed(seed) };
+        let terminal = Arc::new(Terminal::new(&options));
+        let watcher = Watcher::start(&terminal, &options);
+        Runner { session: Session::new(settings), terminal, watcher, knows_seed: options.seed.is_some(), options }
+    }
+
+    pub fn report(&self, diagnostics: &[Diagnostic]) {
+        if !diagnostics.is_empty() {
+            self.terminal.aside(&report::all(
+                diagnostics,
+                &self.session.sources,
+                terminal::style(&self.options, Stream::Errors),
+            ));
+        }
+    }
+
+    pub fn check(&mut self, name: &str, text: &str) -> Result<Checked, Failure> {
+        self.session.check(name, text).map_err(|errors| {
+            self.report(&errors);
+            Failure::Error
+        })
+    }
+
+    pub fn run(&mut self, name: &str, text: &str, times: u64) -> Result<(), Failure> {
+        self.watcher.begin();
+        let result = self.check(name, text).map(|entry| {
+            self.report(&entry.warnings);
+            self.session.run(entry, times, &*self.terminal)
+        });
+        let reason = self.watcher.end();
+        let result = result?.and(self.terminal.flush());
+        if self.terminal.has_simulated() && !std::mem::replace(&mut self.knows_seed, true) && result.is_ok() {
+            let seed = self.session.settings.seed;
+            self.terminal.aside(&format!("seed {seed} (run with --seed {seed} to repeat these results)\n"));
+        }
+        result.map_err(|failure| {
+            if terminal::is_closed_pipe(&failure) {
+                return Failure::ClosedPipe;
+            }
+            self.report(&[failure]);
+            if reason == Some(Reason::Interrupt) { Failure::Interrupted } else { Failure::Error }
+        })
+    }
+
+    pub fn run_whole(mut self, name: &str, text: &str) -> Status {
+        let result = self.run(name, text, 1);
+        self.finish(result, name, text)
+    }
+
+    /// Writes the page, if one was asked for and the run went well.
+    pub fn finish(self, result: Result<(), Failure>, title: &str, script: &str) -> Status {
+        match (result, self.options.report.as_ref().zip(self.terminal.take_page())) {
+            (Ok(()), Some((path, page))) => {
+                let written = files::write_whole(path, &page.finish(title, script, self.session.settings.seed));
+                written.map_err(|failure| self.report(&[failure])).map_or(Status::Failure, |()| Status::Success)
+            }
+            (Ok(()) | Err(Failure::ClosedPipe), _) => Status::Success,
+            (Err(Failure::Error), _) => Status::Failure,
+            (Err(Failure::Interrupted), _) => Status::Interrupted,
+        }
+    }
+}

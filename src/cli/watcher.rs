@@ -1,0 +1,206 @@
+//! A thread that watches a run from outside: Ctrl-C, the timeout, memory, and the progress bar.
+//! It only raises a flag, which the walkers check, so that a report can name the line that was running.
+
+use super::Status;
+use super::arguments::Options;
+use super::terminal::{self, Terminal, locked};
+use crate::diagnostic::{Cause, Diagnostic, error};
+use crate::limits;
+use indicatif::{ProgressBar, ProgressStyle};
+use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+const TICK: Duration = Duration::from_millis(10);
+const QUIET_BEFORE_BAR: Duration = Duration::from_secs(1);
+/// A script that is stuck in one operation, or waiting for input, is ended this long after it was told to stop.
+const GRACE: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reason {
+    Interrupt = 1,
+    Timeout,
+    Memory,
+}
+
+impl Reason {
+    pub fn explain(self, options: &Options) -> Diagnostic {
+        let stop = match self {
+            Reason::Interrupt => error("stopped by Ctrl-C"),
+            Reason::Timeout => error(format!("the timeout of {} s has passed", options.timeout.unwrap_or_default()))
+                .hint("check that every loop can end, or allow more time with `--timeout`"),
+            Reason::Memory => error("this run needs too much memory")
+                .hint("keep fewer values at once, or allow more with `--budget 2`")
+                .note(format!("the limit is {} GiB", options.budget * (limits::MEMORY_BYTES >> 30) as f64)),
+        };
+        stop.because(Cause::Stopped).label("this was running")
+    }
+}
+
+/// What the watcher and the run tell each other.
+#[derive(Default)]
+pub struct Signals {
+    reason: AtomicU8,
+    pub done: AtomicU64,
+    pub total: AtomicU64,
+    pub has_simulated: AtomicBool,
+    pub has_drawn: AtomicBool,
+    pub is_asking: AtomicBool,
+}
+
+impl Signals {
+    pub fn stop(&self, reason: Reason) {
+        let _ = self.reason.compare_exchange(0, reason as u8, Relaxed, Relaxed);
+    }
+
+    pub fn reason(&self) -> Option<Reason> {
+        [None, Some(Reason::Interrupt), Some(Reason::Timeout), Some(Reason::Memory)][self.reason.load(Relaxed) as usize]
+    }
+}
+
+struct Run {
+    started: Instant,
+    last_output: Instant,
+    told_to_stop: Option<Instant>,
+    /// A session may already hold memory that the allocator has not given back.
+    memory_at_start: Option<u64>,
+    may_force_exit: bool,
+    is_idle: bool,
+}
+
+pub struct Watcher {
+    terminal: Arc<Terminal>,
+    run: Arc<Mutex<Option<Run>>>,
+    thread: Option<Thread>,
+    /// False at the prompt, where ending the process would lose the session.
+    pub may_force_exit: bool,
+}
+
+impl Watcher {
+    pub fn start(terminal: &Arc<Terminal>, options: &Options) -> Watcher {
+        let (run, for_handler) = (Arc::new(Mutex::new(None)), terminal.clone());
+        // Without a handler Ctrl-C still ends the process, which is the next best thing.
+        let _ = ctrlc::set_handler(move || for_handler.signals.stop(Reason::Interrupt));
+        let watch = Watch {
+            terminal: terminal.clone(),
+            options: options.clone(),
+            has_bar: io::stderr().is_terminal() && !terminal::is_dumb(),
+        };
+        let watched = run.clone();
+        let thread = thread::Builder::new().spawn(move || {
+            loop {
+                thread::sleep(TICK);
+                let is_running = locked(&watched).as_mut().map(|run| watch.tick(run)).is_some();
+                if !is_running {
+                    thread::park();
+                }
+            }
+        });
+        Watcher {
+            terminal: terminal.clone(),
+            run,
+            thread: thread.ok().map(|handle| handle.thread().clone()),
+            may_force_exit: true,
+        }
+    }
+
+    pub fn begin(&self) {
+        self.watch(self.may_force_exit, false);
+    }
+
+    /// Lets Ctrl-C end a session that is waiting on a pipe.
+    pub fn wait_for_input(&self) {
+        self.watch(!io::stdin().is_terminal(), true);
+    }
+
+    fn watch(&self, may_force_exit: bool, is_idle: bool) {
+        let now = Instant::now();
+        self.terminal.signals.total.store(0, Relaxed);
+        self.terminal.signals.reason.store(0, Relaxed);
+        *locked(&self.run) = Some(Run {
+            started: now,
+            last_output: now,
+            told_to_stop: None,
+            memory_at_start: None,
+            may_force_exit,
+            is_idle,
+        });
+        self.thread.iter().for_each(Thread::unpark);
+    }
+
+    /// Says why the run was told to stop, if it was.
+    pub fn end(&self) -> Option<Reason> {
+        *locked(&self.run) = None;
+        self.terminal.signals.reason()
+    }
+}
+
+struct Watch {
+    terminal: Arc<Terminal>,
+    options: Options,
+    has_bar: bool,
+}
+
+impl Watch {
+    fn tick(&self, run: &mut Run) {
+        let signals = &self.terminal.signals;
+        if !run.is_idle {
+            self.check_limits(run);
+            self.keep_screen_fresh(run);
+        }
+        if let Some(reason) = signals.reason().filter(|_| run.may_force_exit)
+            && run.told_to_stop.get_or_insert_with(Instant::now).elapsed() > GRACE
+        {
+            self.terminal.screen.try_lock().iter_mut().for_each(|screen| screen.clear_bar());
+            terminal::to_stderr(&format!("Error: {}\n", reason.explain(&self.options).message));
+            std::process::exit(if reason == Reason::Interrupt { Status::Interrupted } else { Status::Failure } as i32);
+        }
+    }
+
+    fn check_limits(&self, run: &mut Run) {
+        let signals = &self.terminal.signals;
+        if self.options.timeout.is_some_and(|seconds| run.started.elapsed().as_secs_f64() > seconds) {
+            signals.stop(Reason::Timeout);
+        }
+        let memory = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem as u64);
+        let limit = (limits::MEMORY_BYTES as f64 * self.options.budget) as u64;
+        if memory > limit.max(*run.memory_at_start.get_or_insert(memory) + limit / 8) {
+            signals.stop(Reason::Memory);
+        }
+    }
+
+    fn keep_screen_fresh(&self, run: &mut Run) {
+        let signals = &self.terminal.signals;
+        if signals.has_drawn.swap(false, Relaxed) || signals.is_asking.load(Relaxed) {
+            run.last_output = Instant::now();
+        }
+        // The run holds this lock while it waits on a full pipe, and must still be watched.
+        if let Ok(mut screen) = self.terminal.screen.try_lock() {
+            // A reader at the end of a pipe should not wait for the buffer to fill. The run meets any error itself.
+            let _ = screen.output.flush();
+            if self.has_bar && run.last_output.elapsed() > QUIET_BEFORE_BAR {
+                self.draw(
+                    screen.bar.get_or_insert_with(|| ProgressBar::no_length().with_elapsed(run.started.elapsed())),
+                );
+            }
+        }
+    }
+
+    fn draw(&self, bar: &ProgressBar) {
+        let (done, total) = (self.terminal.signals.done.load(Relaxed), self.terminal.signals.total.load(Relaxed));
+        let template = if done < total {
+            "{wide_bar} {percent:>2}% of {human_len} trials, {eta} left"
+        } else {
+            "working for {elapsed} (Ctrl-C stops)"
+        };
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            bar.set_style(style.progress_chars(if self.options.ascii { "#-" } else { "█░" }));
+        }
+        bar.update(|state| {
+            state.set_len(total);
+            state.set_pos(done);
+        });
+    }
+}

@@ -1,0 +1,179 @@
+//! Errors and warnings as plain data. Never formats a report.
+
+use std::ops::{Deref, DerefMut, Range};
+
+pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// A stretch of source, in bytes. Every script and REPL entry of a session has offsets of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(range: Range<usize>) -> Span {
+        Span { start: range.start as u32, end: range.end as u32 }
+    }
+
+    pub fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end }
+    }
+
+    pub fn contains(self, inner: Span) -> bool {
+        self.start <= inner.start && inner.end <= self.end
+    }
+}
+
+/// Why evaluation stopped. The last three steer an experiment and never reach the user.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Cause {
+    #[default]
+    Mistake,
+    /// An argument of the wrong kind, which the built-in's signature explains.
+    WrongKind,
+    Warning,
+    /// Ctrl-C, a timeout, the memory limit or a closed pipe.
+    Stopped,
+    OverBudget,
+    /// A `given` did not hold.
+    Rejected,
+    /// A replay reached a choice that its script does not hold yet.
+    Suspended,
+    /// An earlier trial has failed, so this one no longer matters.
+    Abandoned,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Details {
+    pub cause: Cause,
+    pub message: String,
+    pub span: Option<Span>,
+    /// The words under `span`.
+    pub label: Option<String>,
+    pub related: Vec<(Span, String)>,
+    /// The calls in progress, innermost first: a function's name, where it was called, and how many times over.
+    pub calls: Vec<(String, Span, usize)>,
+    pub hints: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+/// Boxed, so that a `Result` stays as small as a value.
+#[derive(Clone, Debug)]
+pub struct Diagnostic(Box<Details>);
+
+/// The message says what is wrong; a hint says what to type.
+#[cold]
+pub fn error(message: impl Into<String>) -> Diagnostic {
+    Diagnostic(Box::new(Details { message: message.into(), ..Details::default() }))
+}
+
+pub fn warning(message: impl Into<String>) -> Diagnostic {
+    error(message).because(Cause::Warning)
+}
+
+pub fn signal(cause: Cause) -> Diagnostic {
+    Diagnostic(Box::new(Details { cause, ..Details::default() }))
+}
+
+impl Diagnostic {
+    pub fn because(mut self, cause: Cause) -> Self {
+        self.cause = cause;
+        self
+    }
+
+    /// Helpers fail without a place, and the innermost caller that knows one adds it.
+    pub fn at(mut self, span: Span) -> Self {
+        self.span.get_or_insert(span);
+        self
+    }
+
+    pub fn label(mut self, text: impl Into<String>) -> Self {
+        self.label = Some(text.into());
+        self
+    }
+
+    pub fn related(mut self, span: Span, text: impl Into<String>) -> Self {
+        self.related.push((span, text.into()));
+        self
+    }
+
+    pub fn hint(mut self, text: impl Into<String>) -> Self {
+        self.hints.push(text.into());
+        self
+    }
+
+    pub fn maybe_hint(mut self, text: Option<impl Into<String>>) -> Self {
+        self.hints.extend(text.map(Into::into));
+        self
+    }
+
+    pub fn note(mut self, text: impl Into<String>) -> Self {
+        self.notes.push(text.into());
+        self
+    }
+
+    pub fn is_mistake(&self) -> bool {
+        matches!(self.cause, Cause::Mistake | Cause::WrongKind)
+    }
+
+    pub fn is_warning(&self) -> bool {
+        self.cause == Cause::Warning
+    }
+}
+
+impl Deref for Diagnostic {
+    type Target = Details;
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl DerefMut for Diagnostic {
+    fn deref_mut(&mut self) -> &mut Details {
+        &mut self.0
+    }
+}
+
+/// `1234567` as `1,234,567`.
+pub fn grouped(number: impl ToString) -> String {
+    let digits = number.to_string();
+    let mut text = String::new();
+    for (position, digit) in digits.chars().enumerate() {
+        if position > 0 && (digits.len() - position).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 item`, `2 items`.
+pub fn counted(count: impl ToString, noun: &str) -> String {
+    let count = grouped(count);
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+/// The text on one line and cut to `most` characters, for quoting in a message.
+pub fn clipped(text: &str, most: usize) -> String {
+    let mut characters = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let mut short: String = characters.by_ref().take(most).collect();
+    if characters.next().is_some() {
+        short.pop();
+        short.push('…');
+    }
+    short
+}
+
+/// The candidate that `word` most likely misspells.
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let allowed = match word.chars().count() {
+        0..=2 | 60.. => 0,
+        3..=5 => 1,
+        _ => 2,
+    };
+    let near = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= 8);
+    let scored = near.map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate));
+    scored.filter(|&(distance, _)| distance <= allowed).min().map(|(_, candidate)| candidate)
+}

@@ -1,0 +1,206 @@
+//! Calls: frames on one value stack, the limits on their depth, and the trail that an error leaves.
+
+use super::{Flow, Unwind, Walker, stack_address};
+use crate::chance::chooser::Request;
+use crate::diagnostic::{Cause, Diagnostic, Result, Span, clipped, error, grouped};
+use crate::library::{self, Builtin};
+use crate::limits;
+use crate::resolve::misuse::wrong_count;
+use crate::resolve::program::{Expr, Function, FunctionId};
+use crate::value::Value;
+use crate::value::format::described;
+
+/// A report shows this many of the innermost calls.
+const MOST_CALLS_SHOWN: usize = 8;
+
+impl<'a> Walker<'a> {
+    #[inline(never)]
+    pub(super) fn call_node(&mut self, expr: &Expr) -> Flow<Value> {
+        let Some((callee, arguments)) = expr.args.split_first() else { unreachable!("a call has a function") };
+        let function = self.operand(callee)?;
+        let start = self.stack.len();
+        for argument in arguments {
+            match self.operand(argument) {
+                Ok(value) => self.stack.push(value),
+                Err(Unwind) => {
+                    self.stack.truncate(start);
+                    return Err(Unwind);
+                }
+            }
+        }
+        self.call_from(start, &function).map_err(|error| self.failed_call(error, &function, expr))
+    }
+
+    #[cold]
+    fn failed_call(&mut self, mut error: Diagnostic, function: &Value, expr: &Expr) -> Unwind {
+        let name = || clipped(self.world.sources.slice(expr.args[0].span), 40);
+        if function.kind() != crate::value::Kind::Function && library::find(&name()).is_some() {
+            error = error.hint(format!("your own `{}` hides the built-in function: give yours another name", name()));
+        }
+        let error = self.passing_through(error, function, expr.span);
+        self.fail(error, expr.span)
+    }
+
+    /// Adds a call to the trail of an error that comes out of it.
+    pub fn passing_through(&self, mut error: Diagnostic, function: &Value, span: Span) -> Diagnostic {
+        if let Some((id, _)) = function.as_closure()
+            && error.span.is_some()
+            && (error.is_mistake() || error.cause == Cause::Stopped)
+        {
+            match error.calls.iter().position(|(_, place, _)| *place == span) {
+                Some(known) => error.calls[known].2 += 1,
+                None if error.calls.len() < MOST_CALLS_SHOWN => {
+                    error.calls.push((self.functions[id].name.clone(), span, 1))
+                }
+                None => {}
+            }
+        }
+        error
+    }
+
+    #[inline(always)]
+    pub(super) fn die(&mut self, die: FunctionId, span: Span) -> Flow<Value> {
+        let function = Value::Function(die as u64);
+        self.call_from(self.stack.len(), &function).map_err(|error| {
+            let error = self.passing_through(error, &function, span);
+            self.fail(error, span)
+        })
+    }
+
+    pub fn call_with(&mut self, function: &Value, arguments: impl IntoIterator<Item = Value>) -> Result<Value> {
+        let start = self.stack.len();
+        self.stack.extend(arguments);
+        self.call_from(start, function)
+    }
+
+    /// Calls a function with the arguments on the stack from `start`, and takes them off.
+    #[inline(always)]
+    fn call_from(&mut self, start: usize, function: &Value) -> Result<Value> {
+        match function.as_closure() {
+            Some((id, captures)) if self.runs_plainly(id, self.stack.len() - start) => {
+                self.in_frame_from(start, &self.functions[id], captures, Walker::body)
+            }
+            _ => self.unusual_call(start, function),
+        }
+    }
+
+    /// Whether a call is just a matter of running the function's body.
+    #[inline(always)]
+    pub(super) fn runs_plainly(&mut self, id: FunctionId, arguments: usize) -> bool {
+        let function = &self.functions[id];
+        function.parameters == arguments && !(self.chooser.replaying_calls().is_some() && function.effects.rolls)
+    }
+
+    #[inline(never)]
+    fn unusual_call(&mut self, start: usize, function: &Value) -> Result<Value> {
+        let arguments: super::expressions::Values = self.stack.drain(start..).collect();
+        if let Value::Builtin(number) = *function {
+            let builtin = library::numbered(number);
+            builtin.check_count(arguments.len())?;
+            return self.meter.spend(2).and_then(|()| (builtin.run)(self, &arguments));
+        }
+        let Some((id, _)) = function.as_closure() else {
+            return Err(error(format!("only a function can be called, and this is {}", described(function))));
+        };
+        let (Function { name, parameters, .. }, given) = (&self.functions[id], arguments.len());
+        match self.chooser.replaying_calls() {
+            Some(replay) if *parameters == given => {
+                replay.answer(|| Request::Call(function.clone(), arguments.into_vec()))
+            }
+            _ if name.is_empty() => {
+                let hint = (given == 1).then_some("to take a pair apart, write `pair => pair[1] + pair[2]`");
+                Err(wrong_count("this function", *parameters, given).maybe_hint(hint.filter(|_| *parameters > 1)))
+            }
+            _ => Err(wrong_count(&format!("`{name}`"), *parameters, given)),
+        }
+    }
+
+    /// Sets up a frame for a function of the program, in which `inside` may evaluate its body any number of times.
+    #[inline(always)]
+    pub fn in_frame<T>(
+        &mut self,
+        function: &Value,
+        inside: impl FnOnce(&mut Self, &'a Expr) -> Result<T>,
+    ) -> Result<T> {
+        let Some((id, captures)) = function.as_closure() else { unreachable!("a block is a function of the program") };
+        self.in_frame_from(self.stack.len(), &self.functions[id], captures, inside)
+    }
+
+    #[inline(always)]
+    fn in_frame_from<T>(
+        &mut self,
+        start: usize,
+        function: &'a Function,
+        captures: &[Value],
+        inside: impl FnOnce(&mut Self, &'a Expr) -> Result<T>,
+    ) -> Result<T> {
+        while self.stack.len() < start + function.slots.len() {
+            self.stack.push(Value::None);
+        }
+        for (slot, value) in function.captures.iter().zip(captures) {
+            self.stack[start + slot] = value.clone();
+        }
+        let outer_base = std::mem::replace(&mut self.base, start);
+        let result = self.deeper(|walker| inside(walker, &function.body));
+        self.base = outer_base;
+        while self.stack.len() > start {
+            self.stack.pop();
+        }
+        result
+    }
+
+    /// Runs `inside` as one more call in progress.
+    #[inline(always)]
+    fn deeper<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.check_depth()?;
+        self.depth += 1;
+        let result = inside(self);
+        self.depth -= 1;
+        result
+    }
+
+    #[inline(always)]
+    pub fn check_depth(&mut self) -> Result<()> {
+        // The script itself, and an experiment's block, take a frame each.
+        if self.depth > limits::CALLS + 2 || stack_address().abs_diff(self.stack_origin) > limits::CALL_STACK_BYTES {
+            return Err(too_deep());
+        }
+        self.meter.spend(2)
+    }
+
+    #[inline(never)]
+    pub(super) fn builtin_node(&mut self, builtin: &Builtin, expr: &Expr) -> Flow<Value> {
+        let result = match &*expr.args {
+            [only] => {
+                let arguments = [self.operand(only)?];
+                (builtin.run)(self, &arguments)
+            }
+            [first, second] => {
+                let arguments = [self.operand(first)?, self.operand(second)?];
+                (builtin.run)(self, &arguments)
+            }
+            several => {
+                let arguments = self.operands(several)?;
+                (builtin.run)(self, &arguments)
+            }
+        };
+        self.chooser.place(expr.span);
+        result.map_err(|error| self.failed_builtin(error, builtin, expr.span))
+    }
+
+    #[cold]
+    fn failed_builtin(&mut self, mut error: Diagnostic, builtin: &Builtin, span: Span) -> Unwind {
+        if error.cause == Cause::WrongKind && error.span.is_none() {
+            error.message = format!("`{}` {}", builtin.name(), error.message);
+            error = error.note(format!("{}, as in `{}`", builtin.usage(), builtin.example));
+        }
+        self.fail(error, span)
+    }
+}
+
+#[cold]
+fn too_deep() -> Diagnostic {
+    error("the calls are nested too deeply")
+        .hint("a function that calls itself needs a case in which it stops; for a long job, use a loop")
+        .note(format!("the limit is {} calls in progress, and fewer if each is very long", grouped(limits::CALLS)))
+}

@@ -1,0 +1,124 @@
+//! What the walker does for a built-in.
+
+use super::{Inside, Walker};
+use crate::chance::chooser::{Chooser, Grain, Replay, Request};
+use crate::chance::source::Source;
+use crate::diagnostic::{Cause, Result, error};
+use crate::host::Event;
+use crate::library::{self, Context};
+use crate::limits;
+use crate::value::Value;
+use crate::value::sequence::Sequence;
+
+impl Walker<'_> {
+    /// `None` if `inside` tries to roll.
+    pub fn without_chance<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+        let no_choices = Chooser::Replaying(Replay { grain: Grain::Roll, ..Replay::default() });
+        let chooser = std::mem::replace(&mut self.chooser, no_choices);
+        let result = inside(self);
+        self.chooser = chooser;
+        match result {
+            Err(stop) if stop.cause == Cause::Suspended => Ok(None),
+            result => result.map(Some),
+        }
+    }
+
+    /// Evaluates a function's body `times` times in one frame, with `prepare` before each.
+    #[inline(always)]
+    fn each_in_frame(
+        &mut self,
+        function: &Value,
+        times: usize,
+        prepare: impl Fn(&mut Self, usize),
+    ) -> Result<Vec<Value>> {
+        self.in_frame(function, |walker, body| {
+            let mut results = Vec::with_capacity(times);
+            for index in 0..times {
+                walker.meter.spend(2)?;
+                prepare(walker, index);
+                results.push(walker.operand(body).or_else(|_| walker.land())?);
+            }
+            Ok(results)
+        })
+    }
+}
+
+impl Context for Walker<'_> {
+    fn call(&mut self, function: &Value, argument: Value) -> Result<Value> {
+        self.call_with(function, [argument]).inspect_err(|_| {
+            if let Chooser::Replaying(replay) = &mut self.chooser {
+                replay.is_indirect = true;
+            }
+        })
+    }
+
+    fn call_without_chance(&mut self, function: &Value, argument: Value) -> Result<Option<Value>> {
+        self.without_chance(|walker| walker.call_with(function, [argument]))
+    }
+
+    fn call_on_each(&mut self, function: &Value, items: Sequence) -> Result<Vec<Value>> {
+        let len = limits::check_items(items.len() as u64)?;
+        match (function, function.as_closure()) {
+            (_, Some((id, _))) if self.runs_plainly(id, 1) => {
+                self.each_in_frame(function, len, |walker, index| walker.stack[walker.base] = items.get(index))
+            }
+            (&Value::Builtin(number), _) if library::numbered(number).nature == library::Nature::Pure => {
+                let builtin = library::numbered(number);
+                builtin.check_count(1)?;
+                let mut results = Vec::with_capacity(len);
+                for item in items.iter() {
+                    self.meter.spend(1)?;
+                    results.push((builtin.run)(self, &[item])?);
+                }
+                Ok(results)
+            }
+            _ => items.iter().map(|item| self.call(function, item)).collect(),
+        }
+    }
+
+    fn repeat(&mut self, function: &Value, times: usize) -> Result<Value> {
+        let is_plain = function.as_closure().is_some_and(|(id, _)| self.runs_plainly(id, 0));
+        match self.chooser.replaying_calls() {
+            Some(replay) if !is_plain => replay.answer(|| Request::Repeat(function.clone(), times)),
+            _ => Value::list(self.each_in_frame(function, times, |_, _| {})?),
+        }
+    }
+
+    fn roll(&mut self, source: Source) -> Result<Value> {
+        self.chooser.roll(source, &mut self.meter)
+    }
+
+    fn spend(&mut self, work: u64) -> Result<()> {
+        self.meter.spend(work)
+    }
+
+    fn emit(&mut self, event: Event) -> Result<()> {
+        if self.inside == Inside::Exact {
+            return Err(error("nothing can be printed or shown while the exact odds are worked out").hint(
+                "every way is followed at once, so there is no one run to print; to watch some, use `trials 5 { … }`",
+            ));
+        }
+        match &mut self.held_output {
+            Some(held) => held.push(event),
+            None => self.world.host.emit(event)?,
+        }
+        Ok(())
+    }
+
+    fn input(&mut self, prompt: &str) -> Result<String> {
+        if self.inside != Inside::Nothing {
+            return Err(error("`input` cannot be used inside an experiment")
+                .hint("ask once before it, and keep the answer with `let`"));
+        }
+        self.world.host.input(prompt)
+    }
+
+    fn read_file(&mut self, path: &str) -> Result<Vec<u8>> {
+        let bytes = self.world.host.read_file(path)?;
+        self.meter.spend(10_000 + bytes.len() as u64).map(|()| bytes)
+    }
+
+    fn script_arguments(&self) -> Result<Value> {
+        Value::list(self.world.settings.arguments.iter().map(Value::text).collect::<Result<_>>()?)
+    }
+}

@@ -1,0 +1,190 @@
+//! The tree walker, which defines what a program means. Every other engine must agree with it.
+
+mod calls;
+mod context;
+mod expressions;
+mod statements;
+mod working;
+
+use crate::chance::chooser::Chooser;
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::host::{Event, Host};
+use crate::meter::Meter;
+use crate::resolve::program::{Expr, Function, FunctionId, Program};
+use crate::sources::Sources;
+use crate::syntax::ast::Form;
+use crate::value::Value;
+use rustc_hash::FxHashMap;
+
+/// Runs an experiment's block. The engines are built on the walker, so the walker is told how to reach them.
+pub type Experiments = fn(&mut Walker, Form, &Value, Option<&Value>) -> Result<Value>;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub seed: u64,
+    /// `None` for every core.
+    pub threads: Option<usize>,
+    pub budget: f64,
+    pub arguments: Vec<String>,
+    /// Whether a shown dice expression comes with its dice.
+    pub shows_dice: bool,
+}
+
+impl Settings {
+    pub fn with_seed(seed: u64) -> Settings {
+        Settings { seed, threads: None, budget: 1.0, arguments: Vec::new(), shows_dice: false }
+    }
+}
+
+/// What stays the same throughout a run, on every thread.
+pub struct World<'a> {
+    pub program: &'a Program,
+    pub sources: &'a Sources,
+    pub host: &'a dyn Host,
+    pub settings: &'a Settings,
+    pub experiments: Experiments,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Binding {
+    /// Its `let` has not run yet.
+    #[default]
+    Unset,
+    Value(Value),
+    Die(FunctionId),
+}
+
+/// The innermost experiment.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Inside {
+    Nothing,
+    Trials,
+    Exact,
+}
+
+/// Evaluation is being cut short, and `Walker::jump` says why. Having no size, it lets a `Flow<Value>` be
+/// returned in two registers.
+pub struct Unwind;
+pub type Flow<T> = std::result::Result<T, Unwind>;
+
+#[derive(Default)]
+enum Jump {
+    #[default]
+    Break,
+    Continue,
+    Return(Value),
+    Error(Diagnostic),
+}
+
+pub struct Walker<'a> {
+    pub world: &'a World<'a>,
+    functions: &'a [Function],
+    pub globals: Vec<Binding>,
+    constants: Vec<Value>,
+    /// The slots of every call in progress; those of the innermost start at `base`.
+    stack: Vec<Value>,
+    base: usize,
+    pub depth: usize,
+    /// An address near the start of this thread's stack.
+    stack_origin: usize,
+    jump: Jump,
+    pub chooser: Chooser,
+    pub meter: Meter<'a>,
+    pub inside: Inside,
+    /// On a worker, the output that must wait for that of earlier trials.
+    pub held_output: Option<Vec<Event>>,
+    /// The results of `exact` blocks inside the experiment in progress, during which globals cannot change.
+    pub solved: FxHashMap<(Form, Value), Value>,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(world: &'a World<'a>, mut globals: Vec<Binding>, chooser: Chooser) -> Self {
+        globals.resize(world.program.globals.len(), Binding::Unset);
+        Walker {
+            world,
+            functions: &world.program.functions,
+            globals,
+            constants: world.program.constants.clone(),
+            stack: Vec::new(),
+            base: 0,
+            depth: 0,
+            stack_origin: stack_address(),
+            jump: Jump::Break,
+            chooser,
+            meter: Meter::new(world.host),
+            inside: Inside::Nothing,
+            held_output: None,
+            solved: FxHashMap::default(),
+        }
+    }
+
+    /// A walker for another thread. Two threads that clone one `Arc` can be slower than one thread, so it gets
+    /// copies of its own, except of values too large to be worth copying.
+    #[cfg(feature = "threads")]
+    pub fn for_worker(world: &'a World<'a>, globals: &[Binding], depth: usize) -> Self {
+        let mut walker = Walker::new(world, globals.to_vec(), Chooser::seeded(0));
+        let globals = walker
+            .globals
+            .iter_mut()
+            .filter_map(|global| if let Binding::Value(value) = global { Some(value) } else { None });
+        globals.chain(&mut walker.constants).for_each(|value| *value = value.unshared_if_small());
+        Walker { depth, inside: Inside::Trials, held_output: Some(Vec::new()), ..walker }
+    }
+
+    /// Evaluates an expression with `slots` as the frame, and leaves them as it changed them.
+    pub fn eval_in(&mut self, slots: &mut [Value], expr: &Expr) -> Result<Value> {
+        self.with_slots(slots, |walker| walker.body(expr))
+    }
+
+    pub fn test_in(&mut self, slots: &mut [Value], condition: &Expr) -> Result<bool> {
+        self.with_slots(slots, |walker| walker.test(condition).or_else(|Unwind| walker.land().map(|_| false)))
+    }
+
+    #[inline]
+    fn with_slots<T>(&mut self, slots: &mut [Value], inside: impl FnOnce(&mut Self) -> T) -> T {
+        let start = self.stack.len();
+        self.stack.extend(slots.iter_mut().map(std::mem::take));
+        let outer_base = std::mem::replace(&mut self.base, start);
+        let result = inside(self);
+        self.base = outer_base;
+        slots.iter_mut().zip(self.stack.drain(start..)).for_each(|(slot, value)| *slot = value);
+        result
+    }
+
+    /// Evaluates the whole of a function, out of which only an error can jump.
+    #[inline]
+    pub fn body(&mut self, body: &Expr) -> Result<Value> {
+        self.eval(body).or_else(|Unwind| self.land())
+    }
+
+    fn land(&mut self) -> Result<Value> {
+        match std::mem::take(&mut self.jump) {
+            Jump::Return(value) => Ok(value),
+            Jump::Error(error) => Err(error),
+            Jump::Break | Jump::Continue => unreachable!("the resolver keeps these inside their loops"),
+        }
+    }
+
+    #[cold]
+    fn fail(&mut self, error: Diagnostic, span: Span) -> Unwind {
+        self.jump = Jump::Error(error.at(span));
+        Unwind
+    }
+
+    #[inline(always)]
+    fn check<T>(&mut self, result: Result<T>, span: Span) -> Flow<T> {
+        result.map_err(|error| self.fail(error, span))
+    }
+
+    #[inline(always)]
+    fn spend(&mut self, work: u64, span: Span) -> Flow<()> {
+        let result = self.meter.spend(work);
+        self.check(result, span)
+    }
+}
+
+#[inline(always)]
+fn stack_address() -> usize {
+    let marker = 0u8;
+    std::ptr::from_ref(&marker).addr()
+}

@@ -1,0 +1,149 @@
+//! Says why a problem is too large or has no end: which variable grew, and what to try.
+
+use super::Engine;
+use super::propagate::State;
+use super::steps::Loop;
+use crate::chance::chooser::Request;
+use crate::chance::source::Source;
+use crate::diagnostic::{Cause, Diagnostic, Span, clipped, error, grouped};
+use crate::limits;
+use crate::resolve::program::{Declaration, Expr, Function};
+use crate::value::{Kind, Value, format};
+use rustc_hash::FxHashSet;
+
+/// The likeliest cause found so far, as the failure passes outwards.
+pub struct Suspect {
+    /// How many different values it was seen to take.
+    variety: usize,
+    name: String,
+    span: Span,
+    culprit: Culprit,
+    /// The loop of unknown length in which it grew.
+    in_loop: Option<Span>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Culprit {
+    Variable,
+    GrowingSequence,
+    Roll,
+    RolledSequence,
+}
+
+impl Engine<'_, '_> {
+    /// Blames a roll whose own table did not fit, or took much of the work since `work_before`.
+    pub(super) fn blame_roll(
+        &mut self,
+        failure: Diagnostic,
+        request: &Request,
+        span: Span,
+        work_before: u64,
+    ) -> Diagnostic {
+        let meter = &self.walker.meter;
+        let is_its_fault =
+            meter.spent() <= meter.limit() || meter.spent() - work_before > self.pass.scaled(limits::EXACT_WORK) / 4;
+        let culprit = match request {
+            Request::Call(..) => return failure,
+            Request::Repeat(..) | Request::Source(Source::Flips(..) | Source::Draw(..) | Source::FlipUntil(_)) => {
+                Culprit::RolledSequence
+            }
+            Request::Source(_) => Culprit::Roll,
+        };
+        if failure.cause == Cause::OverBudget && is_its_fault && self.suspect.is_none() {
+            let name = clipped(self.walker.world.sources.slice(span), 40);
+            self.suspect = Some(Suspect { variety: usize::MAX, name, span, culprit, in_loop: None });
+        }
+        failure
+    }
+
+    /// Calls a blamed roll by the name of the variable that was to hold it.
+    pub(super) fn name_suspect(&mut self, roll: &Expr, variable: Option<&Declaration>) {
+        if let Some((suspect, variable)) = self.suspect.as_mut().zip(variable)
+            && suspect.span == roll.span
+            && !variable.name.is_empty()
+        {
+            suspect.name = variable.name.clone();
+        }
+    }
+
+    /// Blames the variable that takes the most values in these states.
+    pub(super) fn blame_states<'s>(
+        &mut self,
+        failure: Diagnostic,
+        function: &Function,
+        states: impl Iterator<Item = &'s State>,
+        a_loop: Option<&Loop>,
+    ) -> Diagnostic {
+        if failure.cause != Cause::OverBudget {
+            return failure;
+        }
+        let states: Vec<&State> = states.collect();
+        let sample: Vec<&State> = states.iter().copied().step_by(states.len().div_ceil(5_000).max(1)).collect();
+        for (slot, Declaration { name, span }) in
+            function.slots.iter().enumerate().filter(|(_, slot)| !slot.name.is_empty())
+        {
+            let values: FxHashSet<&Value> = sample.iter().map(|state| &state[slot]).collect();
+            if values.len() > self.suspect.as_ref().map_or(1, |suspect| suspect.variety) {
+                let is_sequence =
+                    values.iter().any(|value| matches!(value.kind(), Kind::List | Kind::Coins | Kind::Text));
+                let culprit = if is_sequence { Culprit::GrowingSequence } else { Culprit::Variable };
+                self.suspect =
+                    Some(Suspect { variety: values.len(), name: name.clone(), span: *span, culprit, in_loop: None });
+            }
+        }
+        if let Some((suspect, a_loop)) = self.suspect.as_mut().zip(a_loop.filter(|a_loop| !a_loop.is_counted)) {
+            suspect.in_loop.get_or_insert(a_loop.span);
+        }
+        failure
+    }
+}
+
+pub fn too_large(suspect: Option<Suspect>, running: Option<Span>) -> Diagnostic {
+    let mut report = error("this is too much work for `exact`, or has a loop that may never end");
+    report.span = running;
+    if let Some(Suspect { name, span, culprit, in_loop, .. }) = suspect {
+        let (grew, advice) = match culprit {
+            Culprit::Variable => (
+                "takes too many different values",
+                format!("keep it in a smaller range, as in `{name} = min({name}, 100)`"),
+            ),
+            Culprit::GrowingSequence => (
+                "takes too many different values",
+                format!("keep only what matters of it, as in `{name} = last({name}, 3)`, or a running total"),
+            ),
+            Culprit::Roll => ("has too many outcomes", "try fewer or smaller dice first".into()),
+            Culprit::RolledSequence => (
+                "has too many outcomes",
+                "if the order does not matter, read it only with `sum`, `count`, `max`, `counts` or `sort`".into(),
+            ),
+        };
+        report = error(format!("this is too large for `exact`: `{name}` {grew}")).at(span).hint(advice);
+        if let Some(a_loop) = in_loop {
+            report = report.related(a_loop, "it keeps growing in this loop, which may never end");
+        }
+    }
+    let limit = format!(
+        "the limit is {} states and about ten seconds of work; `--budget 10` allows ten times that",
+        grouped(limits::EXACT_STATES)
+    );
+    report.hint("or estimate the answer with `trials 100_000 { … }`").note(limit)
+}
+
+pub fn never_ends(a_loop: &Loop, function: &Function, stuck: Option<&State>) -> Diagnostic {
+    let variables = function.slots.iter().zip(stuck.into_iter().flatten()).enumerate();
+    let telling = variables.filter(|(_, (slot, value))| !slot.name.is_empty() && **value != Value::None);
+    let described = telling.take(4).map(|(index, (slot, value))| match a_loop.tallies.contains(&index) {
+        true => format!("`{}` keeps growing", slot.name),
+        false => format!("`{}` is {}", slot.name, format::brief(value)),
+    });
+    let described = described.collect::<Vec<_>>().join(" and ");
+    let label = if described.is_empty() {
+        "there is no way out".into()
+    } else {
+        format!("there is no way out once {described}")
+    };
+    error("this loop may never end")
+        .at(a_loop.span)
+        .label(label)
+        .hint("give every case a way out, or limit the number of rounds with `repeat 100 { … }`")
+}

@@ -1,0 +1,60 @@
+//! Counts the outcomes of trials. Its size depends on how many are different, never on how many there are.
+
+use crate::diagnostic::{Result, error, grouped};
+use crate::limits;
+use crate::value::Value;
+use crate::value::weights::Weights;
+use rustc_hash::FxHashMap;
+
+const SMALL: usize = 256;
+
+pub struct Tally {
+    truths: [u64; 2],
+    /// The whole numbers from 0, which need no hashing.
+    small: [u64; SMALL],
+    others: FxHashMap<Value, u64>,
+}
+
+impl Default for Tally {
+    fn default() -> Tally {
+        Tally { truths: [0; 2], small: [0; SMALL], others: FxHashMap::default() }
+    }
+}
+
+impl Tally {
+    #[inline(always)]
+    pub fn add(&mut self, outcome: Value) -> Result<()> {
+        match outcome {
+            Value::False | Value::True => self.truths[matches!(outcome, Value::True) as usize] += 1,
+            Value::Int(number) if (number as u64) < SMALL as u64 => self.small[number as usize] += 1,
+            other => return self.add_other(other, 1),
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn add_other(&mut self, outcome: Value, times: u64) -> Result<()> {
+        *self.others.entry(outcome).or_default() += times;
+        if self.others.len() > limits::ITEMS {
+            return Err(error("this experiment has too many different outcomes to keep")
+                .hint("round the result, as in `round(x, 3)`, or ask a yes-or-no question of it")
+                .note(format!("the limit is {} outcomes", grouped(limits::ITEMS))));
+        }
+        Ok(())
+    }
+
+    #[cfg(feature = "threads")]
+    pub fn absorb(&mut self, other: Tally) -> Result<()> {
+        let counts = self.truths.iter_mut().chain(&mut self.small).zip(other.truths.iter().chain(&other.small));
+        counts.for_each(|(mine, theirs)| *mine += theirs);
+        // Growing while it takes keys in another table's hash order would make this quadratic.
+        self.others.reserve(other.others.len());
+        other.others.into_iter().try_for_each(|(outcome, times)| self.add_other(outcome, times))
+    }
+
+    pub fn into_weights(self) -> Weights {
+        let truths = [Value::False, Value::True].into_iter().zip(self.truths);
+        let all = truths.chain((0..).map(Value::Int).zip(self.small)).chain(self.others);
+        Weights::new(all.map(|(outcome, times)| (outcome, times.into())))
+    }
+}

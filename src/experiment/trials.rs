@@ -1,0 +1,104 @@
+//! Simulation: really runs the block, again and again. Each trial has a random stream of its own, so the result
+//! is the same however the trials are shared out.
+
+use super::tally::Tally;
+use crate::chance::chooser::Chooser;
+use crate::diagnostic::{Cause, Diagnostic, Result, counted, error, grouped, signal};
+use crate::eval::{Inside, Walker};
+use crate::value::Value;
+use crate::value::distribution::{Distribution, Method};
+use crate::value::format::brief;
+use std::ops::Range;
+
+/// The work in one batch of trials: a fraction of a millisecond, and several times the cost of waking a thread.
+const BATCH_WORK: u64 = 100_000;
+
+#[derive(Clone, Copy)]
+pub struct Simulation<'b> {
+    pub block: &'b Value,
+    pub seed: u64,
+    pub runs: u64,
+    pub is_outermost: bool,
+}
+
+pub fn run(walker: &mut Walker, block: &Value, count: &Value) -> Result<Value> {
+    let runs = match count.to_i64("the number of trials")? {
+        ..=0 => {
+            return Err(error(format!("an experiment needs at least 1 trial, but this asks for {}", brief(count)))
+                .hint("write `trials 10_000 { … }`"));
+        }
+        runs => runs as u64,
+    };
+    let seed = walker.chooser.new_seed().ok_or_else(|| match walker.inside {
+        Inside::Exact => error("`trials` cannot be used while the exact odds are worked out")
+            .hint("use `exact { … }` here too, or run the simulation first and keep it with `let`"),
+        _ => signal(Cause::Suspended),
+    })?;
+    let simulation = Simulation { block, seed, runs, is_outermost: walker.inside == Inside::Nothing };
+    walker.inside = Inside::Trials;
+    let outer_chooser = std::mem::replace(&mut walker.chooser, Chooser::seeded(seed));
+    let tally = simulation.run_all(walker);
+    walker.chooser = outer_chooser;
+    simulation.report_progress(walker, runs);
+    let weights = tally?.into_weights();
+    if weights.entries.is_empty() {
+        return Err(error(format!("`given` kept none of the {}", counted(runs, "trial")))
+            .hint("its condition is impossible, or very rare: run more trials, or try `exact { … }`"));
+    }
+    Distribution::value(super::title(walker, block), weights, Method::Trials { runs })
+}
+
+impl Simulation<'_> {
+    /// Starts on this thread, in growing batches, so that a short simulation never pays for more threads.
+    fn run_all(self, walker: &mut Walker) -> Result<Tally> {
+        let (mut tally, mut done, mut batch) = (Tally::default(), 0, 1);
+        while done < self.runs {
+            let (before, end) = (walker.meter.spent(), self.runs.min(done + batch));
+            self.run_some(walker, done..end, &mut tally)?;
+            done = end;
+            self.report_progress(walker, done);
+            if walker.meter.spent() - before < BATCH_WORK / 2 {
+                batch *= 2;
+                continue;
+            }
+            #[cfg(feature = "threads")]
+            if self.runs - done > batch
+                && let Some(shared) = super::parallel::run(self, walker, done, batch)
+            {
+                return shared.and_then(|mut rest| rest.absorb(tally).map(|()| rest));
+            }
+        }
+        Ok(tally)
+    }
+
+    pub fn report_progress(self, walker: &Walker, done: u64) {
+        if self.is_outermost {
+            walker.world.host.progress(done, self.runs);
+        }
+    }
+
+    pub fn run_some(self, walker: &mut Walker, trials: Range<u64>, tally: &mut Tally) -> Result<()> {
+        walker.in_frame(self.block, |walker, body| {
+            for trial in trials {
+                walker.chooser.start_trial(self.seed, trial);
+                walker.meter.spend(2)?;
+                match walker.body(body) {
+                    Ok(outcome) => tally.add(outcome)?,
+                    Err(stop) if stop.cause == Cause::Rejected => {}
+                    Err(failure) => return Err(self.in_trial(failure, trial, walker.world.settings.seed)),
+                }
+            }
+            Ok(())
+        })
+    }
+
+    #[cold]
+    fn in_trial(self, failure: Diagnostic, trial: u64, seed: u64) -> Diagnostic {
+        let place = format!("trial {} of {}", grouped(trial + 1), grouped(self.runs));
+        match (failure.is_mistake(), self.is_outermost) {
+            (true, true) => failure.note(format!("this happened in {place}, with seed {seed}")),
+            (true, false) if failure.notes.len() < 4 => failure.note(format!("this happened in the inner {place}")),
+            _ => failure,
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The line between the language and the world. The core says what to show; a front end says how.
+
+use crate::diagnostic::{Diagnostic, Result, clipped, error};
+use crate::value::Value;
+use dashu_ratio::RBig;
+use std::io;
+
+pub trait Host: Sync {
+    fn emit(&self, event: Event) -> Result<()>;
+    /// One line, without its end.
+    fn input(&self, prompt: &str) -> Result<String>;
+    fn read_file(&self, path: &str) -> Result<Vec<u8>>;
+    /// Fails once the run should stop. Every thread asks, many times a second.
+    fn check_in(&self) -> Result<()>;
+    /// How far the outermost `trials` has come.
+    fn progress(&self, _done: u64, _total: u64) {}
+}
+
+pub fn no_input() -> Diagnostic {
+    error("`input` has nothing more to read").hint("type a line, or give the script one on its standard input")
+}
+
+pub fn unreadable(path: &str, cause: &io::Error) -> Diagnostic {
+    let (cause, hint) = match cause.kind() {
+        io::ErrorKind::NotFound => {
+            ("there is no such file".into(), Some("check the spelling; a path starts from the folder that you are in"))
+        }
+        io::ErrorKind::IsADirectory => ("it is a folder".into(), Some("name a file inside it")),
+        _ => (cause.kind().to_string(), None),
+    };
+    error(format!("cannot read \"{}\": {cause}", clipped(path, 200))).maybe_hint(hint)
+}
+
+pub enum Event {
+    /// A line from `print`.
+    Text(String),
+    Value(Value),
+    /// A value, and the dice that made it.
+    Roll {
+        working: String,
+        value: Value,
+    },
+    /// Distributions to go side by side.
+    Table(Vec<Value>),
+    Chart(Chart),
+    Tree(Box<Tree>),
+}
+
+pub enum Chart {
+    Distributions(Vec<Value>),
+    Lines(Vec<Series>),
+    Scatter(Vec<Series>),
+}
+
+pub struct Series {
+    pub name: String,
+    pub points: Vec<(f64, f64)>,
+    /// A horizontal line to compare the rest with.
+    pub is_level: bool,
+}
+
+pub struct Tree {
+    pub title: String,
+    pub root: Node,
+    /// The probability of the branches that were cut.
+    pub hidden: RBig,
+    /// The probability of the drawn branches that `given` rejects.
+    pub rejected: RBig,
+    /// The distribution of the result, if it is known.
+    pub result: Option<Value>,
+}
+
+pub struct Node {
+    /// What was rolled to get here, such as `car = 2`. Empty at the root.
+    pub label: String,
+    /// The chance of this branch from its parent, and from the root.
+    pub chance: RBig,
+    pub probability: RBig,
+    pub ending: Ending,
+}
+
+impl Node {
+    /// From top to bottom.
+    pub fn leaves(&self) -> Vec<&Node> {
+        if self.branches().is_empty() { vec![self] } else { self.branches().iter().flat_map(Node::leaves).collect() }
+    }
+
+    pub fn branches(&self) -> &[Node] {
+        if let Ending::Branches(branches) = &self.ending { branches } else { &[] }
+    }
+}
+
+pub enum Ending {
+    Branches(Vec<Node>),
+    Value(Value),
+    Rejected,
+    Cut,
+}

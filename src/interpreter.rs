@@ -1,0 +1,90 @@
+//! The library's public face. It is kept tiny, because every item here is a promise to later versions.
+
+use crate::diagnostic::{self, Cause, Diagnostic, error};
+use crate::eval::Settings;
+use crate::host::{self, Event};
+use crate::render::{self, Style};
+use crate::session::{Session, on_large_stack};
+use std::{fmt, io};
+
+/// Everything that a script can reach of the world. Trials may call it from several threads.
+pub trait Host: Sync {
+    /// Takes what the script prints or shows, as whole lines of plain text.
+    fn write(&self, text: &str);
+
+    /// Takes the report of something that runs but is likely a mistake.
+    fn warn(&self, _report: &str) {}
+
+    /// The answer to `input(prompt)`, or `None` if there is none.
+    fn input(&self, _prompt: &str) -> Option<String> {
+        None
+    }
+
+    /// The bytes of a file, for `read_lines` and `read_csv`.
+    fn read_file(&self, _path: &str) -> io::Result<Vec<u8>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Asked many times a second; `true` ends the run with an error. A limit on time or memory belongs here.
+    fn should_stop(&self) -> bool {
+        false
+    }
+}
+
+/// Runs scripts one after another. Each sees the variables and functions of those before it.
+///
+/// Without the `threads` feature, scripts run on the caller's stack, of which the deepest need 160 MiB.
+pub struct Interpreter(Session);
+
+/// Why a script failed. It displays as the report to show its author.
+#[derive(Debug)]
+pub struct Error(String);
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl Interpreter {
+    /// A seed gives the same rolls on every machine, within one version.
+    pub fn new(seed: u64) -> Interpreter {
+        Interpreter(Session::new(Settings::with_seed(seed)))
+    }
+
+    /// `name` is what reports call the script. After an error, every variable is as it was before.
+    pub fn run(&mut self, name: &str, script: &str, host: &dyn Host) -> Result<(), Error> {
+        let session = &mut self.0;
+        let report =
+            |session: &Session, found: &[Diagnostic]| render::report::all(found, &session.sources, Style::PLAIN);
+        let run = move || {
+            let entry = session.check(name, script).map_err(|errors| report(session, &errors))?;
+            entry.warnings.chunks(1).for_each(|warning| host.warn(&report(session, warning)));
+            session.run(entry, 1, &Adapter(host)).map_err(|failure| report(session, &[failure]))
+        };
+        on_large_stack(run).unwrap_or_else(|failure| Err(format!("cannot start a thread: {failure}"))).map_err(Error)
+    }
+}
+
+struct Adapter<'a>(&'a dyn Host);
+
+impl host::Host for Adapter<'_> {
+    fn emit(&self, event: Event) -> diagnostic::Result<()> {
+        self.0.write(&render::text::event(&event, Style::PLAIN));
+        Ok(())
+    }
+
+    fn input(&self, prompt: &str) -> diagnostic::Result<String> {
+        self.0.input(prompt).ok_or_else(host::no_input)
+    }
+
+    fn read_file(&self, path: &str) -> diagnostic::Result<Vec<u8>> {
+        self.0.read_file(path).map_err(|cause| host::unreadable(path, &cause))
+    }
+
+    fn check_in(&self) -> diagnostic::Result<()> {
+        if self.0.should_stop() { Err(error("the run was stopped").because(Cause::Stopped)) } else { Ok(()) }
+    }
+}

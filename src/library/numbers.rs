@@ -1,0 +1,159 @@
+//! Functions on numbers.
+
+use super::{Builtin, Context, row};
+use crate::diagnostic::{Result, error};
+use crate::limits;
+use crate::value::format::{self, brief};
+use crate::value::number::{Number, Style, share};
+use crate::value::{Value, compare, operators};
+use dashu_base::{BitTest, UnsignedAbs};
+use dashu_int::{IBig, UBig};
+use dashu_ratio::RBig;
+use std::f64::consts::{LN_2, LOG2_10, PI};
+
+pub const ROWS: &[Builtin] = &[
+    row("abs(x)", "The number without its sign.", ("abs(-3)", "3"), |_, args| {
+        if is_negative(&args[0])? { operators::negate(&args[0]) } else { Ok(args[0].clone()) }
+    }),
+    row("floor(x)", "Rounds down to a whole number.", ("floor(7/2)", "3"), |_, args| {
+        to_whole(&args[0], RBig::floor, libm::floor)
+    }),
+    row("ceil(x)", "Rounds up to a whole number.", ("ceil(7/2)", "4"), |_, args| {
+        to_whole(&args[0], RBig::ceil, libm::ceil)
+    }),
+    row("round(x) or round(x, places)", "Rounds, with halves going away from zero.", ("round(2/3, 2)", "0.67"), round),
+    row("decimal(x)", "The same number, written as a decimal.", ("decimal(1/8)", "0.125"), |_, args| {
+        match args[0].number()? {
+            Number::Exact(ratio, _) => Value::exact(ratio.into_owned(), Style::Decimal),
+            Number::Real(_) => Ok(args[0].clone()),
+        }
+    }),
+    row("sqrt(x)", "The square root, as a real.", ("sqrt(2)", "1.41421356237"), |_, args| square_root(&args[0])),
+    row("exp(x)", "e to the power x.", ("exp(1)", "2.71828182846"), |_, args| {
+        Value::real(libm::exp(args[0].to_f64()?))
+    }),
+    row("ln(x)", "The natural logarithm.", ("ln(2)", "0.69314718056"), logarithm),
+    row("sin(x)", "The sine of an angle in radians.", ("sin(pi / 2)", "1"), |_, args| {
+        Value::real(libm::sin(args[0].to_f64()?))
+    }),
+    row("cos(x)", "The cosine of an angle in radians.", ("cos(0)", "1"), |_, args| {
+        Value::real(libm::cos(args[0].to_f64()?))
+    }),
+    row("pi", "The circumference of a circle over its diameter.", ("pi", "3.14159265359"), |_, _| Value::real(PI)),
+    row("factorial(n)", "The number of orders of n things.", ("factorial(5)", "120"), |cx, args| {
+        let n = count(&args[0])?;
+        Value::whole(permutations(cx, n, n)?)
+    }),
+    row(
+        "combinations(n, k)",
+        "The ways to pick k of n things, ignoring order.",
+        ("combinations(52, 5)", "2598960"),
+        |cx, args| Value::whole(combinations(cx, count(&args[0])?, count(&args[1])?)?),
+    ),
+    row("permutations(n, k)", "The ways to pick k of n things, in order.", ("permutations(5, 2)", "20"), |cx, args| {
+        Value::whole(permutations(cx, count(&args[0])?, count(&args[1])?)?)
+    }),
+    row("digits(n)", "A list of the digits of a whole number.", ("digits(2024)", "[2, 0, 2, 4]"), |cx, args| {
+        args[0].to_i64("a number with digits")?;
+        cx.spend(args[0].size() * 100)?;
+        let digits = args[0].as_whole().unwrap_or_default().unsigned_abs().to_string();
+        Value::list(digits.bytes().map(|digit| Value::Int((digit - b'0') as i64)).collect())
+    }),
+];
+
+fn is_negative(value: &Value) -> Result<bool> {
+    value.number().map(|_| compare(value, &Value::Int(0)).is_lt())
+}
+
+fn count(value: &Value) -> Result<u64> {
+    match value.to_count("a number of things")? {
+        count if count == i64::MAX as u64 => {
+            Err(error("this number of things is too large").note("the limit is about 9e18"))
+        }
+        count => Ok(count),
+    }
+}
+
+/// Money stays money, and everything else becomes plain and exact.
+fn to_whole(value: &Value, exact: fn(&RBig) -> IBig, real: fn(f64) -> f64) -> Result<Value> {
+    match value.number()? {
+        Number::Exact(ratio, Style::Money) => Value::exact(exact(&ratio).into(), Style::Money),
+        Number::Exact(ratio, _) => Value::whole(exact(&ratio)),
+        Number::Real(small) if small.abs() < 1e18 => Ok(Value::Int(real(small) as i64)),
+        large => Value::exact(large.into_ratio(), Style::Plain),
+    }
+}
+
+fn round(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+    let Some(places) = args.get(1) else { return to_whole(&args[0], RBig::round, libm::round) };
+    let (number, places) = (args[0].number()?, places.to_i64("the number of places")? as isize);
+    limits::check_bits(places.unsigned_abs() as f64 * LOG2_10)?;
+    cx.spend(20 + (places.unsigned_abs() as u64 / 30).pow(2))?;
+    let style = number.style().max(Some(Style::Decimal)).unwrap_or(Style::Decimal);
+    Value::exact(RBig::from(format::scaled(&number.into_ratio(), places)) / RBig::from(10).pow(places), style)
+}
+
+/// A positive number as `mantissa × 2^exponent` with an even exponent, even one beyond the range of a real.
+fn split(number: Number) -> (f64, i32) {
+    let Number::Exact(ratio, _) = &number else { return (number.to_f64(), 0) };
+    let (top, bottom) = (ratio.numerator().unsigned_abs(), ratio.denominator());
+    match (top.bit_len() as i32 - bottom.bit_len() as i32) / 2 * 2 {
+        -900..900 => (number.to_f64(), 0),
+        exponent @ 0.. => (share(&top, &(bottom << exponent as usize)), exponent),
+        exponent => (share(&(top << -exponent as usize), bottom), exponent),
+    }
+}
+
+pub fn square_root(value: &Value) -> Result<Value> {
+    if is_negative(value)? {
+        return Err(
+            error(format!("the negative number {} has no square root", brief(value))).hint("use `abs(x)` first")
+        );
+    }
+    let (mantissa, exponent) = split(value.number()?);
+    Value::real(libm::scalbn(mantissa.sqrt(), exponent / 2))
+}
+
+fn logarithm(_: &mut dyn Context, args: &[Value]) -> Result<Value> {
+    let number = args[0].number()?;
+    if compare(&args[0], &Value::Int(0)).is_le() {
+        return Err(error(format!("only a number above 0 has a logarithm, and this is {}", brief(&args[0]))));
+    }
+    let (mantissa, exponent) = split(number);
+    Value::real(libm::log(mantissa) + exponent as f64 * LN_2)
+}
+
+/// `low × … × high`, halving the range so that the factors of each product are of like size.
+fn product(cx: &mut dyn Context, low: u64, high: u64) -> Result<UBig> {
+    if high < low + 16 {
+        return Ok((low..=high).map(UBig::from).product());
+    }
+    cx.spend((high - low) * 4)?;
+    let middle = low.midpoint(high);
+    Ok(product(cx, low, middle)? * product(cx, middle + 1, high)?)
+}
+
+/// About the bits of `n × (n - 1) × …`, with k factors, and never more.
+fn falling_bits(n: u64, k: u64) -> f64 {
+    let (n, k) = (n as f64, k as f64);
+    if n > 1e12 {
+        k * libm::log2((n - k).max(n / 3.0))
+    } else {
+        (libm::lgamma(n + 1.0) - libm::lgamma(n - k + 1.0)) / LN_2
+    }
+}
+
+fn permutations(cx: &mut dyn Context, n: u64, k: u64) -> Result<UBig> {
+    if k > n {
+        return Ok(UBig::ZERO);
+    }
+    limits::check_bits(falling_bits(n, k))?;
+    product(cx, n - k + 1, n)
+}
+
+pub fn combinations(cx: &mut dyn Context, n: u64, k: u64) -> Result<UBig> {
+    let Some(rest) = n.checked_sub(k) else { return Ok(UBig::ZERO) };
+    let k = k.min(rest);
+    limits::check_bits((falling_bits(n, k) - falling_bits(k, k)).max(k as f64))?;
+    Ok(product(cx, n - k + 1, n)? / product(cx, 1, k)?)
+}

@@ -1,0 +1,215 @@
+//! Questions about a sequence: how many, how much, and where.
+
+use super::Nature::Calls;
+use super::{Builtin, Context, function, nothing_in, row, verdict};
+use crate::diagnostic::{Result, error};
+use crate::syntax::ast::Operator;
+use crate::value::format::{brief, described};
+use crate::value::operators::{self, run_for};
+use crate::value::sequence::{Sequence, tally};
+use crate::value::{Kind, Map, Value, coins, compare, slips, sort_order};
+use dashu_int::IBig;
+
+pub const ROWS: &[Builtin] = &[
+    row("len(xs)", "The number of items in a sequence or a map.", ("len(HHT)", "3"), len),
+    row("sum(xs)", "The total. `true` counts as 1.", ("sum(1..10)", "55"), sum),
+    row("product(xs)", "The numbers multiplied together.", ("product([2, 3, 7])", "42"), |cx, args| {
+        let factors = cx.items(&args[0])?;
+        factors.iter().try_fold(Value::Int(1), |so_far, factor| {
+            factor.number().and_then(|_| combined(cx, Operator::Multiply, &so_far, factor))
+        })
+    }),
+    row("cumulative(xs)", "The running totals.", ("cumulative([1, 2, 3])", "[1, 3, 6]"), |cx, args| {
+        Value::list(running_totals(cx, &args[0])?)
+    }),
+    row("min(xs) or min(a, b, …)", "The smallest item, argument or outcome.", ("min(4, 2, 9)", "2"), |cx, args| {
+        extreme(cx, args, false)
+    }),
+    row(
+        "max(xs) or max(a, b, …)",
+        "The largest item, argument or outcome.",
+        ("max(exact { 3d6 })", "18"),
+        |cx, args| extreme(cx, args, true),
+    ),
+    row(
+        "count(xs, value_or_test)",
+        "How many items equal the value, or pass the test.",
+        ("count(HHTH, H)", "3"),
+        count,
+    )
+    .that(Calls),
+    row(
+        "counts(xs)",
+        "A map from each different item to how often it occurs.",
+        ("counts([5, 2, 5])", "[2: 1, 5: 2]"),
+        |cx, args| {
+            let tally = tally(cx.items(&args[0])?.into_owned());
+            Map::value(tally.into_iter().map(|(item, times)| (item, Value::count(times))))
+        },
+    ),
+    row(
+        "any(xs) or any(xs, test)",
+        "Whether some item is true, or passes the test.",
+        ("any([1, 6], x => x > 5)", "true"),
+        |cx, args| finds_verdict(cx, args, true).map(Value::from),
+    )
+    .that(Calls),
+    row(
+        "all(xs) or all(xs, test)",
+        "Whether every item is true, or passes the test.",
+        ("all([1, 6], x => x > 5)", "false"),
+        |cx, args| finds_verdict(cx, args, false).map(|found| Value::from(!found)),
+    )
+    .that(Calls),
+    row("find(xs, value_or_test)", "The position of the first match, or `none`.", ("find([4, 6, 6], 6)", "2"), find)
+        .that(Calls),
+    row(
+        "starts_with(xs, run)",
+        "Whether the sequence begins with the run.",
+        ("starts_with(HHT, HH)", "true"),
+        |cx, args| {
+            cx.spend(args[1].size())?;
+            Ok(args[0].sequence()?.has_at(0, run_for(&args[0], &args[1])?).into())
+        },
+    ),
+    row("ends_with(xs, run)", "Whether the sequence ends with the run.", ("ends_with(HHT, HT)", "true"), |cx, args| {
+        let (items, run) = (args[0].sequence()?, run_for(&args[0], &args[1])?);
+        cx.spend(args[1].size())?;
+        Ok(items.has_at(items.len().saturating_sub(run.len()), run).into())
+    }),
+    row(
+        "contains(xs, run)",
+        "Whether the run occurs anywhere, unbroken.",
+        ("contains([1, 2, 3], [2, 3])", "true"),
+        |cx, args| {
+            cx.spend(args[0].size() + args[1].size())?;
+            Ok(args[0].sequence()?.find_run(run_for(&args[0], &args[1])?).is_some().into())
+        },
+    ),
+];
+
+fn len(_: &mut dyn Context, args: &[Value]) -> Result<Value> {
+    match args[0].as_map() {
+        Some(map) => Ok(Value::count(map.len())),
+        None => Ok(Value::count(args[0].sequence()?.len())),
+    }
+}
+
+#[inline]
+fn combined(cx: &mut dyn Context, operator: Operator, left: &Value, right: &Value) -> Result<Value> {
+    match operators::quick_binary(operator, left, right) {
+        Some(result) => Ok(result),
+        None => {
+            cx.spend(operators::cost(operator, left, right)).and_then(|()| operators::binary(operator, left, right))
+        }
+    }
+}
+
+pub fn sum(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+    if let Sequence::Range { first, len } = args[0].sequence()? {
+        return Value::whole(IBig::from(len) * (IBig::from(first) * 2 + len - 1) / 2);
+    }
+    let items = cx.items(&args[0])?;
+    items.iter().try_fold(Value::Int(0), |total, item| combined(cx, Operator::Add, &total, &*item.summand()?))
+}
+
+pub fn running_totals(cx: &mut dyn Context, sequence: &Value) -> Result<Vec<Value>> {
+    let mut totals: Vec<Value> = Vec::new();
+    for item in cx.items(sequence)?.iter() {
+        totals.push(combined(cx, Operator::Add, totals.last().unwrap_or(&Value::Int(0)), &*item.summand()?)?);
+    }
+    Ok(totals)
+}
+
+fn extreme(cx: &mut dyn Context, args: &[Value], is_max: bool) -> Result<Value> {
+    let stored;
+    let items = match (args, args[0].as_distribution(), args[0].as_sequence()) {
+        ([_], Some(distribution), _) => return if is_max { distribution.max() } else { distribution.min() },
+        ([_], _, Some(range @ Sequence::Range { len: len @ 1.., .. })) => {
+            return Ok(range.get(if is_max { len as usize - 1 } else { 0 }));
+        }
+        ([only], ..) => {
+            stored = cx.items(only)?;
+            &stored
+        }
+        _ => {
+            check_comparable(args)?;
+            args
+        }
+    };
+    let best = if is_max {
+        items.iter().max_by(|a, b| sort_order(a, b))
+    } else {
+        items.iter().min_by(|a, b| compare(a, b).then_with(|| sort_order(b, a)))
+    };
+    best.cloned().ok_or_else(|| nothing_in(if is_max { "maximum" } else { "minimum" }))
+}
+
+fn check_comparable(args: &[Value]) -> Result<()> {
+    let is_odd = |other: &&Value| other.kind() != args[0].kind() || other.kind() == Kind::Distribution;
+    let Some(odd) = args[1..].iter().find(is_odd) else { return Ok(()) };
+    let hint = match odd.kind() {
+        Kind::Function => "for the best item by some measure, write `last(sort(xs, key))`",
+        _ => "give one list, or several values of one kind",
+    };
+    Err(error(format!("cannot compare {} with {}", described(&args[0]), described(odd))).hint(hint))
+}
+
+fn count(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+    let (source, test) = (searched(&args[0], &args[1])?, &args[1]);
+    let items = source.sequence()?;
+    let found = match items {
+        Sequence::Text(_) | Sequence::Coins(_) if test.kind() == source.kind() && test.sequence()?.len() != 1 => {
+            let (run, len) = (brief(test), test.sequence()?.len());
+            return Err(error(format!("`count` looks at one item at a time, and no single item is {run}")).hint(
+                format!("write `count(windows(xs, {len}), {run})` to count runs, or `{run} in xs` to look for one"),
+            ));
+        }
+        Sequence::Coins(flips) if test.kind() == Kind::Coins => {
+            cx.spend(source.size())?;
+            if *test == coins::TAILS { flips.tails() } else { flips.len() - flips.tails() }
+        }
+        Sequence::Range { .. } if test.kind() != Kind::Function => items.find_item(test).is_some() as usize,
+        Sequence::Items(items) if test.kind() != Kind::Function => {
+            cx.spend(source.size())?;
+            items.iter().filter(|item| crate::value::equal(item, test)).count()
+        }
+        _ => items.iter().try_fold(0, |found, item| cx.passes(test, item).map(|passes| found + passes as usize))?,
+    };
+    if found == 0 && test.kind() != Kind::Function {
+        slips::check_search(test, items.iter())?;
+    }
+    Ok(Value::count(found))
+}
+
+/// A test can look at a map's pairs, but a plain value might mean a key or a value.
+fn searched<'v>(source: &'v Value, test: &Value) -> Result<std::borrow::Cow<'v, Value>> {
+    if test.kind() == Kind::Function { source.iterable() } else { Ok(std::borrow::Cow::Borrowed(source)) }
+}
+
+fn finds_verdict(cx: &mut dyn Context, args: &[Value], wanted: bool) -> Result<bool> {
+    let test = args.get(1).map(function).transpose()?;
+    for item in args[0].iterable()?.sequence()?.iter() {
+        let answer = if let Some(test) = test { cx.call(test, item)? } else { item };
+        if verdict(&answer)? == wanted {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn find(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+    let (items, test) = (args[0].sequence()?, &args[1]);
+    let found = if test.kind() == Kind::Function {
+        let verdicts = items.iter().map(|item| cx.passes(test, item)).enumerate();
+        verdicts.map(|(index, passes)| Ok(passes?.then_some(index))).find_map(Result::transpose).transpose()?
+    } else if matches!(items, Sequence::Text(_) | Sequence::Coins(_)) {
+        items.find_run(run_for(&args[0], test)?)
+    } else {
+        items
+            .find_item(test)
+            .map_or_else(|| slips::check_search(test, items.iter()).map(|()| None), |at| Ok(Some(at)))?
+    };
+    cx.spend(found.unwrap_or(args[0].size() as usize) as u64 / 4)?;
+    Ok(found.map_or(Value::None, |index| Value::count(index + 1)))
+}

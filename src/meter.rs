@@ -1,0 +1,65 @@
+//! Counts work, so that a budget means the same on every machine, and looks up now and then to see if the run
+//! should stop. A unit is very roughly ten nanoseconds. Never reads a clock.
+
+use crate::diagnostic::{Cause, Result, signal};
+use crate::host::Host;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The work between two looks.
+const STRETCH: i64 = 1 << 14;
+
+pub struct Meter<'a> {
+    left_in_stretch: i64,
+    before_stretch: u64,
+    limit: u64,
+    host: &'a dyn Host,
+    /// On a worker: the first trial known to have failed, and the first of the trials being run.
+    pub race: Option<(&'a AtomicU64, u64)>,
+}
+
+impl<'a> Meter<'a> {
+    pub fn new(host: &'a dyn Host) -> Self {
+        Meter { left_in_stretch: STRETCH, before_stretch: 0, limit: u64::MAX, host, race: None }
+    }
+
+    #[inline]
+    pub fn spend(&mut self, work: u64) -> Result<()> {
+        self.left_in_stretch -= work.min(1 << 48) as i64;
+        if self.left_in_stretch < 0 { self.look_up() } else { Ok(()) }
+    }
+
+    pub fn spent(&self) -> u64 {
+        self.before_stretch.saturating_add((STRETCH - self.left_in_stretch) as u64)
+    }
+
+    pub fn limit(&self) -> u64 {
+        self.limit
+    }
+
+    /// Allows at most `work` more, within any limit already set. Returns the limit to `restore` afterwards.
+    pub fn allow(&mut self, work: u64) -> u64 {
+        // A fresh stretch makes the point of failure independent of what this thread did before.
+        self.start_stretch();
+        let limit = self.limit.min(self.before_stretch.saturating_add(work));
+        std::mem::replace(&mut self.limit, limit)
+    }
+
+    pub fn restore(&mut self, limit: u64) {
+        self.limit = limit;
+    }
+
+    fn start_stretch(&mut self) {
+        (self.before_stretch, self.left_in_stretch) = (self.spent(), STRETCH);
+    }
+
+    #[cold]
+    pub fn look_up(&mut self) -> Result<()> {
+        self.start_stretch();
+        self.host.check_in()?;
+        match self.race {
+            Some((first_failure, own)) if first_failure.load(Relaxed) < own => Err(signal(Cause::Abandoned)),
+            _ if self.before_stretch > self.limit => Err(signal(Cause::OverBudget)),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! One page with a script and its output, which needs no network and runs no script of its own.
+
+use super::chart::{self, Layout};
+use super::highlight::{self, Class};
+use super::table::{self, Table};
+use super::{Style, escaped, svg, svg_tree, text, text_tree, wording};
+use crate::host::Event;
+
+/// Beyond this a browser struggles, so the rest of the output is left out.
+const MOST_BYTES: usize = 20 << 20;
+const MOST_BARS: usize = 120;
+
+#[derive(Default)]
+pub struct Page {
+    body: String,
+    /// Lines of plain output, which go into one block.
+    lines: String,
+    is_cut: bool,
+}
+
+impl Page {
+    pub fn add(&mut self, event: &Event) {
+        self.is_cut |= self.body.len() + self.lines.len() > MOST_BYTES;
+        let figure = match event {
+            _ if self.is_cut => return,
+            Event::Text(_) | Event::Value(_) | Event::Roll { .. } => {
+                return self.lines += &escaped(&text::event(event, Style::PLAIN));
+            }
+            Event::Table(values) => {
+                let distributions = wording::distributions(values);
+                let has_chart = table::is_worth_a_chart(&distributions);
+                let chart = has_chart.then(|| drawing(&chart::of_distributions(&distributions, MOST_BARS)));
+                grid(&table::table(&distributions), !has_chart) + &chart.unwrap_or_default()
+            }
+            Event::Chart(chart) => drawing(&chart::layout(chart, MOST_BARS)),
+            Event::Tree(tree) => {
+                let conclusion = paragraphs("result", text_tree::conclusion(tree));
+                format!(
+                    "<figcaption>{}</figcaption>\n{}\n{conclusion}",
+                    escaped(&tree.title),
+                    svg_tree::tree(&tree.root)
+                )
+            }
+        };
+        self.end_lines();
+        self.body += &format!("<figure>\n{figure}</figure>\n");
+    }
+
+    fn end_lines(&mut self) {
+        if !self.lines.is_empty() {
+            // A browser drops one line break straight after `<pre>`.
+            self.body += &format!("<pre>\n{}</pre>\n", std::mem::take(&mut self.lines));
+        }
+    }
+
+    pub fn finish(mut self, title: &str, script: &str, seed: u64) -> String {
+        self.end_lines();
+        let code = highlight::pieces(script).into_iter().map(|(piece, class)| match class {
+            Class::Plain => escaped(piece),
+            _ => format!("<span class=\"{}\">{}</span>", class.name(), escaped(piece)),
+        });
+        format!(
+            "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+             <title>{title}</title>\n<style>\n{style}</style>\n</head>\n<body>\n\
+             <h1>{title}</h1>\n<p class=\"note\">dice {version}, seed {seed}</p>\n\
+             <h2>Script</h2>\n<pre class=\"script\">{code}</pre>\n<h2>Output</h2>\n{body}{cut}</body>\n</html>\n",
+            title = escaped(title),
+            style = include_str!("report.css"),
+            version = env!("CARGO_PKG_VERSION"),
+            code = code.collect::<String>(),
+            body = self.body,
+            cut = paragraphs("note", self.is_cut.then(|| "The rest of the output is too long for this page.".into())),
+        )
+    }
+}
+
+fn paragraphs(class: &str, lines: impl IntoIterator<Item = String>) -> String {
+    lines.into_iter().map(|line| format!("<p class=\"{class}\">{}</p>\n", escaped(&line))).collect()
+}
+
+fn drawing(layout: &Layout) -> String {
+    let key = |(index, trace): (usize, &chart::Trace)| {
+        format!("<span><i style=\"background:{}\"></i>{}</span>", svg::color(index), escaped(&trace.name))
+    };
+    let has_legend = layout.traces.len() > 1 || layout.bar_width > 0.0;
+    let legend = has_legend.then(|| {
+        format!("<p class=\"legend\">{}</p>\n", layout.traces.iter().enumerate().map(key).collect::<String>())
+    });
+    let whiskers =
+        layout.traces.iter().any(|trace| !trace.intervals.is_empty()).then(|| "whiskers are 95% intervals".into());
+    let notes = [whiskers, layout.note.clone(), svg::thinning_note(layout)];
+    svg::chart(layout) + &legend.unwrap_or_default() + &paragraphs("note", notes.into_iter().flatten())
+}
+
+fn grid(table: &Table, has_bars: bool) -> String {
+    let mut heading = format!("<th>{}</th>", escaped(&table.title));
+    let label = |label: &String| {
+        format!("<th{}>{}</th>", if label.contains('\n') { " class=\"grid\"" } else { "" }, escaped(label))
+    };
+    let mut rows: Vec<String> = table.labels.iter().map(label).collect();
+    for (index, column) in table.columns.iter().enumerate() {
+        let has_bars = has_bars && !column.bars.is_empty();
+        heading +=
+            &format!("<th colspan=\"2\">{}</th>{}", escaped(&column.name), if has_bars { "<th></th>" } else { "" });
+        for (row, cells) in rows.iter_mut().enumerate() {
+            let verdict =
+                column.verdicts.get(row).copied().flatten().map_or("", |holds| if holds { " ✓" } else { " ✗" });
+            let aside = column.margins.get(row).or(column.fractions.get(row)).map_or("", String::as_str);
+            *cells += &format!(
+                "<td>{}</td><td class=\"aside\">{}{verdict}</td>",
+                escaped(&column.values[row]),
+                escaped(aside)
+            );
+            if let Some(chance) = column.bars.get(row).filter(|_| has_bars) {
+                let width = chance / table.tallest_bar() * 240.0 / table.columns.len() as f64;
+                *cells += &format!(
+                    "<td><span class=\"bar\" style=\"width:{width:.0}px;background:{}\"></span></td>",
+                    svg::color(index)
+                );
+            } else if has_bars {
+                *cells += "<td></td>";
+            }
+        }
+    }
+    if let Some(at_least) = &table.at_least {
+        heading += "<th>at least</th>";
+        rows.iter_mut().zip(at_least).for_each(|(cells, text)| *cells += &format!("<td>{}</td>", escaped(text)));
+    }
+    let row = |(row, cells): (usize, &String)| {
+        format!("<tr{}>{cells}</tr>\n", if row == table.first_figure { " class=\"figures\"" } else { "" })
+    };
+    let body: String = rows.iter().enumerate().map(row).collect();
+    format!(
+        "<table>\n<thead><tr>{heading}</tr></thead>\n<tbody>\n{body}</tbody>\n</table>\n{}",
+        paragraphs("note", table.notes.clone())
+    )
+}

@@ -1,0 +1,108 @@
+//! Events as JSON, one object to a line. The fields are a promise: see `docs/commands.md`.
+
+use super::wording;
+use crate::host::{Chart, Ending, Event, Node, Series};
+use crate::value::distribution::{Distribution, Method};
+use crate::value::number::{ratio_to_f64, share};
+use crate::value::sequence::Sequence;
+use crate::value::{Kind, Value, format};
+use serde_json::{Value as Json, json};
+
+pub fn event(event: &Event) -> String {
+    let objects = match event {
+        Event::Text(text) => vec![json!({"type": "text", "text": text})],
+        Event::Value(value) => vec![shown(value)],
+        Event::Roll { working, value } => vec![with(shown(value), [("dice", json!(working))])],
+        Event::Table(values) | Event::Chart(Chart::Distributions(values)) => {
+            wording::distributions(values).into_iter().map(distribution).collect()
+        }
+        Event::Chart(Chart::Lines(series)) => vec![chart("line", series)],
+        Event::Chart(Chart::Scatter(series)) => vec![chart("scatter", series)],
+        Event::Tree(tree) => {
+            let (hidden, rejected) = (ratio_to_f64(&tree.hidden), ratio_to_f64(&tree.rejected));
+            let drawn = json!({"type": "tree", "name": tree.title, "hidden": hidden, "rejected": rejected, "root": node(&tree.root)});
+            [drawn].into_iter().chain(tree.result.iter().filter_map(Value::as_distribution).map(distribution)).collect()
+        }
+    };
+    objects.iter().map(|object| format!("{object}\n")).collect()
+}
+
+fn with<const N: usize>(mut object: Json, fields: [(&str, Json); N]) -> Json {
+    fields.into_iter().for_each(|(name, value)| object[name] = value);
+    object
+}
+
+pub fn text(value: &Value) -> String {
+    format::printed(value).unwrap_or_else(|_| format::brief(value))
+}
+
+fn shown(value: &Value) -> Json {
+    let object = json!({"type": "value", "text": text(value)});
+    match data(value) {
+        number @ Json::Number(_) => with(object, [("number", number)]),
+        _ => object,
+    }
+}
+
+/// Numbers, truths, `none` and lists as JSON's own, and everything else as it prints.
+fn data(value: &Value) -> Json {
+    match (value, value.as_sequence()) {
+        (Value::None, _) => Json::Null,
+        (Value::True | Value::False, _) => json!(value.as_bool()),
+        (Value::Int(whole), _) => json!(whole),
+        (_, Some(items @ (Sequence::Items(_) | Sequence::Range { len: ..=100_000, .. })))
+            if value.kind() == Kind::List =>
+        {
+            items.iter().map(|item| data(&item)).collect()
+        }
+        _ => value
+            .as_f64()
+            .filter(|number| number.is_finite())
+            .map_or_else(|| json!(text(value)), |number| json!(number)),
+    }
+}
+
+fn distribution(distribution: &Distribution) -> Json {
+    let total = &distribution.weights.total;
+    let outcome = |(value, weight): &(Value, dashu_int::UBig)| {
+        let mut object = json!({"value": data(value), "probability": share(weight, total)});
+        if value.kind() == Kind::Number && !matches!(value, Value::Int(_) | Value::Real(_)) {
+            object["text"] = json!(text(value));
+        }
+        match (distribution.chance_interval(weight), &distribution.method) {
+            (Some((low, high)), _) => {
+                with(object, [("count", json!(u64::try_from(weight).ok())), ("low", json!(low)), ("high", json!(high))])
+            }
+            (_, Method::Exact) => {
+                with(object, [("fraction", json!(distribution.chance_of(weight).ok().as_ref().map(text)))])
+            }
+            _ => object,
+        }
+    };
+    let head = json!({"type": "distribution", "name": distribution.name});
+    let mean = ("mean", json!(distribution.mean().ok().and_then(|mean| mean.as_f64())));
+    let head = match distribution.method {
+        Method::Trials { runs } => with(
+            head,
+            [("method", json!("trials")), ("trials", json!(runs)), ("kept", json!(u64::try_from(total).ok())), mean],
+        ),
+        _ => with(head, [("method", json!("exact")), mean, ("unexplored", json!(distribution.unexplored()))]),
+    };
+    with(head, [("outcomes", distribution.weights.entries.iter().map(outcome).collect())])
+}
+
+fn chart(kind: &str, series: &[Series]) -> Json {
+    let series: Json = series.iter().map(|series| json!({"name": series.name, "points": series.points})).collect();
+    json!({"type": "chart", "kind": kind, "series": series})
+}
+
+fn node(node: &Node) -> Json {
+    let object = json!({"label": node.label, "chance": ratio_to_f64(&node.chance), "probability": ratio_to_f64(&node.probability)});
+    let ending = match &node.ending {
+        Ending::Branches(branches) => ("branches", branches.iter().map(self::node).collect()),
+        Ending::Value(value) => ("value", data(value)),
+        Ending::Rejected => ("rejected", json!(true)),
+        Ending::Cut => ("cut", json!(true)),
+    };
+    with(object, [ending])
+}

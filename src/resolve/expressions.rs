@@ -1,0 +1,259 @@
+//! Resolves expressions.
+
+use super::Resolver;
+use super::names::FrameKind;
+use super::program::{Expr, Op, Role, Variable};
+use crate::diagnostic::{Result, Span, clipped, counted, error};
+use crate::library::{self, Builtin, Nature};
+use crate::syntax::ast::{self, Comparison, Form, Kind, Modifier, Operator, Piece};
+use crate::value::hole::HoleFormat;
+use crate::value::{Value, coins, parse};
+
+/// A distribution's title is its source, cut to this.
+const TITLE_LENGTH: usize = 60;
+
+impl Resolver<'_> {
+    pub(super) fn expression(&mut self, expr: &ast::Expr) -> Expr {
+        let span = expr.span;
+        match &expr.kind {
+            Kind::Number => self.literal(parse::literal(self.source.slice(span)), span),
+            Kind::Coins => self.literal(Ok(coins::parse(self.source.slice(span)).unwrap_or_default()), span),
+            Kind::Implied(number) => self.literal(Ok(Value::Int(*number)), span),
+            Kind::FudgeFaces => self.literal(Value::list((-1..=1).map(Value::Int).collect()), span),
+            Kind::Boolean(truth) => self.literal(Ok(Value::from(*truth)), span),
+            Kind::None => Expr::none(span),
+            Kind::Hidden => self.literal(Ok(Value::Hidden), span),
+            Kind::Text(pieces) => self.text(pieces, span),
+            Kind::Name(name) => self.name(name, span),
+            Kind::List(items) => self.node(Op::List, items, span),
+            Kind::Map(entries) => self.node(Op::Map, entries.iter().flat_map(|(key, value)| [key, value]), span),
+            Kind::Grid(rows) => self.grid(rows, span),
+            Kind::Dice { count, sides, modifiers } => self.dice(count, sides, modifiers, span),
+            Kind::Negate(operand) => self.node(Op::Negate, [&**operand], span),
+            Kind::Not(operand) => Expr::new(Op::Not, [self.condition(operand)], span),
+            Kind::Binary(operator, left, right) => self.node(Op::Binary(*operator), [&**left, right], span),
+            Kind::Compare(first, links) => self.comparison(first, links),
+            Kind::And(left, right) => Expr::new(Op::And, [self.condition(left), self.condition(right)], span),
+            Kind::Or(left, right) => Expr::new(Op::Or, [self.condition(left), self.condition(right)], span),
+            Kind::Call(callee, arguments) => self.call(callee, arguments, span),
+            Kind::Index(target, positions) => match &positions[..] {
+                [ast::Expr { kind: Kind::Binary(Operator::Range, first, last), .. }] => {
+                    self.node(Op::Slice, [&**target, first, last], span)
+                }
+                _ => self.node(Op::Index, [&**target].into_iter().chain(positions), span),
+            },
+            Kind::Lambda(parameters, body) => {
+                Expr { span, ..self.function(FrameKind::Lambda, String::new(), parameters, body) }
+            }
+            Kind::Block(statements) => self.scoped(|resolver| resolver.block(statements, span)),
+            Kind::If { branches, otherwise } => {
+                let branches: Vec<_> =
+                    branches.iter().map(|(test, then)| (self.condition(test), self.expression(then))).collect();
+                let otherwise = otherwise.as_ref().map_or(Expr::none(span), |otherwise| self.expression(otherwise));
+                branches
+                    .into_iter()
+                    .rfold(otherwise, |otherwise, (test, then)| Expr::new(Op::If, [test, then, otherwise], span))
+            }
+            Kind::Experiment { form, count, body } => self.experiment(*form, count.as_deref(), body, span),
+            _ => self.statement(expr),
+        }
+    }
+
+    fn node<'e>(&mut self, op: Op, args: impl IntoIterator<Item = &'e ast::Expr>, span: Span) -> Expr {
+        let node = Expr::new(op, args.into_iter().map(|arg| self.expression(arg)), span);
+        self.program.folded(node)
+    }
+
+    fn literal(&mut self, value: Result<Value>, span: Span) -> Expr {
+        match value {
+            Ok(value) => self.program.constant(value, span),
+            Err(mistake) => self.reject(mistake, span),
+        }
+    }
+
+    pub(super) fn block(&mut self, statements: &[ast::Expr], span: Span) -> Expr {
+        let mut steps: Vec<Expr> = statements.iter().map(|statement| self.expression(statement)).collect();
+        match steps.len() {
+            0 => Expr::none(span),
+            1 => steps.swap_remove(0),
+            _ => Expr::new(Op::Block, steps, span),
+        }
+    }
+
+    fn text(&mut self, pieces: &[Piece], span: Span) -> Expr {
+        let (mut formats, mut parts) = (Vec::new(), Vec::new());
+        let literal = |piece: &Piece| if let Piece::Literal(text) = piece { Some(text.clone()) } else { None };
+        if let Some(text) = pieces.iter().map(literal).collect::<Option<String>>() {
+            return self.literal(Value::text(text), span);
+        }
+        for piece in pieces {
+            let (part, format) = match piece {
+                Piece::Literal(text) => (self.literal(Value::text(text.as_str()), span), None),
+                Piece::Hole(value, format) => (self.expression(value), *format),
+            };
+            let format = format
+                .map(|at| HoleFormat::parse(&self.source.slice(at)[1..]).map_err(|mistake| self.reject(mistake, at)));
+            formats.push(format.and_then(Result::ok).unwrap_or_default());
+            parts.push(part);
+        }
+        Expr::new(Op::Text(formats.into()), parts, span)
+    }
+
+    fn grid(&mut self, rows: &[Vec<ast::Expr>], span: Span) -> Expr {
+        let columns = rows[0].len();
+        if let Some(row) = rows.iter().find(|row| row.len() != columns) {
+            let mistake = error(format!("this row has {}, but the first has {columns}", counted(row.len(), "square")));
+            return self.reject(
+                mistake.hint("a grid is a rectangle: fill the gap with `?`"),
+                row[0].span.to(row[row.len() - 1].span),
+            );
+        }
+        self.node(Op::Grid { columns }, rows.iter().flatten(), span)
+    }
+
+    fn dice(&mut self, count: &ast::Expr, sides: &ast::Expr, modifiers: &[(Modifier, ast::Expr)], span: Span) -> Expr {
+        let (kinds, numbers): (Vec<Modifier>, Vec<_>) =
+            modifiers.iter().map(|(modifier, number)| (*modifier, number)).unzip();
+        if kinds.iter().rev().skip(1).any(|modifier| matches!(modifier, Modifier::CountSuccesses(_))) {
+            let mistake = error("`cs` turns the dice into a count, so no modifier can follow it");
+            self.reject(mistake.hint("put it last, as in `5d10!cs>=8`"), span);
+        }
+        let dice = self.node(Op::Dice(kinds.into()), [count, sides].into_iter().chain(numbers), span);
+        match &*dice.args {
+            // Few enough that a roll need not stop to see if it should go on.
+            [
+                Expr { op: Op::Literal(Value::Int(count @ 0..=200)), .. },
+                Expr { op: Op::Literal(Value::Int(sides @ 1..=0xffff_ffff)), .. },
+            ] => Expr::leaf(Op::Roll { count: *count as u32, sides: *sides as u32 }, span),
+            _ => dice,
+        }
+    }
+
+    fn name(&mut self, name: &str, span: Span) -> Expr {
+        if let Some(variable) = self.find(name) {
+            return variable.read(span);
+        }
+        match library::find(name) {
+            Some(_) if name == "coin" => Expr::leaf(Op::Coin, span),
+            Some((builtin, _)) if builtin.is_bare() => self.program.folded(Expr::leaf(Op::Builtin(builtin), span)),
+            Some((builtin, _)) if builtin.nature == Nature::Repeats && !self.forgiven.contains(name) => {
+                self.reject(error(format!("`{name}` can only be called, and is no value")).hint(builtin.usage()), span)
+            }
+            Some((_, function)) => Expr::leaf(Op::Literal(function), span),
+            None => self.undefined(name, span, None),
+        }
+    }
+
+    /// `a < b < c` becomes `a < b and b < c`, with `b` evaluated once.
+    fn comparison(&mut self, first: &ast::Expr, links: &[(Comparison, ast::Expr)]) -> Expr {
+        let mut left = self.expression(first);
+        let mut tests = Vec::new();
+        for (index, (comparison, operand)) in links.iter().enumerate() {
+            let mut right = self.expression(operand);
+            self.check_comparison(*comparison, &left, &right);
+            let span = left.span.to(right.span);
+            let again = if index + 1 == links.len() {
+                Expr::none(span)
+            } else if matches!(right.op, Op::Literal(_) | Op::Constant(_) | Op::Local(_)) {
+                right.clone()
+            } else {
+                let held = Variable::local(self.frame().new_slot("", operand.span));
+                right =
+                    Expr::new(Op::Block, [Expr::set(held, right, operand.span), held.read(operand.span)], operand.span);
+                held.read(operand.span)
+            };
+            tests.push(Expr::new(Op::Compare(*comparison), [std::mem::replace(&mut left, again), right], span));
+        }
+        let both = |so_far: Expr, next: Expr| {
+            let span = so_far.span.to(next.span);
+            Expr::new(Op::And, [so_far, next], span)
+        };
+        tests.into_iter().reduce(both).unwrap_or(left)
+    }
+
+    fn call(&mut self, callee: &ast::Expr, arguments: &[ast::Expr], span: Span) -> Expr {
+        if let Kind::Name(name) = &callee.kind {
+            match (self.find(name), library::find(name)) {
+                (None, Some((builtin, _))) if !self.forgiven.contains(name) || !builtin.is_bare() => {
+                    return self.builtin_call(builtin, arguments, span);
+                }
+                (None, None) => {
+                    // In `random.randint(1, 6)`, the second name has the more useful hint.
+                    if let Some(ast::Expr { kind: Kind::Name(module), span }) = arguments.first()
+                        && span.start < callee.span.start
+                        && crate::syntax::habits::word_hint(module).is_some()
+                    {
+                        self.forgiven.insert(module.clone());
+                    }
+                }
+                (Some(Variable::Global(id)), _) => {
+                    self.check_call(name, self.program.globals[id as usize].role, arguments.len(), span)
+                }
+                _ => {}
+            }
+        } else if matches!(callee.kind, Kind::Number | Kind::Dice { .. } | Kind::Binary(..)) {
+            self.reject(
+                error("a number cannot be called like a function").hint("to multiply, write `*` before the `(`"),
+                span,
+            );
+        }
+        self.node(Op::Call, [callee].into_iter().chain(arguments), span)
+    }
+
+    fn check_call(&mut self, name: &str, role: Role, given: usize, span: Span) {
+        let declaration = self.program.globals[self.program.global_names[name]].declaration.span;
+        match role {
+            Role::Function { parameters } if parameters != given => {
+                let mistake = super::misuse::wrong_count(&format!("`{name}`"), parameters, given);
+                self.reject(mistake.related(declaration, "defined here"), span);
+            }
+            Role::Die if given == 0 => {
+                self.reject(
+                    error(format!("`{name}` is a die, not a function"))
+                        .hint("leave out the `()`: each mention rolls it"),
+                    span,
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn builtin_call(&mut self, builtin: &'static Builtin, arguments: &[ast::Expr], span: Span) -> Expr {
+        let name = builtin.name();
+        if builtin.is_bare() {
+            return self.reject(
+                error(format!("`{name}` is not a function")).hint(format!("write `{name}` without parentheses")),
+                span,
+            );
+        }
+        // In `math.sqrt(2)` the report on `math` says it all.
+        let known_mistakes = self.diagnostics.len();
+        let args =
+            arguments.iter().enumerate().map(|(position, argument)| match (position, builtin.nature, &argument.kind) {
+                (1, Nature::Repeats, _) => self.function(FrameKind::Argument, String::new(), &[], argument),
+                (1, Nature::Calls, Kind::Lambda(parameters, body)) => {
+                    self.function(FrameKind::Argument, String::new(), parameters, body)
+                }
+                _ => self.expression(argument),
+            });
+        let call = Expr::new(Op::Builtin(builtin), args, span);
+        match builtin.check_count(arguments.len()) {
+            Ok(()) => self.program.folded(call),
+            Err(_) if self.diagnostics.len() > known_mistakes || self.forgiven.contains(name) => Expr::none(span),
+            Err(mistake) => self.reject(mistake, span),
+        }
+    }
+
+    fn experiment(&mut self, form: Form, count: Option<&ast::Expr>, body: &ast::Expr, span: Span) -> Expr {
+        let count = count.map(|count| self.expression(count));
+        if form == Form::Probability {
+            self.refuse_lambda_as_condition(body);
+        }
+        let title = match &body.kind {
+            Kind::Block(statements) => statements.last().map_or(body.span, |last| last.span),
+            _ => body.span,
+        };
+        let block = self.function(FrameKind::Experiment, clipped(self.source.slice(title), TITLE_LENGTH), &[], body);
+        Expr::new(Op::Experiment(form), [block].into_iter().chain(count), span)
+    }
+}

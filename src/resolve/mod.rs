@@ -1,0 +1,71 @@
+//! Settles, before the run, what every name means and what every function may do. No name is looked up later.
+
+pub mod effects;
+mod expressions;
+mod fold;
+pub mod misuse;
+mod names;
+pub mod program;
+mod statements;
+mod warnings;
+
+use crate::diagnostic::{Diagnostic, Span};
+use crate::sources::Source;
+use crate::syntax::ast;
+use names::{Frame, FrameKind};
+use program::{Expr, FunctionId, Op, Program};
+use rustc_hash::FxHashSet;
+
+/// A script or a REPL entry, ready to run.
+pub struct Entry {
+    pub main: FunctionId,
+    /// Errors and warnings. It must not run if there is an error.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+struct Resolver<'a> {
+    program: &'a mut Program,
+    source: &'a Source,
+    /// The functions being resolved, outermost first.
+    frames: Vec<Frame>,
+    /// Globals whose `let` is still ahead, which only functions may mention.
+    ahead: FxHashSet<String>,
+    /// Names that have been reported, or that a broken statement may have meant to declare.
+    forgiven: FxHashSet<String>,
+    /// The definitions that take effect before the first statement.
+    hoisted: Vec<Expr>,
+    has_broken_code: bool,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// Adds the entry's functions and globals to the program.
+pub fn resolve(statements: &[ast::Expr], source: &Source, program: &mut Program) -> Entry {
+    let first_new = program.functions.len();
+    let mut resolver = Resolver {
+        program,
+        source,
+        frames: vec![Frame::new(FrameKind::Top)],
+        ahead: FxHashSet::default(),
+        forgiven: FxHashSet::default(),
+        hoisted: Vec::new(),
+        has_broken_code: false,
+        diagnostics: Vec::new(),
+    };
+    resolver.declare_globals(statements);
+    let steps: Vec<Expr> = statements.iter().map(|statement| resolver.top_level(statement)).collect();
+    let span = Span::new(source.base..source.base + source.text.len());
+    let body = Expr::new(Op::Block, resolver.hoisted.drain(..).chain(steps), span);
+    let (main, _) = resolver.finish_function(String::new(), 0, body);
+    let mut diagnostics = resolver.diagnostics;
+    effects::settle(program);
+    warnings::check(program, first_new, &mut diagnostics);
+    Entry { main, diagnostics }
+}
+
+impl Resolver<'_> {
+    /// Reports a mistake, and gives something to stand in the tree, which will never run.
+    fn reject(&mut self, mistake: Diagnostic, span: Span) -> Expr {
+        self.diagnostics.push(mistake.at(span));
+        Expr::leaf(Op::Global(program::LAST_RESULT), span)
+    }
+}

@@ -1,0 +1,281 @@
+//! The resolved tree, which every engine runs.
+
+use super::effects::Effects;
+use crate::diagnostic::Span;
+use crate::library::Builtin;
+use crate::syntax::ast::{Comparison, Form, Modifier, Operator};
+use crate::value::Value;
+use crate::value::hole::HoleFormat;
+use rustc_hash::FxHashMap;
+
+/// A position in a function's frame.
+pub type Slot = usize;
+pub type GlobalId = usize;
+pub type FunctionId = usize;
+
+/// The global `_`.
+pub const LAST_RESULT: GlobalId = 0;
+
+/// Every node has the same shape, so a pass that cares about a few operations needs no case for the rest.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expr {
+    pub op: Op,
+    pub args: Box<[Expr]>,
+    pub span: Span,
+}
+
+/// Each comment lists the arguments. They are evaluated in order, unless the operation is one of control.
+#[derive(Clone, Debug, PartialEq)]
+#[repr(u8)]
+pub enum Op {
+    /// In a program, never an object: threads would share its reference count.
+    Literal(Value),
+    Constant(usize),
+    Local(Slot),
+    /// Rolls the global, if it is a `die`.
+    Global(GlobalId),
+    /// Plain `NdS`.
+    Roll {
+        count: u32,
+        sides: u32,
+    },
+    Coin,
+    /// count, sides, a number for each modifier
+    Dice(Box<[Modifier]>),
+    Negate,
+    Not,
+    Binary(Operator),
+    Compare(Comparison),
+    And,
+    Or,
+    /// items
+    List,
+    /// key, value, key, value, …
+    Map,
+    /// squares, row by row
+    Grid {
+        columns: usize,
+    },
+    /// a piece for each format
+    Text(Box<[HoleFormat]>),
+    /// target, positions
+    Index,
+    /// target, first position, last position
+    Slice,
+    /// function, arguments
+    Call,
+    /// arguments
+    Builtin(&'static Builtin),
+    /// the values that it copies
+    Closure(FunctionId),
+    /// the block as a function, and for `trials` how many
+    Experiment(Form),
+    /// statements
+    Block,
+    /// condition, then, else
+    If,
+    /// value
+    Set(Variable),
+    /// the right side of `x += …`
+    Update(Variable, Operator),
+    /// value, then the positions of every pair of brackets
+    Store(Box<Place>),
+    /// value
+    Unpack(Box<[Variable]>),
+    /// Gives a global its `fn` or `die`.
+    Define {
+        global: u32,
+        function: u32,
+        is_die: bool,
+    },
+    /// items, body
+    For(Slot),
+    /// condition, body
+    While,
+    /// times, body
+    Repeat,
+    /// body, condition
+    Until,
+    Break,
+    Continue,
+    /// value
+    Return,
+    /// condition
+    Given,
+    /// the value of a top-level expression
+    Show,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Variable {
+    Local(u32),
+    Global(u32),
+}
+
+/// The target of `xs[i][j] += …`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    pub variable: Variable,
+    pub operator: Option<Operator>,
+    /// How many positions each pair of brackets holds.
+    pub path: Vec<usize>,
+}
+
+impl Variable {
+    pub fn local(slot: Slot) -> Variable {
+        Variable::Local(slot as u32)
+    }
+
+    pub fn slot(self) -> Option<Slot> {
+        if let Variable::Local(slot) = self { Some(slot as Slot) } else { None }
+    }
+
+    pub fn read(self, span: Span) -> Expr {
+        match self {
+            Variable::Local(slot) => Expr::leaf(Op::Local(slot as Slot), span),
+            Variable::Global(global) => Expr::leaf(Op::Global(global as GlobalId), span),
+        }
+    }
+}
+
+impl Expr {
+    pub fn new(op: Op, args: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
+        Expr { op, args: args.into_iter().collect(), span }
+    }
+
+    pub fn leaf(op: Op, span: Span) -> Expr {
+        Expr::new(op, [], span)
+    }
+
+    pub fn none(span: Span) -> Expr {
+        Expr::leaf(Op::Literal(Value::None), span)
+    }
+
+    pub fn set(variable: Variable, value: Expr, span: Span) -> Expr {
+        Expr::new(Op::Set(variable), [value], span)
+    }
+
+    #[inline(always)]
+    pub fn pair(&self) -> (&Expr, &Expr) {
+        let [first, second] = &*self.args else { unreachable!("this operation has two arguments") };
+        (first, second)
+    }
+
+    /// This node and all below it, parents first.
+    pub fn nodes(&self) -> impl Iterator<Item = &Expr> {
+        let mut waiting = vec![self];
+        std::iter::from_fn(move || waiting.pop().inspect(|node| waiting.extend(node.args.iter().rev())))
+    }
+
+    /// The variable whose value this node itself uses.
+    pub fn reads(&self) -> Option<Variable> {
+        match &self.op {
+            Op::Local(slot) => Some(Variable::local(*slot)),
+            Op::Global(global) => Some(Variable::Global(*global as u32)),
+            Op::Update(variable, _) => Some(*variable),
+            Op::Store(place) => Some(place.variable),
+            _ => None,
+        }
+    }
+
+    /// The variables that this node itself changes.
+    pub fn writes(&self) -> impl Iterator<Item = Variable> {
+        let (one, several) = match &self.op {
+            Op::Set(variable) | Op::Update(variable, _) => (Some(*variable), &[][..]),
+            Op::Store(place) => (Some(place.variable), &[][..]),
+            Op::For(slot) => (Some(Variable::local(*slot)), &[][..]),
+            Op::Unpack(variables) => (None, &variables[..]),
+            _ => (None, &[][..]),
+        };
+        one.into_iter().chain(several.iter().copied())
+    }
+
+    pub fn slots_read(&self) -> impl Iterator<Item = Slot> {
+        self.nodes().filter_map(|node| node.reads()?.slot())
+    }
+
+    pub fn slots_written(&self) -> impl Iterator<Item = Slot> {
+        self.nodes().flat_map(Expr::writes).filter_map(Variable::slot)
+    }
+
+    /// The function that this node makes, if it is a lambda or a block.
+    pub fn function(&self) -> Option<FunctionId> {
+        match self.op {
+            Op::Literal(Value::Function(function)) => Some(function as FunctionId),
+            Op::Closure(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    pub fn builtin_name(&self) -> Option<&'static str> {
+        if let Op::Builtin(builtin) = self.op { Some(builtin.name()) } else { None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// Empty for a lambda. For an experiment's block, the title of its distribution.
+    pub name: String,
+    /// They take the first slots.
+    pub parameters: usize,
+    /// The slot that each copied value goes into.
+    pub captures: Vec<Slot>,
+    pub slots: Vec<Declaration>,
+    pub body: Expr,
+    pub effects: Effects,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Declaration {
+    /// Empty for a slot that the user never sees.
+    pub name: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Role {
+    #[default]
+    Variable,
+    Function {
+        parameters: usize,
+    },
+    Die,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Global {
+    pub declaration: Declaration,
+    /// As of the latest definition. A name can be defined again, so the rest cover every definition so far.
+    pub role: Role,
+    pub functions: Vec<FunctionId>,
+    pub dice: Vec<FunctionId>,
+    pub has_been_variable: bool,
+    /// The statement that rolled its value, if one did.
+    pub rolled_at: Option<Span>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub functions: Vec<Function>,
+    pub constants: Vec<Value>,
+    pub globals: Vec<Global>,
+    pub global_names: FxHashMap<String, GlobalId>,
+    /// What a call of a function held in a variable may do.
+    pub unknown_call: Effects,
+    /// The name that a `let` gives the expression at a span, for the branches of a tree.
+    pub roll_names: FxHashMap<Span, String>,
+}
+
+impl Default for Program {
+    fn default() -> Program {
+        let declaration = Declaration { name: "_".into(), span: Span::default() };
+        Program {
+            functions: Vec::new(),
+            constants: Vec::new(),
+            globals: vec![Global { declaration, has_been_variable: true, ..Global::default() }],
+            global_names: [("_".into(), LAST_RESULT)].into_iter().collect(),
+            unknown_call: Effects::default(),
+            roll_names: FxHashMap::default(),
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! The syntax tree: a script as it was written, with names still as text.
+
+use crate::diagnostic::Span;
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: Kind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+/// Statements are expressions whose value is `none`; only the parser tells them apart.
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// The digits are the text at the expression's span, and so for `Coins`.
+    Number,
+    Coins,
+    /// A number that dice notation leaves unwritten, such as the count of `d6`.
+    Implied(i64),
+    FudgeFaces,
+    Boolean(bool),
+    None,
+    Hidden,
+    Text(Vec<Piece>),
+    Name(String),
+    List(Vec<Expr>),
+    Map(Vec<(Expr, Expr)>),
+    Grid(Vec<Vec<Expr>>),
+    Dice {
+        count: Box<Expr>,
+        sides: Box<Expr>,
+        modifiers: Vec<(Modifier, Expr)>,
+    },
+    Negate(Box<Expr>),
+    Not(Box<Expr>),
+    Binary(Operator, Box<Expr>, Box<Expr>),
+    Compare(Box<Expr>, Vec<(Comparison, Expr)>),
+    And(Box<Expr>, Box<Expr>),
+    Or(Box<Expr>, Box<Expr>),
+    /// `x.f(y)` is kept as `f(x, y)`.
+    Call(Box<Expr>, Vec<Expr>),
+    Index(Box<Expr>, Vec<Expr>),
+    Lambda(Vec<Name>, Box<Expr>),
+    Block(Vec<Expr>),
+    If {
+        branches: Vec<(Expr, Expr)>,
+        otherwise: Option<Box<Expr>>,
+    },
+    Experiment {
+        form: Form,
+        count: Option<Box<Expr>>,
+        body: Box<Expr>,
+    },
+
+    Let(Pattern, Box<Expr>),
+    Assign {
+        target: Box<Expr>,
+        operator: Option<Operator>,
+        value: Box<Expr>,
+    },
+    Die(Name, Box<Expr>),
+    Function {
+        name: Name,
+        parameters: Vec<Name>,
+        body: Box<Expr>,
+    },
+    For {
+        pattern: Pattern,
+        items: Box<Expr>,
+        body: Box<Expr>,
+    },
+    While {
+        condition: Box<Expr>,
+        body: Box<Expr>,
+    },
+    Repeat {
+        times: Box<Expr>,
+        body: Box<Expr>,
+    },
+    Until {
+        body: Vec<Expr>,
+        condition: Box<Expr>,
+    },
+    Break,
+    Continue,
+    Return(Option<Box<Expr>>),
+    Given(Box<Expr>),
+    /// Code whose error has been reported, with the names in it, any of which it may have meant to declare.
+    Broken(Vec<String>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Piece {
+    Literal(String),
+    /// The span is that of the format, from its colon on.
+    Hole(Expr, Option<Span>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Pattern {
+    Name(Name),
+    List(Vec<Pattern>, Span),
+}
+
+impl Pattern {
+    pub fn names(&self) -> Vec<&Name> {
+        match self {
+            Pattern::Name(name) => vec![name],
+            Pattern::List(parts, _) => parts.iter().flat_map(Pattern::names).collect(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    Trials,
+    Exact,
+    Probability,
+    Expectation,
+    Tree,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    FloorDivide,
+    Remainder,
+    Power,
+    Range,
+}
+
+impl Operator {
+    pub fn sign(self) -> &'static str {
+        match self {
+            Operator::Add => "+",
+            Operator::Subtract => "-",
+            Operator::Multiply => "*",
+            Operator::Divide => "/",
+            Operator::FloorDivide => "//",
+            Operator::Remainder => "%",
+            Operator::Power => "^",
+            Operator::Range => "..",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    In,
+    NotIn,
+}
+
+impl Comparison {
+    pub fn sign(self) -> &'static str {
+        match self {
+            Comparison::Equal => "==",
+            Comparison::NotEqual => "!=",
+            Comparison::Less => "<",
+            Comparison::AtMost => "<=",
+            Comparison::Greater => ">",
+            Comparison::AtLeast => ">=",
+            Comparison::In => "in",
+            Comparison::NotIn => "not in",
+        }
+    }
+
+    /// Whether two values in this order pass. `in` is no matter of order, and never passes.
+    #[inline]
+    pub fn accepts(self, order: std::cmp::Ordering) -> bool {
+        // One bit each for less, equal and greater, so that the hot path has no branch.
+        const ACCEPTED: [u8; 8] = [0b010, 0b101, 0b001, 0b011, 0b100, 0b110, 0, 0];
+        ACCEPTED[self as usize] >> (order as i8 + 1) & 1 == 1
+    }
+}
+
+/// A dice modifier. Each has one number: how many dice, a bound, or the target of its comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Modifier {
+    KeepHighest,
+    KeepLowest,
+    DropHighest,
+    DropLowest,
+    Explode(Comparison),
+    Compound(Comparison),
+    RerollOnce(Comparison),
+    Reroll(Comparison),
+    Min,
+    Max,
+    CountSuccesses(Comparison),
+}
+
+impl Modifier {
+    /// Whether it keeps or drops, and so looks at more than one die at a time.
+    pub fn selects(self) -> bool {
+        matches!(self, Modifier::KeepHighest | Modifier::KeepLowest | Modifier::DropHighest | Modifier::DropLowest)
+    }
+}

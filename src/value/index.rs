@@ -1,0 +1,144 @@
+//! Reading and changing a part of a value: `xs[i]`, `xs[2..4]`, `m[key]` and `g[row, column]`.
+
+use super::format::{brief, described};
+use super::sequence::Sequence;
+use super::{Grid, Map, Object, Value, operators, slips};
+use crate::diagnostic::{Diagnostic, Result, counted, error};
+use crate::syntax::ast::Operator;
+
+pub fn get(target: &Value, positions: &[Value]) -> Result<Value> {
+    match (target.object(), positions) {
+        (Some(Object::Map(map)), [key]) => look_up(map, key)?.cloned().ok_or_else(|| missing_key(map, key)),
+        (Some(Object::Grid(grid)), [row, column]) => Ok(grid.items[square(grid, row, column)?].clone()),
+        (_, [position]) => {
+            let sequence = target.as_sequence().ok_or_else(|| no_positions(target))?;
+            match position.as_sequence() {
+                Some(Sequence::Range { first, len }) => sequence.slice(stretch(first, len, sequence.len())?),
+                _ => Ok(sequence.get(offset(position, sequence.len(), "item")?)),
+            }
+        }
+        _ => Err(too_many_positions(target)),
+    }
+}
+
+/// A key's value. A miss that can only be a slip is an error.
+pub fn look_up<'a>(map: &'a Map, key: &Value) -> Result<Option<&'a Value>> {
+    let found = map.get(key);
+    if found.is_none() {
+        slips::check_search(key, map.iter().map(|(key, _)| key).take(8))?;
+    }
+    Ok(found)
+}
+
+/// Sets the part that `path` leads to, or combines it with `value`. Each step of the path is one pair of brackets.
+pub fn assign(target: &mut Value, path: &[&[Value]], operator: Option<Operator>, value: &Value) -> Result<()> {
+    let Some((&positions, rest)) = path.split_first() else {
+        return match operator {
+            Some(operator) => operators::update(operator, target, value),
+            None => {
+                *target = value.clone();
+                Ok(())
+            }
+        };
+    };
+    let change = |part: &mut Value| assign(part, rest, operator, value);
+    if let Some(range @ Sequence::Range { .. }) = target.as_sequence() {
+        *target = Value::list(range.items()?.into_owned())?;
+    }
+    if let (Some(sequence @ (Sequence::Text(_) | Sequence::Coins(_))), [position]) = (target.as_sequence(), positions) {
+        let mut items = sequence.items()?.into_owned();
+        let item = &mut items[offset(position, sequence.len(), "item")?];
+        change(item)?;
+        if item.kind() != target.kind() || item.sequence()?.len() != 1 {
+            return Err(error(format!("{} cannot be one item of {}", described(item), described(target))));
+        }
+        *target = sequence.with_items(items)?;
+        return Ok(());
+    }
+    match (target.object_mut(), positions) {
+        (Some(Object::Map(map)), [key]) => {
+            if (operator.is_some() || !rest.is_empty()) && look_up(map, key)?.is_none() {
+                return Err(missing_key(map, key).hint("to count, write `m[key] = get(m, key, 0) + 1`"));
+            }
+            map.change(key, change)
+        }
+        (Some(Object::Grid(grid)), [row, column]) => grid.items.change(square(grid, row, column)?, change),
+        (Some(Object::List(items) | Object::Grid(Grid { items, .. })), [position]) => {
+            items.change(offset(position, items.len(), "item")?, change)
+        }
+        (_, [_]) => Err(no_positions(target)),
+        _ => Err(too_many_positions(target)),
+    }
+}
+
+#[inline]
+fn offset(position: &Value, len: usize, noun: &str) -> Result<usize> {
+    let number = position.to_i64("a position")?;
+    let offset = if number > 0 { number - 1 } else { len as i64 + number };
+    if number != 0 && (0..len as i64).contains(&offset) {
+        Ok(offset as usize)
+    } else {
+        Err(outside(position, len, noun))
+    }
+}
+
+#[cold]
+fn outside(position: &Value, len: usize, noun: &str) -> Diagnostic {
+    if super::equal(position, &Value::Int(0)) {
+        return error("there is no position 0")
+            .hint("positions start at 1: the first item is `xs[1]`, and the last `xs[-1]`");
+    }
+    let there = if len == 1 { "there is" } else { "there are" };
+    error(format!("there is no position {}: {there} {}", brief(position), counted(len, noun)))
+        .maybe_hint((len > 0).then(|| format!("positions run from 1 to {len}")))
+}
+
+fn stretch(first: i64, count: u64, len: usize) -> Result<std::ops::Range<usize>> {
+    if count == 0 {
+        return Ok(0..0);
+    }
+    slice_between(first, first + (count as i64 - 1), len)
+}
+
+fn slice_between(first: i64, last: i64, len: usize) -> Result<std::ops::Range<usize>> {
+    let (start, end) = (offset(&Value::Int(first), len, "item")?, offset(&Value::Int(last), len, "item")? + 1);
+    Ok(start.min(end)..end)
+}
+
+/// `xs[first..last]`, where either end may count from the back: as a range, `2..-1` would be empty.
+pub fn slice(target: &Value, first: &Value, last: &Value) -> Result<Value> {
+    match (target.as_sequence(), first, last) {
+        (Some(sequence), &Value::Int(first), &Value::Int(last)) if last < 0 && first > 0 => {
+            let is_empty = first > sequence.len() as i64 + last + 1;
+            sequence.slice(if is_empty { 0..0 } else { slice_between(first, last, sequence.len())? })
+        }
+        (Some(sequence), &Value::Int(first), &Value::Int(last)) if first <= last => {
+            sequence.slice(slice_between(first, last, sequence.len())?)
+        }
+        _ => get(target, &[operators::binary(Operator::Range, first, last)?]),
+    }
+}
+
+fn square(grid: &Grid, row: &Value, column: &Value) -> Result<usize> {
+    Ok(offset(row, grid.rows().len(), "row")? * grid.columns + offset(column, grid.columns, "column")?)
+}
+
+fn missing_key(map: &Map, key: &Value) -> Diagnostic {
+    let keys: Vec<String> = map.iter().take(8).map(|(key, _)| brief(key)).collect();
+    let note = match map.len() {
+        0 => "the map is empty".into(),
+        len => format!("its keys are {}{}", keys.join(", "), if len > keys.len() { ", …" } else { "" }),
+    };
+    error(format!("the map has no key {}", brief(key))).hint("`get(m, key, 0)` gives 0 for a missing key").note(note)
+}
+
+fn no_positions(target: &Value) -> Diagnostic {
+    let hint = target.as_number().map(|_| "dice give their total; `rolls(3, d6)` gives a list of the three");
+    error(format!("{} has no items to pick from", described(target)))
+        .maybe_hint(hint.or(slips::conversion_hint(target)))
+}
+
+fn too_many_positions(target: &Value) -> Diagnostic {
+    error(format!("too many positions for {}", described(target)))
+        .hint("a grid takes `g[row, column]`, and a list of lists `xs[i][j]`")
+}

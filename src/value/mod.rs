@@ -1,0 +1,260 @@
+//! Values, and the operators on them. Nothing here rolls, prints or calls a function.
+//!
+//! There are two equalities. `compare` is the language's `==`, which joins `$10`, `10` and the real 10.
+//! Rust's `==` and `Hash` on a `Value` are *identity*, which keeps them apart, for states and memos.
+
+mod arithmetic;
+pub mod card;
+pub mod coins;
+mod compare;
+mod containers;
+pub mod distribution;
+pub mod format;
+pub mod hole;
+pub mod index;
+pub mod number;
+pub mod operators;
+pub mod parse;
+pub mod sequence;
+pub mod slips;
+pub mod weights;
+
+pub use compare::{compare, equal, sort_order};
+pub use containers::{Grid, Items, Key, Map, Text};
+
+use crate::diagnostic::{Cause, Diagnostic, Result, error};
+use crate::limits;
+use dashu_ratio::RBig;
+use distribution::Distribution;
+use number::Style;
+use std::sync::Arc;
+
+/// Two words. Every payload is one whole word, so a value travels in registers, and only one variant needs
+/// dropping. Each value has one form: the constructors choose the inline one whenever it fits.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Value {
+    #[default]
+    None,
+    False,
+    True,
+    /// `?`, a square not yet scratched.
+    Hidden,
+    Int(i64),
+    Cents(i64),
+    /// The bits of a finite `f64`.
+    Real(u64),
+    /// See `card`.
+    Card(u64),
+    /// See `coins`.
+    Coins(u64),
+    /// A function of the program that has copied nothing.
+    Function(u64),
+    /// A row of the library.
+    Builtin(u64),
+    Object(Arc<Object>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Object {
+    Exact(RBig, Style),
+    /// `true` is tails.
+    LongCoins(Vec<bool>),
+    Text(Text),
+    List(Items),
+    Range {
+        first: i64,
+        len: u64,
+    },
+    Map(Map),
+    Grid(Grid),
+    Closure {
+        function: u64,
+        captures: Items,
+    },
+    Distribution(Box<Distribution>),
+}
+
+/// In the order in which values of different kinds sort.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    None,
+    Boolean,
+    Number,
+    Coins,
+    Card,
+    Text,
+    List,
+    Map,
+    Grid,
+    Hidden,
+    Distribution,
+    Function,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::None => "none",
+            Kind::Boolean => "true or false",
+            Kind::Number => "a number",
+            Kind::Coins => "coins",
+            Kind::Card => "a card",
+            Kind::Text => "text",
+            Kind::List => "a list",
+            Kind::Map => "a map",
+            Kind::Grid => "a grid",
+            Kind::Hidden => "a hidden square",
+            Kind::Distribution => "a distribution",
+            Kind::Function => "a function",
+        }
+    }
+}
+
+impl From<bool> for Value {
+    #[inline]
+    fn from(truth: bool) -> Value {
+        if truth { Value::True } else { Value::False }
+    }
+}
+
+impl From<Object> for Value {
+    #[inline]
+    fn from(object: Object) -> Value {
+        Value::Object(Arc::new(object))
+    }
+}
+
+impl Value {
+    /// A length or a count, which the limits keep within an `i64`.
+    pub fn count(count: usize) -> Value {
+        Value::Int(count as i64)
+    }
+
+    pub fn text(text: impl Into<String>) -> Result<Value> {
+        let text = text.into();
+        limits::check_text(text.len())?;
+        Ok(Object::Text(Text::new(text)).into())
+    }
+
+    #[inline]
+    pub fn list(values: Vec<Value>) -> Result<Value> {
+        Ok(Object::List(Items::new(values)?).into())
+    }
+
+    pub fn closure(function: u64, captures: Vec<Value>) -> Result<Value> {
+        Ok(Object::Closure { function, captures: Items::new(captures)? }.into())
+    }
+
+    #[inline]
+    pub fn object(&self) -> Option<&Object> {
+        match self {
+            Value::Object(object) => Some(object),
+            _ => None,
+        }
+    }
+
+    /// The object to change in place, copied first if another value shares it.
+    pub fn object_mut(&mut self) -> Option<&mut Object> {
+        match self {
+            Value::Object(object) => Some(Arc::make_mut(object)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn kind(&self) -> Kind {
+        match self {
+            Value::None => Kind::None,
+            Value::False | Value::True => Kind::Boolean,
+            Value::Hidden => Kind::Hidden,
+            Value::Int(_) | Value::Cents(_) | Value::Real(_) => Kind::Number,
+            Value::Card(_) => Kind::Card,
+            Value::Coins(_) => Kind::Coins,
+            Value::Function(_) | Value::Builtin(_) => Kind::Function,
+            Value::Object(object) => match **object {
+                Object::Exact(..) => Kind::Number,
+                Object::LongCoins(_) => Kind::Coins,
+                Object::Text(_) => Kind::Text,
+                Object::List(_) | Object::Range { .. } => Kind::List,
+                Object::Map(_) => Kind::Map,
+                Object::Grid(_) => Kind::Grid,
+                Object::Closure { .. } => Kind::Function,
+                Object::Distribution(_) => Kind::Distribution,
+            },
+        }
+    }
+
+    #[inline]
+    pub fn as_bool(&self) -> Option<bool> {
+        match self {
+            Value::True => Some(true),
+            Value::False => Some(false),
+            _ => None,
+        }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        let Object::Text(text) = self.object()? else { return None };
+        Some(text.as_str())
+    }
+
+    pub fn as_map(&self) -> Option<&Map> {
+        let Object::Map(map) = self.object()? else { return None };
+        Some(map)
+    }
+
+    pub fn as_grid(&self) -> Option<&Grid> {
+        let Object::Grid(grid) = self.object()? else { return None };
+        Some(grid)
+    }
+
+    #[inline]
+    pub fn as_distribution(&self) -> Option<&Distribution> {
+        let Object::Distribution(distribution) = self.object()? else { return None };
+        Some(distribution)
+    }
+
+    /// The number of a function of the program, and the values that it copied.
+    #[inline]
+    pub fn as_closure(&self) -> Option<(usize, &[Value])> {
+        match (self, self.object()) {
+            (Value::Function(function), _) => Some((*function as usize, &[])),
+            (_, Some(Object::Closure { function, captures })) => Some((*function as usize, captures)),
+            _ => None,
+        }
+    }
+
+    /// Roughly how many inline values it would take up if nothing were shared: the measure of work and memory.
+    #[inline]
+    pub fn size(&self) -> u64 {
+        self.object().map_or(1, |object| object.extent().size)
+    }
+
+    pub fn is_shared(&self) -> bool {
+        matches!(self, Value::Object(object) if Arc::strong_count(object) > 1)
+    }
+
+    /// The work of changing it in place, which is a whole copy if another value shares it.
+    pub fn cost_of_changing(&self) -> u64 {
+        if self.is_shared() { self.size() } else { 1 }
+    }
+
+    /// A copy that shares nothing, so that threads do not fight over one reference count.
+    #[cfg(feature = "threads")]
+    pub fn unshared_if_small(&self) -> Value {
+        if self.size() <= 100_000 { self.unshared() } else { self.clone() }
+    }
+
+    #[cfg(feature = "threads")]
+    fn unshared(&self) -> Value {
+        self.object().map_or_else(|| self.clone(), |object| object.unshared().into())
+    }
+
+    /// The error for finding this value where `wanted` was needed.
+    #[cold]
+    pub fn is_not(&self, wanted: &str) -> Diagnostic {
+        error(format!("expected {wanted}, but this is {}", format::described(self)))
+            .because(Cause::WrongKind)
+            .maybe_hint(slips::conversion_hint(self))
+    }
+}

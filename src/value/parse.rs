@@ -1,0 +1,113 @@
+//! Reads values as people type them. Refuses what could be read in two ways.
+
+use super::number::Style;
+use super::{Value, coins};
+use crate::diagnostic::{Diagnostic, Result, clipped, error};
+use crate::limits;
+use dashu_int::{IBig, UBig};
+use dashu_ratio::RBig;
+
+/// A number, money, coins or `?`.
+pub fn value(text: &str) -> Result<Value> {
+    let text = text.trim_matches(is_blank);
+    if text == "?" {
+        return Ok(Value::Hidden);
+    }
+    if text.starts_with(['H', 'T', 'h', 't'])
+        && let Some(coins) = coins::parse(&text.to_ascii_uppercase())
+    {
+        limits::check_items(text.len() as u64)?;
+        return Ok(coins);
+    }
+    number(text)
+}
+
+pub fn number(text: &str) -> Result<Value> {
+    let text = text.trim_matches(is_blank);
+    if let Ok(whole) = text.parse() {
+        return Ok(Value::Int(whole));
+    }
+    let (minus_first, rest) = sign(text);
+    let amount = rest.strip_prefix('$').or_else(|| rest.strip_suffix('$'));
+    let (minus_second, rest) = amount.map_or((false, rest), |amount| sign(amount.trim_matches(is_blank)));
+    let percentage = rest.strip_suffix('%').filter(|_| amount.is_none());
+    let rest = percentage.unwrap_or(rest).trim_end_matches(is_blank);
+    let (top, bottom) = rest.split_once('/').map_or((rest, None), |(top, bottom)| (top, Some(bottom)));
+    let unreadable = |cause: Option<Diagnostic>| cause.unwrap_or_else(|| not_a_number(text));
+    let (mut ratio, style) = unsigned(top.trim_end_matches(is_blank), text).map_err(unreadable)?;
+    if let Some(bottom) = bottom {
+        let (bottom, _) = unsigned(bottom.trim_start_matches(is_blank), text).map_err(unreadable)?;
+        if bottom.is_zero() || top.trim().contains(is_blank) {
+            return Err(not_a_number(text));
+        }
+        ratio /= bottom;
+    }
+    if minus_first && minus_second {
+        return Err(not_a_number(text));
+    }
+    let ratio = if minus_first || minus_second { -ratio } else { ratio };
+    match (amount, percentage) {
+        (Some(_), _) => Value::exact(ratio, Style::Money),
+        (_, Some(_)) => Value::exact(ratio / RBig::from(100), Style::Decimal),
+        _ => Value::exact(ratio, style),
+    }
+}
+
+/// A number as a script writes it, which the lexer has checked.
+pub fn literal(text: &str) -> Result<Value> {
+    number(&text.replace('_', ""))
+}
+
+fn is_blank(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}')
+}
+
+fn sign(text: &str) -> (bool, &str) {
+    match text.strip_prefix(['-', '−', '–']) {
+        Some(rest) => (true, rest),
+        None => (false, text.strip_prefix('+').unwrap_or(text)),
+    }
+}
+
+/// `Err(None)` is text that is no number at all.
+fn unsigned(text: &str, whole_text: &str) -> Result<(RBig, Style), Option<Diagnostic>> {
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (whole, decimals) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let is_separator = |character: char| matches!(character, ',' | '_' | '\'') || is_blank(character);
+    let groups: Vec<&str> = whole.split(is_separator).collect();
+    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_well_grouped = groups.len() == 1
+        || (1..=3).contains(&groups[0].len())
+            && !groups[0].starts_with('0')
+            && groups[1..].iter().all(|group| group.len() == 3)
+            && (!whole.contains(',') || !whole.contains(is_blank));
+    let digits = groups.concat() + decimals;
+    if !is_well_grouped || !is_digits(&digits) || digits.is_empty() {
+        let is_numeric = mantissa.chars().all(|c| c.is_ascii_digit() || c == '.' || is_separator(c));
+        let has_comma_between_digits = is_numeric && mantissa.trim_matches(',').contains(',');
+        return Err(has_comma_between_digits.then(|| ambiguous_comma(whole_text)));
+    }
+    let exponent_digits = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
+    let exponent: f64 = exponent.parse().ok().filter(|_| is_digits(exponent_digits)).ok_or(None)?;
+    let shift = exponent - decimals.len() as f64;
+    limits::check_bits((digits.len() as f64 - 1.0 + shift.max(0.0)).max(-shift) * std::f64::consts::LOG2_10)?;
+    let (digits, scale) = (digits.parse::<IBig>().map_err(|_| None)?, UBig::from(10u8).pow(shift.abs() as usize));
+    let ratio = if shift < 0.0 { RBig::from_parts(digits, scale) } else { RBig::from(digits * scale) };
+    Ok((ratio, if mantissa.contains('.') || exponent < 0.0 { Style::Decimal } else { Style::Plain }))
+}
+
+fn ambiguous_comma(text: &str) -> Diagnostic {
+    error(format!(
+        "\"{}\" is ambiguous: its comma could be a decimal comma, or could separate two numbers",
+        clipped(text, 40)
+    ))
+    .hint("write a decimal with a point, as in 1.5; a comma may only group thousands, as in 1,500")
+}
+
+fn not_a_number(text: &str) -> Diagnostic {
+    let message = match text {
+        "" => "an empty text is not a number".into(),
+        _ => format!("\"{}\" is not a number, money, coins or `?`", clipped(text, 40)),
+    };
+    error(message).hint("`parse(text, none)` gives `none` instead of stopping")
+}

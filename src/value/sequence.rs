@@ -1,0 +1,219 @@
+//! One view of lists, ranges, text, coins and grids, so that a function on sequences is written once.
+
+use super::coins::{self, Coins};
+use super::{Object, Text, Value};
+use crate::diagnostic::Result;
+use crate::limits;
+use std::borrow::Cow;
+use std::ops::Range;
+
+#[derive(Clone, Copy)]
+pub enum Sequence<'a> {
+    Items(&'a [Value]),
+    Range { first: i64, len: u64 },
+    Coins(Coins<'a>),
+    Text(&'a Text),
+}
+
+impl Value {
+    #[inline]
+    pub fn as_sequence(&self) -> Option<Sequence<'_>> {
+        if let Value::Coins(word) = *self {
+            return Some(Sequence::Coins(Coins::Packed(word)));
+        }
+        Some(match self.object()? {
+            Object::List(items) => Sequence::Items(items),
+            Object::Grid(grid) => Sequence::Items(&grid.items),
+            &Object::Range { first, len } => Sequence::Range { first, len },
+            Object::LongCoins(flips) => Sequence::Coins(Coins::Long(flips)),
+            Object::Text(text) => Sequence::Text(text),
+            _ => return None,
+        })
+    }
+
+    #[inline]
+    pub fn sequence(&self) -> Result<Sequence<'_>> {
+        self.as_sequence().ok_or_else(|| self.is_not("a list or another sequence"))
+    }
+
+    /// The value as `for` goes through it.
+    #[inline]
+    pub fn looped_over(&self) -> Result<Cow<'_, Value>> {
+        if self.kind() == super::Kind::Number {
+            return Err(self
+                .is_not("a list or a range to loop over")
+                .hint("write `for i in 1..n { … }` or `repeat n { … }`"));
+        }
+        self.iterable()
+    }
+
+    /// A map becomes its `[key, value]` pairs.
+    #[inline]
+    pub fn iterable(&self) -> Result<Cow<'_, Value>> {
+        let Some(map) = self.as_map() else { return Ok(Cow::Borrowed(self)) };
+        let pairs = map.iter().map(|(key, value)| Value::list(vec![key.clone(), value.clone()]));
+        Value::list(pairs.collect::<Result<_>>()?).map(Cow::Owned)
+    }
+}
+
+fn part_of_text(text: &str) -> Value {
+    Object::Text(Text::new(text.into())).into()
+}
+
+impl<'a> Sequence<'a> {
+    #[inline]
+    pub fn len(self) -> usize {
+        match self {
+            Sequence::Items(items) => items.len(),
+            Sequence::Range { len, .. } => len as usize,
+            Sequence::Coins(coins) => coins.len(),
+            Sequence::Text(text) => text.len(),
+        }
+    }
+
+    /// Counts from 0, unlike the language.
+    #[inline]
+    pub fn get(self, index: usize) -> Value {
+        match self {
+            Sequence::Items(items) => items[index].clone(),
+            Sequence::Range { first, .. } => Value::Int(first + index as i64),
+            Sequence::Coins(coins) => coins::one(coins.is_tails(index)),
+            Sequence::Text(text) => part_of_text(text.slice(index..index + 1)),
+        }
+    }
+
+    #[inline]
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + 'a {
+        (0..self.len()).map(move |index| self.get(index))
+    }
+
+    #[inline]
+    pub fn items(self) -> Result<Cow<'a, [Value]>> {
+        if let Sequence::Items(items) = self {
+            return Ok(Cow::Borrowed(items));
+        }
+        limits::check_items(self.len() as u64)?;
+        Ok(Cow::Owned(self.iter().collect()))
+    }
+
+    #[inline]
+    pub fn slice(self, range: Range<usize>) -> Result<Value> {
+        Ok(match self {
+            Sequence::Items(items) => Value::list(items[range].to_vec())?,
+            Sequence::Range { first, .. } => {
+                Object::Range { first: first.saturating_add(range.start as i64), len: range.len() as u64 }.into()
+            }
+            Sequence::Coins(coins) => coins.slice(range),
+            Sequence::Text(text) => part_of_text(text.slice(range)),
+        })
+    }
+
+    /// A sequence of some of this one's items: text stays text, and coins stay coins.
+    #[inline]
+    pub fn with_items(self, items: Vec<Value>) -> Result<Value> {
+        match self {
+            Sequence::Items(_) | Sequence::Range { .. } => Value::list(items),
+            Sequence::Coins(_) => Ok(coins::from_flips(items.iter().map(|flip| *flip == coins::TAILS))),
+            Sequence::Text(_) => Value::text(items.iter().filter_map(Value::as_text).collect::<String>()),
+        }
+    }
+
+    /// Whether `run` stands at `start`.
+    #[inline]
+    pub fn has_at(self, start: usize, run: Sequence) -> bool {
+        let range = start..start.saturating_add(run.len());
+        range.end <= self.len()
+            && match (self, run) {
+                (Sequence::Coins(coins), Sequence::Coins(Coins::Packed(word))) => {
+                    coins.slice(range) == Value::Coins(word)
+                }
+                (Sequence::Text(text), Sequence::Text(run)) => text.slice(range) == run.as_str(),
+                (Sequence::Range { first, .. }, Sequence::Range { first: other, len }) => {
+                    len == 0 || first + start as i64 == other
+                }
+                _ => run.iter().zip(range).all(|(item, index)| super::equal(&item, &self.get(index))),
+            }
+    }
+
+    /// Where `run` first stands.
+    pub fn find_run(self, run: Sequence) -> Option<usize> {
+        match (self, run) {
+            _ if run.len() == 0 => Some(0),
+            (Sequence::Text(text), Sequence::Text(run)) => {
+                text.as_str().find(run.as_str()).map(|byte| text.as_str()[..byte].chars().count())
+            }
+            (Sequence::Range { .. }, _) => self.find_item(&run.get(0)).filter(|&start| self.has_at(start, run)),
+            _ => (0..self.len()).find(|&start| self.has_at(start, run)),
+        }
+    }
+
+    pub fn find_item(self, item: &Value) -> Option<usize> {
+        match self {
+            Sequence::Items(items) => items.iter().position(|other| super::equal(other, item)),
+            Sequence::Range { first, len } => {
+                let whole = if let Value::Int(whole) = *item { whole } else { item.as_whole()?.try_into().ok()? };
+                u64::try_from(whole.checked_sub(first)?).ok().filter(|&index| index < len).map(|index| index as usize)
+            }
+            _ => self.iter().position(|other| super::equal(&other, item)),
+        }
+    }
+}
+
+/// Each different item with how often it occurs, in order.
+pub fn tally(mut items: Vec<Value>) -> Vec<(Value, usize)> {
+    sort(&mut items);
+    items.chunk_by(super::equal).map(|group| (group[group.len() - 1].clone(), group.len())).collect()
+}
+
+pub fn sort(items: &mut [Value]) {
+    if items.iter().all(|item| matches!(item, Value::Int(_))) {
+        // Bare integers sort without branches, and several times faster.
+        let whole = |item: &Value| if let Value::Int(whole) = *item { whole } else { 0 };
+        let mut numbers: smallvec::SmallVec<[i64; 32]> = items.iter().map(whole).collect();
+        numbers.sort_unstable();
+        items.iter_mut().zip(&numbers).for_each(|(item, &number)| *item = Value::Int(number));
+    } else {
+        items.sort_unstable_by(super::sort_order);
+    }
+}
+
+/// The different items, in order.
+pub fn distinct(items: &[Value]) -> Vec<Value> {
+    if let Some(small) = distinct_small_numbers(items) {
+        return small;
+    }
+    let mut items = items.to_vec();
+    sort(&mut items);
+    items.dedup_by(|later, kept| {
+        let is_same = super::equal(later, kept);
+        if is_same {
+            std::mem::swap(later, kept);
+        }
+        is_same
+    });
+    items
+}
+
+/// Faces, ranks and days are small, so a set of bits can sort them.
+fn distinct_small_numbers(items: &[Value]) -> Option<Vec<Value>> {
+    let mut seen = [0u64; 8];
+    let mut used_words = 0u64;
+    for item in items {
+        let Value::Int(number @ 0..512) = *item else { return None };
+        seen[number as usize / 64] |= 1 << (number % 64);
+        used_words |= 1 << (number / 64);
+    }
+    let mut numbers = Vec::with_capacity(items.len().min(512));
+    for word in set_bits(used_words) {
+        set_bits(seen[word as usize]).for_each(|bit| numbers.push(Value::Int(64 * word + bit)));
+    }
+    Some(numbers)
+}
+
+fn set_bits(mut word: u64) -> impl Iterator<Item = i64> {
+    std::iter::from_fn(move || {
+        let lowest = (word != 0).then(|| word.trailing_zeros() as i64)?;
+        word &= word - 1;
+        Some(lowest)
+    })
+}

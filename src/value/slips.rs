@@ -1,0 +1,109 @@
+//! Questions that can only be a slip, such as `coin == "H"`. They get an error, never a silent `false`.
+
+use super::format::{brief, described};
+use super::{Kind, Value, card, coins, parse};
+use crate::diagnostic::{Diagnostic, Result, error};
+
+/// Refuses `==` between values of different kinds when one is plainly a misspelling of the other's kind.
+/// Other mixtures are simply unequal, so that an outcome may be a number or `"miss"`.
+#[inline]
+pub fn check_equality(left: &Value, right: &Value) -> Result<()> {
+    if left.kind() == right.kind() { Ok(()) } else { check_unlike(left, right) }
+}
+
+fn check_unlike(left: &Value, right: &Value) -> Result<()> {
+    match mismatch(left, right).or_else(|| mismatch(right, left)) {
+        Some(hint) => Err(never_equal(left, right).hint(hint)),
+        None => Ok(()),
+    }
+}
+
+/// For a search for `target` among `items` that found nothing.
+pub fn check_search(target: &Value, items: impl Iterator<Item = impl std::borrow::Borrow<Value>>) -> Result<()> {
+    let mut slip = Ok(());
+    // A slip shows in the first few, and a range may have no end in sight.
+    for item in items.take(1_000) {
+        let item = item.borrow();
+        if item.kind() == target.kind() {
+            return Ok(());
+        } else if slip.is_ok() {
+            slip = match (item.kind(), target) {
+                (Kind::Boolean, Value::Int(0 | 1)) => Err(never_equal(item, target).hint("look for `true` or `false`")),
+                (Kind::Number, Value::True | Value::False) => {
+                    Err(never_equal(item, target).hint("look for a number, or give a test such as `x => x >= 5`"))
+                }
+                _ => check_unlike(item, target),
+            };
+        }
+    }
+    slip
+}
+
+fn never_equal(left: &Value, right: &Value) -> Diagnostic {
+    error(format!("this compares {} with {}, which can never be equal", described(left), described(right)))
+}
+
+/// The hint, if `odd` was surely meant to be of `other`'s kind.
+fn mismatch(odd: &Value, other: &Value) -> Option<String> {
+    if let Some(text) = odd.as_text() {
+        return misspelling(text, other);
+    }
+    let is_list_of_coins =
+        || odd.as_sequence().is_some_and(|items| items.len() > 0 && items.get(0).kind() == Kind::Coins);
+    let hint = match (odd.kind(), other.kind()) {
+        (_, Kind::None) => return None,
+        (Kind::Distribution, _) => "ask a distribution with `prob(d, value)` or `mean(d)`",
+        (Kind::Function, _) => "to use a function's result, call it: `f()`",
+        (Kind::List, Kind::Coins) if is_list_of_coins() => "write coins as `HHT` or `flips(3)`, and not as a list",
+        (Kind::Coins, _) if matches!(other, Value::Int(0 | 1) | Value::True | Value::False) => "a coin is `H` or `T`",
+        (Kind::Card, Kind::Number) => "compare the card's rank: `rank(card) == 14`",
+        _ => return None,
+    };
+    Some(hint.into())
+}
+
+fn misspelling(text: &str, other: &Value) -> Option<String> {
+    const LONGEST: usize = 200;
+    if text.len() > LONGEST {
+        return None;
+    }
+    let is_any_of = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    match other.kind() {
+        Kind::Number if is_any_of(&["J", "Q", "K", "A", "jack", "queen", "king", "ace"]) => {
+            Some("ranks are numbers: a jack is 11, a queen 12, a king 13 and an ace 14".into())
+        }
+        Kind::Number => parse::number(text).ok().map(|_| format!("`parse(\"{text}\")` turns the text into a number")),
+        Kind::Coins if is_any_of(&["head", "heads", "tail", "tails"]) => Some("a coin is `H` or `T`".into()),
+        Kind::Coins => {
+            coins::parse(&text.to_uppercase()).map(|coins| format!("write `{}` without quotes", brief(&coins)))
+        }
+        Kind::Card => Some(match card::parse(text) {
+            Some(_) => format!("write `card(\"{text}\")`"),
+            None => card::SUITS.contains(&text).then_some("compare the card's suit: `suit(card)`")?.into(),
+        }),
+        Kind::Boolean => {
+            is_any_of(&["true", "false"]).then(|| format!("write `{}` without quotes", text.to_lowercase()))
+        }
+        Kind::Hidden => (text == "?").then(|| "write `?` without quotes".into()),
+        _ => None,
+    }
+}
+
+/// How to get from this value to something that arithmetic or a list function can use.
+pub fn conversion_hint(value: &Value) -> Option<&'static str> {
+    Some(match value.kind() {
+        Kind::Text if value.as_text().is_some_and(|text| text.len() < 200 && parse::number(text).is_ok()) => {
+            "`parse(text)` turns text into a number"
+        }
+        Kind::Coins => "`count(coins, H)` is the number of heads",
+        Kind::Card => "`rank(card)` is a card's number",
+        Kind::Map => "`keys(m)` and `values(m)` are a map's lists",
+        Kind::Hidden => "`fill(grid, e)` scratches the hidden squares",
+        Kind::Distribution => {
+            "`mean(d)` and `prob(d, value)` are numbers, `outcomes(d)` is a list, and `choose(d)` rolls it"
+        }
+        Kind::Function => "to use a function's result, call it: `f()`",
+        Kind::None => "a block gives `none` when its last line is no value, and so does an `if` without `else`",
+        _ => return None,
+    })
+}
