@@ -131,10 +131,10 @@ impl Lowering<'_> {
 
     fn store(&mut self, expr: &Expr, target: Slot) {
         self.deliver(expr, &|this, expr| {
-            let value = this.value(expr);
+            let (first_free, value) = (this.next_slot, this.value(expr));
             match this.steps.last_mut().map(|step| &mut step.action) {
                 // Rolling straight into the variable saves a step, and gives a report its name.
-                Some(Action::Roll { target: held, roll }) if value.op == Op::Local(*held) && roll.span == expr.span => {
+                Some(Action::Roll { target: held, .. }) if value.op == Op::Local(*held) && *held >= first_free => {
                     *held = target
                 }
                 _ => this.set(target, value),

@@ -1,0 +1,148 @@
+//! Writes small random programs that are right in their types, and rich in what `exact` analyses.
+//!
+//! A template's capitals stand for a number (N), a list of numbers (L), coins (C), a truth (B), a small count (K),
+//! a function on a number (F), a test of a number (Q) and dice notation (D). Each is written `<N>`.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+
+const PRELUDE: &str = "
+die fresh = d2
+fn twice(x) { x + x }
+fn above(xs, bar) { count(xs, x => x > bar) }
+fn doubled(xs) { map(xs, twice) }
+fn hand(n) { draw([1, 1, 2, 3], n) }
+fn even(x) { given x % 2 == 0 or x == 1; x }
+fn again(n) { if n <= 0 { 0 } else { d2 + again(n - 1) } }
+fn open() { if d3 == 3 { 1 + open() } else { 0 } }
+fn apply(f, xs) { sum(map(xs, f)) }
+fn head(xs) { for x in xs { return x }; 0 }
+fn more(xs) { xs + [d2] }
+";
+
+#[rustfmt::skip]
+const NUMBERS: &[&str] = &[
+    "<N> + <N>", "<N> - <N>", "(<N>) * (<N>)", "(<N>) % 3", "min(<N>, <N>)", "(if <B> { <N> } else { <N> })", "<D>", "<D>",
+    "sum(<L>)", "len(<L>)", "max(<L> + [0])", "min([9] + <L>)", "count(<L>, <N>)", "count(<L>, <Q>)", "count(<C>, H)", "len(<C>)",
+    "len(unique(<L>))", "len(counts(<L>))", "max(values(counts(<L>)) + [0])", "count(values(counts(<L>)), 2)", "get(counts(<L>), <N>, 0)",
+    "sum(highest(<L>, <K>))", "sum(lowest(<L>, <K>))", "first(<L> + [7])", "last([7] + <L>)", "(<L> + [5, 6])[2]", "([5, 6] + <L>)[-2]",
+    "twice(<N>)", "above(<L>, <N>)", "even(<N>)", "again(<K>)", "apply(<F>, <L>)", "head(<L>)", "choose(<L> + [4])", "product(<L>)",
+    "choose([1: 2, 3: 1/2, 4: 0])", "floor(E(d2 + <K>))", "median(<L> + [2])", "floor(mean(<L> + [1]))", "len(runs(<C>))",
+    "rolls(3, d2)[d3]", "shuffle([1, 2, 2])[<K> + 1]", "max(draw(1..4, 2))",
+];
+#[rustfmt::skip]
+const LISTS: &[&str] = &[
+    "rolls(<K>, <N>)", "rolls(3, d3)", "rolls(2, <D>)", "draw([1, 1, 2, 3, 3], <K>)", "shuffle(first(<L>, 3))", "hand(<K>)", "<L> + <L>",
+    "[<N>, <N>]", "sort(<L>)", "sort(<L>, <F>)", "reverse(<L>)", "unique(<L>)", "map(<L>, <F>)", "filter(<L>, <Q>)", "first(<L>, <K>)",
+    "last(<L>, <K>)", "highest(<L>, <K>)", "lowest(<L>, <K>)", "without(<L>, <L>)", "doubled(<L>)", "more(<L>)", "values(counts(<L>))",
+    "sort(values(counts(<L>)))", "keys(counts(<L>))", "list(fill(grid(2, 2, [?, 2, ?, 1]), d2))", "cumulative(<L>)", "(<L> + [1, 2])[1..2]",
+    "(if <B> { <L> } else { <L> })", "map(<C>, c => if c == H { 1 } else { 2 })", "list(<L>)", "draw(1..4, 3)", "shuffle(1..3)[2..3]",
+];
+#[rustfmt::skip]
+const COINS: &[&str] = &[
+    "flips(<K>)", "flips(3)", "flips(2, 1/3)", "<C> + <C>", "last(<C>, <K>)", "first(<C>, <K>)", "reverse(<C>)", "sort(<C>)",
+    "filter(<C>, c => c == H)", "race(HH, TH)", "flip_until(HT, TT, HHH)",
+];
+#[rustfmt::skip]
+const TRUTHS: &[&str] = &[
+    "<N> < <N>", "<N> == <N>", "<N> <= <N> <= <N>", "(<B> and <B>)", "(<B> or <B>)", "not <B>", "<N> in <L>", "<L> == <L>", "any(<L>, <Q>)",
+    "all(<L>, <Q>)", "H in <C>", "HT in <C>", "ends_with(<C>, HT)", "starts_with(<C>, T)", "contains(<L>, [1, 2])", "<C> == HT",
+    "find(<L>, <N>) == 2", "find(<L>, <Q>) == none", "find(<C>, TH) == 1", "ends_with(<L>, [2])", "chance(1/3)",
+];
+const FUNCTIONS: &[&str] = &["x => x * x", "x => x % 2", "x => -x", "twice", "x => x + <N>", "x => x + d2", "even"];
+const TESTS: &[&str] = &["x => x > 1", "x => x % 2 == 0", "x => x >= <N>", "x => x > d2", "x => x in <L>", "x => even(x) > 1"];
+const DICE: &[&str] = &["d3", "2d3", "3d2", "3d3", "2dF", "(<K>)d3", "2d([1, 1, 4])", "0d4"];
+#[rustfmt::skip]
+const MODIFIERS: &[&str] = &["kh1", "kh2", "kl1", "kl2", "dh1", "dl1", "kh0", "ro1", "ro>1", "min2", "max2", "kh(<K>)", "rr1", "!", "!!", "!<2"];
+
+/// `<n>`, `<l>` and `<c>` are variables to assign, and `<S>` is a statement.
+#[rustfmt::skip]
+const STATEMENTS: &[&str] = &[
+    "<n> = <N>", "<n> += <N>", "<n> += 1", "<l> = <L>", "<l> += [<N>]", "<l> += <L>", "<c> += coin", "<c> = <C>", "given <B> or d2 == 1",
+    "if <B> { <S> }", "if <B> { <S> } else { <S> }", "if <B> { return <N> }", "repeat <K> { <S> }", "repeat 2 { <S>; <S> }",
+    "for i in first(<L>, 3) { <n> += i; <S> }", "for i in rolls(2, d2) { <n> = i - <n> }", "for f in flips(2) { <c> += f }",
+    "for i in 1..2 { if <B> { continue }; <S>; if <B> { break } }", "while d3 == 1 { <S> }", "repeat { <S> } until d2 == 1 or <B>",
+    "{ let i = 0; while i < 2 { <S>; i += 1 } }", "{ let [p, q] = rolls(2, d2); <n> = p - q }", "if len(<l>) > 0 { <l> = reverse(<l>) }",
+    "{ let g = x => x + <N>; <S>; <n> = g(1) }", "{ let k = <N>; <n> = count(<l>, k) }", "for i in 1..3 { <n> += count(<l>, i) * i }",
+    "{ let t = <L> + [0]; t[1] = <N>; <l> = t }",
+];
+
+struct Writer {
+    rng: Xoshiro256PlusPlus,
+    /// The variables declared so far: numbers, lists and coins.
+    variables: [Vec<&'static str>; 3],
+}
+
+pub fn program(seed: u64) -> String {
+    let mut writer = Writer { rng: Xoshiro256PlusPlus::seed_from_u64(seed), variables: Default::default() };
+    let mut lines = Vec::new();
+    for (kind, name, template) in [(1, "xs", "<L>"), (0, "a", "<N>"), (2, "cs", "<C>"), (1, "ys", "<L>"), (0, "b", "<N>")] {
+        let is_plain = name != "xs" && writer.rng.random_bool(0.7);
+        let value = if is_plain { ["1", "[2]", "T"][kind].into() } else { writer.filled(template, 1) };
+        lines.push(format!("let {name} = {value}"));
+        writer.variables[kind].push(name);
+    }
+    for _ in 0..writer.rng.random_range(0..3) {
+        lines.push(writer.filled("<S>", 2));
+    }
+    let result = writer.pick(&["<N>", "<N>", "<B>", "<L>", "[<N>, <N>]", "[<B>, <N>]"]);
+    lines.push(writer.filled(result, 3));
+    format!("{PRELUDE}exact {{\n  {}\n}}\n", lines.join("\n  "))
+}
+
+impl Writer {
+    fn pick(&mut self, choices: &[&'static str]) -> &'static str {
+        choices.choose(&mut self.rng).copied().unwrap_or_default()
+    }
+
+    fn filled(&mut self, template: &str, depth: u32) -> String {
+        let is_hole = |&at: &usize| template[at..].starts_with('<') && template[at..].chars().nth(2) == Some('>');
+        let Some(at) = (0..template.len()).find(is_hole) else { return template.into() };
+        let hole = self.hole(template.as_bytes()[at + 1], depth);
+        format!("{}{hole}{}", &template[..at], self.filled(&template[at + 3..], depth))
+    }
+
+    /// Mostly a variable, so that one roll is read in several ways.
+    fn leaf(&mut self, kind: usize, others: &[&'static str]) -> &'static str {
+        let variables = self.variables[kind].clone();
+        if !variables.is_empty() && self.rng.random_bool(0.75) { self.pick(&variables) } else { self.pick(others) }
+    }
+
+    fn hole(&mut self, kind: u8, depth: u32) -> String {
+        let is_leaf = depth == 0 || depth == 1 && !self.variables[0].is_empty() && self.rng.random_bool(0.4);
+        let template = match kind {
+            b'N' if is_leaf => self.leaf(0, &["1", "2", "d2", "d3", "fresh", "fresh", "$1", "open()"]),
+            b'L' if is_leaf => self.leaf(1, &["rolls(2, d3)", "rolls(3, d2)", "[1, 3]", "hand(2)", "[]"]),
+            b'C' if is_leaf => self.leaf(2, &["coin", "flips(2)", "HT"]),
+            b'B' if depth == 0 => self.pick(&["<N> > 1", "coin == H", "<N> == 2"]),
+            b'S' if depth == 0 => self.pick(&STATEMENTS[..9]),
+            b'N' => self.pick(NUMBERS),
+            b'L' => self.pick(LISTS),
+            b'C' => self.pick(COINS),
+            b'B' => self.pick(TRUTHS),
+            b'S' => self.pick(STATEMENTS),
+            b'F' => self.pick(FUNCTIONS),
+            b'Q' => self.pick(TESTS),
+            b'K' => self.pick(&["0", "1", "2", "2", "2", "d2"]),
+            b'D' => return self.dice(),
+            _ => {
+                let variables = self.variables[b"nlc".iter().position(|&letter| letter == kind).unwrap()].clone();
+                self.pick(&variables)
+            }
+        };
+        let text = self.filled(template, depth.saturating_sub(1));
+        if b"NLC".contains(&kind) && text.contains(' ') { format!("({text})") } else { text }
+    }
+
+    fn dice(&mut self) -> String {
+        let mut notation = self.pick(DICE).to_owned();
+        for _ in 0..self.rng.random_range(0..4) {
+            let modifier = self.pick(MODIFIERS);
+            // Two explosions in a row would read as one `!!`.
+            notation += if notation.ends_with('!') && modifier.starts_with('!') { "" } else { modifier };
+        }
+        notation += self.pick(&["", "", "", "cs>=2"]);
+        format!("({})", self.filled(&notation, 0))
+    }
+}
