@@ -9,6 +9,7 @@ use crate::value::{Value, coins, format};
 use rand::{Rng as _, SeedableRng};
 
 /// An enum and not a trait object, so that a plain die costs no call.
+#[repr(u8)]
 pub enum Chooser {
     Random(Rng),
     /// Draws just as `Random` does, and writes each roll down.
@@ -85,11 +86,18 @@ impl Chooser {
     #[inline(always)]
     pub fn quick_dice(&mut self, count: u32, sides: u32) -> Option<i64> {
         let Chooser::Random(rng) = self else { return None };
-        let mut total = count as u64;
-        for _ in 0..count {
-            total += sample::below(rng, sides as u64);
-        }
-        Some(total as i64)
+        Some(sample::plain_dice(rng, count, sides))
+    }
+
+    /// `quick_dice` so many times over.
+    #[inline]
+    pub fn quick_rolls(&mut self, times: usize, count: u32, sides: u32) -> Option<Vec<Value>> {
+        let Chooser::Random(stored) = self else { return None };
+        // A copy can stay in registers.
+        let mut rng = stored.clone();
+        let totals = (0..times).map(|_| Value::Int(sample::plain_dice(&mut rng, count, sides))).collect();
+        *stored = rng;
+        Some(totals)
     }
 
     #[inline(always)]
@@ -117,12 +125,17 @@ impl Chooser {
     }
 
     /// Says where the rolls since the last call of this were made.
-    #[inline]
+    #[inline(always)]
     pub fn place(&mut self, span: Span) {
         if let Chooser::Watching(_, seen) = self {
-            seen.iter_mut().rev().take_while(|roll| roll.span.is_none()).for_each(|roll| roll.span = Some(span));
+            place(seen, span);
         }
     }
+}
+
+#[cold]
+fn place(seen: &mut [Witnessed], span: Span) {
+    seen.iter_mut().rev().take_while(|roll| roll.span.is_none()).for_each(|roll| roll.span = Some(span));
 }
 
 fn watch(source: &Source, rng: &mut Rng, seen: &mut Vec<Witnessed>, meter: &mut Meter) -> Result<Value> {

@@ -20,14 +20,26 @@ pub type Rng = Xoshiro256PlusPlus;
 
 /// Uniform from 0 up to `bound`, by Lemire's method. `random_range` does the same, but is too large to inline.
 #[inline(always)]
-pub fn below(rng: &mut Rng, bound: u64) -> u64 {
-    let wide = rng.next_u64() as u128 * bound as u128;
-    if (wide as u64) < bound { below_without_bias(rng, bound, wide) } else { (wide >> 64) as u64 }
+fn below(rng: &mut Rng, bound: u64) -> u64 {
+    loop {
+        let wide = rng.next_u64() as u128 * bound as u128;
+        if wide as u64 >= bound || is_unbiased(wide as u64, bound) {
+            return (wide >> 64) as u64;
+        }
+    }
 }
 
 #[cold]
-fn below_without_bias(rng: &mut Rng, bound: u64, wide: u128) -> u64 {
-    if (wide as u64) < bound.wrapping_neg() % bound { rng.random_range(0..bound) } else { (wide >> 64) as u64 }
+fn is_unbiased(low: u64, bound: u64) -> bool {
+    low >= bound.wrapping_neg() % bound
+}
+
+#[inline(always)]
+pub fn plain_dice(rng: &mut Rng, count: u32, sides: u32) -> i64 {
+    if count == 1 {
+        return below(rng, sides.into()) as i64 + 1;
+    }
+    (0..count).map(|_| below(rng, sides.into()) as i64 + 1).sum()
 }
 
 #[inline(always)]
@@ -53,7 +65,10 @@ fn big_below(rng: &mut Rng, bound: &UBig) -> UBig {
 #[inline]
 fn happens(rng: &mut Rng, chance: &Probability) -> bool {
     match chance.value().as_number() {
-        Some(Number::Exact(ratio, _)) => big_below(rng, ratio.denominator()).as_ibig() < ratio.numerator(),
+        Some(Number::Exact(ratio, _)) => match (u64::try_from(ratio.numerator()), u64::try_from(ratio.denominator())) {
+            (Ok(hits), Ok(total)) => below(rng, total) < hits,
+            _ => big_below(rng, ratio.denominator()).as_ibig() < ratio.numerator(),
+        },
         real => rng.random::<f64>() < real.map_or(0.0, |real| real.to_f64()),
     }
 }
@@ -157,18 +172,11 @@ fn weighted_key<'a>(rng: &mut Rng, map: &'a Map) -> Option<&'a Value> {
 #[inline]
 fn draw(rng: &mut Rng, from: Sequence, count: usize) -> Vec<Value> {
     let len = from.len();
+    if len <= 64 && count <= len / 2 {
+        return draw_few(rng, from, count);
+    }
     let mut position = |first: usize| first + below(rng, (len - first) as u64) as usize;
-    if len <= 128 && count <= len / 2 {
-        let mut taken = 0u128;
-        let mut next = || loop {
-            let index = position(0);
-            if taken & 1 << index == 0 {
-                taken |= 1 << index;
-                break from.get(index);
-            }
-        };
-        (0..count).map(|_| next()).collect()
-    } else if count < len / 8 {
+    if count < len / 8 {
         // A Fisher-Yates shuffle that writes down only the positions that it disturbs.
         let mut moved = FxHashMap::default();
         let mut next = |first: usize| {
@@ -185,11 +193,34 @@ fn draw(rng: &mut Rng, from: Sequence, count: usize) -> Vec<Value> {
     }
 }
 
+/// Draws again on a repeat, with the items taken as the bits of one word.
+fn draw_few(stored: &mut Rng, from: Sequence, count: usize) -> Vec<Value> {
+    // A copy can stay in registers.
+    let (mut rng, mut taken, len) = (stored.clone(), 0u64, from.len() as u64);
+    let mut drawn = Vec::with_capacity(count);
+    while drawn.len() < count {
+        let index = below(&mut rng, len);
+        if taken & 1 << index == 0 {
+            taken |= 1 << index;
+            drawn.push(from.get(index as usize));
+        }
+    }
+    *stored = rng;
+    drawn
+}
+
 fn binomial(rng: &mut Rng, tries: u64, chance: &RBig) -> Result<Value> {
     // Counts the rarer side, as a chance such as 1 - 1e-20 does not survive as an `f64`.
     let complement = RBig::ONE - chance;
-    let sampler = Binomial::new(tries, ratio_to_f64(chance.min(&complement)));
-    let rare = rng.sample(sampler.map_err(|cause| error(cause.to_string()))?);
+    let rare_chance = ratio_to_f64(chance.min(&complement));
+    let rare = if tries as f64 * rare_chance < 12.0 {
+        // Jumps from one success to the next. For so few, `rand_distr` rounds 1 - p, which spoils a tiny p.
+        let rate = -libm::log1p(-rare_chance);
+        let gap = |used: &f64| Some(used + libm::floor(rng.sample::<f64, _>(Exp1) / rate) + 1.0);
+        std::iter::successors(Some(0.0), gap).skip(1).take_while(|&used| used <= tries as f64).count() as u64
+    } else {
+        rng.sample(Binomial::new(tries, rare_chance).map_err(|cause| error(cause.to_string()))?)
+    };
     Ok(Value::Int(if complement < *chance { tries - rare } else { rare } as i64))
 }
 

@@ -28,12 +28,13 @@ impl<'a> Walker<'a> {
                 }
             }
         }
-        self.call_from(start, &function).map_err(|error| self.failed_call(error, &function, expr))
+        self.call_from(start, &function).map_err(|Unwind| self.failed_call(&function, expr))
     }
 
     #[cold]
-    fn failed_call(&mut self, mut error: Diagnostic, function: &Value, expr: &Expr) -> Unwind {
-        let name = || clipped(self.world.sources.slice(expr.args[0].span), 40);
+    fn failed_call(&mut self, function: &Value, expr: &Expr) -> Unwind {
+        let mut error = self.take_error();
+        let name = || clipped(self.world.sources.slice(expr.args.first().unwrap_or(expr).span), 40);
         if function.kind() != crate::value::Kind::Function && library::find(&name()).is_some() {
             error = error.hint(format!("your own `{}` hides the built-in function: give yours another name", name()));
         }
@@ -58,29 +59,33 @@ impl<'a> Walker<'a> {
         error
     }
 
-    #[inline(always)]
-    pub(super) fn die(&mut self, die: FunctionId, span: Span) -> Flow<Value> {
+    #[inline(never)]
+    pub(super) fn die(&mut self, die: FunctionId, expr: &Expr) -> Flow<Value> {
         let function = Value::Function(die as u64);
-        self.call_from(self.stack.len(), &function).map_err(|error| {
-            let error = self.passing_through(error, &function, span);
-            self.fail(error, span)
-        })
+        self.call_from(self.stack.len(), &function).map_err(|Unwind| self.failed_call(&function, expr))
     }
 
-    pub fn call_with(&mut self, function: &Value, arguments: impl IntoIterator<Item = Value>) -> Result<Value> {
-        let start = self.stack.len();
-        self.stack.extend(arguments);
-        self.call_from(start, function)
+    pub fn call_with(&mut self, function: &Value, argument: Value) -> Result<Value> {
+        self.stack.push(argument);
+        self.call_from(self.stack.len() - 1, function).map_err(|Unwind| self.take_error())
     }
 
     /// Calls a function with the arguments on the stack from `start`, and takes them off.
     #[inline(always)]
-    fn call_from(&mut self, start: usize, function: &Value) -> Result<Value> {
+    fn call_from(&mut self, start: usize, function: &Value) -> Flow<Value> {
         match function.as_closure() {
             Some((id, captures)) if self.runs_plainly(id, self.stack.len() - start) => {
-                self.in_frame_from(start, &self.functions[id], captures, Walker::body)
+                let function = &self.functions[id];
+                let outer_base = self.enter(start, function, captures);
+                let allowed = self.check_depth();
+                let result = self.raise(allowed).and_then(|()| self.quick_body(&function.body));
+                self.leave(outer_base);
+                result
             }
-            _ => self.unusual_call(start, function),
+            _ => {
+                let result = self.unusual_call(start, function);
+                self.raise(result)
+            }
         }
     }
 
@@ -123,46 +128,39 @@ impl<'a> Walker<'a> {
         inside: impl FnOnce(&mut Self, &'a Expr) -> Result<T>,
     ) -> Result<T> {
         let Some((id, captures)) = function.as_closure() else { unreachable!("a block is a function of the program") };
-        self.in_frame_from(self.stack.len(), &self.functions[id], captures, inside)
+        let function = &self.functions[id];
+        let outer_base = self.enter(self.stack.len(), function, captures);
+        let result = self.check_depth().and_then(|()| inside(self, &function.body));
+        self.leave(outer_base);
+        result
     }
 
+    /// Makes a frame of the arguments from `start` on. Gives the base to go back to.
     #[inline(always)]
-    fn in_frame_from<T>(
-        &mut self,
-        start: usize,
-        function: &'a Function,
-        captures: &[Value],
-        inside: impl FnOnce(&mut Self, &'a Expr) -> Result<T>,
-    ) -> Result<T> {
+    fn enter(&mut self, start: usize, function: &Function, captures: &[Value]) -> usize {
         while self.stack.len() < start + function.slots.len() {
             self.stack.push(Value::None);
         }
         for (slot, value) in function.captures.iter().zip(captures) {
             self.stack[start + slot] = value.clone();
         }
-        let outer_base = std::mem::replace(&mut self.base, start);
-        let result = self.deeper(|walker| inside(walker, &function.body));
-        self.base = outer_base;
-        while self.stack.len() > start {
-            self.stack.pop();
-        }
-        result
+        self.depth += 1;
+        std::mem::replace(&mut self.base, start)
     }
 
-    /// Runs `inside` as one more call in progress.
     #[inline(always)]
-    fn deeper<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.check_depth()?;
-        self.depth += 1;
-        let result = inside(self);
+    fn leave(&mut self, outer_base: usize) {
+        while self.stack.len() > self.base {
+            self.stack.pop();
+        }
         self.depth -= 1;
-        result
+        self.base = outer_base;
     }
 
     #[inline(always)]
     pub fn check_depth(&mut self) -> Result<()> {
         // The script itself, and an experiment's block, take a frame each.
-        if self.depth > limits::CALLS + 2 || stack_address().abs_diff(self.stack_origin) > limits::CALL_STACK_BYTES {
+        if self.depth > limits::CALLS + 3 || stack_address().abs_diff(self.stack_origin) > limits::CALL_STACK_BYTES {
             return Err(too_deep());
         }
         self.meter.spend(2)
@@ -170,22 +168,30 @@ impl<'a> Walker<'a> {
 
     #[inline(never)]
     pub(super) fn builtin_node(&mut self, builtin: &Builtin, expr: &Expr) -> Flow<Value> {
-        let result = match &*expr.args {
+        match &*expr.args {
             [only] => {
                 let arguments = [self.operand(only)?];
-                (builtin.run)(self, &arguments)
+                self.apply(builtin, &arguments, expr)
             }
             [first, second] => {
                 let arguments = [self.operand(first)?, self.operand(second)?];
-                (builtin.run)(self, &arguments)
+                self.apply(builtin, &arguments, expr)
             }
-            several => {
-                let arguments = self.operands(several)?;
-                (builtin.run)(self, &arguments)
-            }
-        };
+            _ => self.builtin_with_many(builtin, expr),
+        }
+    }
+
+    #[inline(never)]
+    fn builtin_with_many(&mut self, builtin: &Builtin, expr: &Expr) -> Flow<Value> {
+        let arguments = self.operands(&expr.args)?;
+        self.apply(builtin, &arguments, expr)
+    }
+
+    #[inline(always)]
+    fn apply(&mut self, builtin: &Builtin, arguments: &[Value], expr: &Expr) -> Flow<Value> {
+        let result = (builtin.run)(self, arguments).map_err(|error| self.failed_builtin(error, builtin, expr.span));
         self.chooser.place(expr.span);
-        result.map_err(|error| self.failed_builtin(error, builtin, expr.span))
+        result
     }
 
     #[cold]

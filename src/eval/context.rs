@@ -1,6 +1,7 @@
 //! What the walker does for a built-in.
 
-use super::{Inside, Walker};
+use super::{Inside, Unwind, Walker};
+use crate::resolve::program::Op;
 use crate::chance::chooser::{Chooser, Grain, Replay, Request};
 use crate::chance::source::Source;
 use crate::diagnostic::{Cause, Result, error};
@@ -36,7 +37,7 @@ impl Walker<'_> {
             for index in 0..times {
                 walker.meter.spend(2)?;
                 prepare(walker, index);
-                results.push(walker.operand(body).or_else(|_| walker.land())?);
+                results.push(walker.quick_body(body).map_err(|Unwind| walker.take_error())?);
             }
             Ok(results)
         })
@@ -45,7 +46,7 @@ impl Walker<'_> {
 
 impl Context for Walker<'_> {
     fn call(&mut self, function: &Value, argument: Value) -> Result<Value> {
-        self.call_with(function, [argument]).inspect_err(|_| {
+        self.call_with(function, argument).inspect_err(|_| {
             if let Chooser::Replaying(replay) = &mut self.chooser {
                 replay.is_indirect = true;
             }
@@ -53,7 +54,7 @@ impl Context for Walker<'_> {
     }
 
     fn call_without_chance(&mut self, function: &Value, argument: Value) -> Result<Option<Value>> {
-        self.without_chance(|walker| walker.call_with(function, [argument]))
+        self.without_chance(|walker| walker.call_with(function, argument))
     }
 
     fn call_on_each(&mut self, function: &Value, items: Sequence) -> Result<Vec<Value>> {
@@ -77,6 +78,12 @@ impl Context for Walker<'_> {
     }
 
     fn repeat(&mut self, function: &Value, times: usize) -> Result<Value> {
+        if let Some(&Op::Roll { count, sides }) = function.as_closure().map(|(id, _)| &self.functions[id].body.op) {
+            self.meter.spend(times as u64 * (1 + count as u64) / 2)?;
+            if let Some(totals) = self.chooser.quick_rolls(times, count, sides) {
+                return Value::list(totals);
+            }
+        }
         let is_plain = function.as_closure().is_some_and(|(id, _)| self.runs_plainly(id, 0));
         match self.chooser.replaying_calls() {
             Some(replay) if !is_plain => replay.answer(|| Request::Repeat(function.clone(), times)),

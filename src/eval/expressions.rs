@@ -1,11 +1,12 @@
 //! Evaluates expressions. `eval` is a bare dispatch, and `test` is its shortcut for conditions.
 
 use super::{Binding, Flow, Walker};
+use crate::chance::chooser::Chooser;
 use crate::chance::pool::Pool;
 use crate::chance::source::Source;
 use crate::diagnostic::{Result, Span, clipped, error};
 use crate::limits;
-use crate::resolve::program::{Expr, GlobalId, Op};
+use crate::resolve::program::{Expr, Function, GlobalId, Op};
 use crate::syntax::ast::{Comparison, Modifier, Operator};
 use crate::value::format::described;
 use crate::value::hole::HoleFormat;
@@ -58,12 +59,33 @@ impl Walker<'_> {
         Ok(values)
     }
 
+    /// The value of a local or a literal, where it lies.
+    #[inline(always)]
+    pub(super) fn peek<'e>(&'e self, expr: &'e Expr) -> Option<&'e Value> {
+        match &expr.op {
+            Op::Local(slot) => self.stack.get(self.base + slot),
+            Op::Literal(value) => Some(value),
+            _ => None,
+        }
+    }
+
     #[inline(always)]
     pub(super) fn test(&mut self, expr: &Expr) -> Flow<bool> {
-        match expr.op {
-            Op::Compare(comparison) => self.compare(comparison, expr),
-            _ => self.other_test(expr),
+        let Op::Compare(comparison) = expr.op else { return self.other_test(expr) };
+        let (left, right) = expr.pair();
+        if let Some(left) = self.peek(left)
+            && let Some(right) = self.peek(right)
+            && let Some(holds) = operators::quick_holds(comparison, left, right)
+        {
+            return Ok(holds);
         }
+        self.compare(comparison, expr)
+    }
+
+    /// `test`, without a call for the `and` that most loops have.
+    #[inline(always)]
+    pub(super) fn loop_test(&mut self, expr: &Expr) -> Flow<bool> {
+        if matches!(expr.op, Op::And) { Ok(self.test(expr.pair().0)? && self.test(expr.pair().1)?) } else { self.test(expr) }
     }
 
     #[inline(never)]
@@ -81,13 +103,14 @@ impl Walker<'_> {
 
     #[inline(never)]
     fn truth(&mut self, expr: &Expr) -> Flow<Value> {
-        self.test(expr).map(Value::from)
+        self.loop_test(expr).map(Value::from)
     }
 
     #[inline(never)]
     fn compare(&mut self, comparison: Comparison, expr: &Expr) -> Flow<bool> {
         let (left, right) = expr.pair();
-        let (left, right) = (self.operand(left)?, self.operand(right)?);
+        let left = if let Op::Global(global) = left.op { self.global(global, left)? } else { self.operand(left)? };
+        let right = self.operand(right)?;
         match operators::quick_holds(comparison, &left, &right) {
             Some(holds) => Ok(holds),
             None => self.slow_compare(comparison, left, right, expr.span),
@@ -103,6 +126,11 @@ impl Walker<'_> {
 
     #[inline(never)]
     fn binary(&mut self, operator: Operator, expr: &Expr) -> Flow<Value> {
+        self.binary_in_line(operator, expr)
+    }
+
+    #[inline(always)]
+    fn binary_in_line(&mut self, operator: Operator, expr: &Expr) -> Flow<Value> {
         let (left, right) = expr.pair();
         let (left, right) = (self.operand(left)?, self.operand(right)?);
         match operators::quick_binary(operator, &left, &right) {
@@ -122,7 +150,12 @@ impl Walker<'_> {
     fn global(&mut self, global: GlobalId, expr: &Expr) -> Flow<Value> {
         match self.globals[global] {
             Binding::Value(ref value) => Ok(value.clone()),
-            Binding::Die(die) => self.die(die, expr.span),
+            Binding::Die(die) => match &self.functions[die] {
+                // `2d6 + 3` has no variables and calls nothing, so it needs no frame.
+                Function { body: body @ Expr { op: Op::Binary(operator), .. }, is_dice_arithmetic: true, .. }
+                    if matches!(self.chooser, Chooser::Random(_)) => self.binary_in_line(*operator, body),
+                _ => self.die(die, expr),
+            },
             Binding::Unset => Err(self.unset(global, expr.span)),
         }
     }

@@ -10,7 +10,7 @@ use crate::chance::chooser::Chooser;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::host::{Event, Host};
 use crate::meter::Meter;
-use crate::resolve::program::{Expr, Function, FunctionId, Program};
+use crate::resolve::program::{Expr, Function, FunctionId, Op, Program};
 use crate::sources::Sources;
 use crate::syntax::ast::Form;
 use crate::value::Value;
@@ -137,7 +137,7 @@ impl<'a> Walker<'a> {
     }
 
     pub fn test_in(&mut self, slots: &mut [Value], condition: &Expr) -> Result<bool> {
-        self.with_slots(slots, |walker| walker.test(condition).or_else(|Unwind| walker.land().map(|_| false)))
+        self.with_slots(slots, |walker| walker.test(condition).map_err(|Unwind| walker.take_error()))
     }
 
     #[inline]
@@ -152,17 +152,38 @@ impl<'a> Walker<'a> {
     }
 
     /// Evaluates the whole of a function, out of which only an error can jump.
-    #[inline]
     pub fn body(&mut self, body: &Expr) -> Result<Value> {
-        self.eval(body).or_else(|Unwind| self.land())
+        self.quick_body(body).map_err(|Unwind| self.take_error())
     }
 
-    fn land(&mut self) -> Result<Value> {
-        match std::mem::take(&mut self.jump) {
-            Jump::Return(value) => Ok(value),
-            Jump::Error(error) => Err(error),
-            Jump::Break | Jump::Continue => unreachable!("the resolver keeps these inside their loops"),
-        }
+    /// `body` for hot loops, as a `Result` goes through memory. `take_error` says why it failed.
+    #[inline(always)]
+    pub fn quick_body(&mut self, body: &Expr) -> Flow<Value> {
+        let value = match &body.op {
+            Op::Block => self.block_in_line(body),
+            Op::Compare(_) | Op::And => self.loop_test(body).map(Value::from),
+            Op::Builtin(builtin) => self.builtin_node(builtin, body),
+            _ => self.eval(body),
+        };
+        value.or_else(|Unwind| self.catch_return())
+    }
+
+    fn catch_return(&mut self) -> Flow<Value> {
+        if let Jump::Return(value) = &mut self.jump { Ok(std::mem::take(value)) } else { Err(Unwind) }
+    }
+
+    pub fn take_error(&mut self) -> Diagnostic {
+        let Jump::Error(error) = std::mem::take(&mut self.jump) else { unreachable!("the resolver keeps other jumps inside") };
+        error
+    }
+
+    /// Turns an error that has no place yet into a jump.
+    #[inline(always)]
+    fn raise<T>(&mut self, result: Result<T>) -> Flow<T> {
+        result.map_err(|error| {
+            self.jump = Jump::Error(error);
+            Unwind
+        })
     }
 
     #[cold]

@@ -13,7 +13,17 @@ impl Walker<'_> {
     fn run(&mut self, expr: &Expr) -> Flow<()> {
         match expr.op {
             Op::Set(variable) => self.set(variable, expr),
-            Op::Update(variable, operator) => self.update(variable, operator, expr),
+            Op::Update(variable, operator) => {
+                if let (Some(&Value::Int(more)), Operator::Add) = (self.peek(&expr.args[0]), operator)
+                    && let Value::Int(total) = self.variable(variable)
+                    && let Some(sum) = total.checked_add(more)
+                {
+                    *total = sum;
+                    return Ok(());
+                }
+                self.update(variable, operator, expr)
+            }
+            Op::While => self.while_loop(expr),
             _ => self.run_other(expr),
         }
     }
@@ -30,7 +40,6 @@ impl Walker<'_> {
             Op::Store(place) => self.store(place, expr),
             Op::Unpack(variables) => self.unpack(variables, expr),
             Op::For(slot) => self.for_loop(*slot, expr),
-            Op::While => self.while_loop(expr),
             Op::Repeat => self.repeat_loop(expr),
             Op::Until => self.until_loop(expr),
             Op::Break | Op::Continue | Op::Return => Err(self.jump(expr)),
@@ -60,6 +69,11 @@ impl Walker<'_> {
 
     #[inline(never)]
     pub(super) fn block(&mut self, expr: &Expr) -> Flow<Value> {
+        self.block_in_line(expr)
+    }
+
+    #[inline(always)]
+    pub(super) fn block_in_line(&mut self, expr: &Expr) -> Flow<Value> {
         let Some((last, earlier)) = expr.args.split_last() else { return Ok(Value::None) };
         self.run_all(earlier)?;
         self.operand(last)
@@ -172,14 +186,14 @@ impl Walker<'_> {
     #[inline(never)]
     fn while_loop(&mut self, expr: &Expr) -> Flow<()> {
         let (condition, body) = expr.pair();
-        while self.test(condition)? && self.round(body, expr.span)? {}
+        while self.loop_test(condition)? && self.round(body, expr.span)? {}
         Ok(())
     }
 
     #[inline(never)]
     fn until_loop(&mut self, expr: &Expr) -> Flow<()> {
         let (body, condition) = expr.pair();
-        while self.round(body, expr.span)? && !self.test(condition)? {}
+        while self.round(body, expr.span)? && !self.loop_test(condition)? {}
         Ok(())
     }
 

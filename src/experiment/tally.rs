@@ -9,7 +9,9 @@ use rustc_hash::FxHashMap;
 const SMALL: usize = 256;
 
 pub struct Tally {
-    truths: [u64; 2],
+    /// How many were true or false, and how many of those were true.
+    truths: u64,
+    trues: u64,
     /// The whole numbers from 0, which need no hashing.
     small: [u64; SMALL],
     others: FxHashMap<Value, u64>,
@@ -17,7 +19,7 @@ pub struct Tally {
 
 impl Default for Tally {
     fn default() -> Tally {
-        Tally { truths: [0; 2], small: [0; SMALL], others: FxHashMap::default() }
+        Tally { truths: 0, trues: 0, small: [0; SMALL], others: FxHashMap::default() }
     }
 }
 
@@ -25,7 +27,11 @@ impl Tally {
     #[inline(always)]
     pub fn add(&mut self, outcome: Value) -> Result<()> {
         match outcome {
-            Value::False | Value::True => self.truths[matches!(outcome, Value::True) as usize] += 1,
+            Value::False | Value::True => {
+                // No address depends on the outcome, so the next trial need not wait for it.
+                self.truths += 1;
+                self.trues += matches!(outcome, Value::True) as u64;
+            }
             Value::Int(number) if (number as u64) < SMALL as u64 => self.small[number as usize] += 1,
             other => return self.add_other(other, 1),
         }
@@ -45,15 +51,15 @@ impl Tally {
 
     #[cfg(feature = "threads")]
     pub fn absorb(&mut self, other: Tally) -> Result<()> {
-        let counts = self.truths.iter_mut().chain(&mut self.small).zip(other.truths.iter().chain(&other.small));
-        counts.for_each(|(mine, theirs)| *mine += theirs);
+        (self.truths, self.trues) = (self.truths + other.truths, self.trues + other.trues);
+        self.small.iter_mut().zip(other.small).for_each(|(mine, theirs)| *mine += theirs);
         // Growing while it takes keys in another table's hash order would make this quadratic.
         self.others.reserve(other.others.len());
         other.others.into_iter().try_for_each(|(outcome, times)| self.add_other(outcome, times))
     }
 
     pub fn into_weights(self) -> Weights {
-        let truths = [Value::False, Value::True].into_iter().zip(self.truths);
+        let truths = [(Value::False, self.truths - self.trues), (Value::True, self.trues)].into_iter();
         let all = truths.chain((0..).map(Value::Int).zip(self.small)).chain(self.others);
         Weights::new(all.map(|(outcome, times)| (outcome, times.into())))
     }

@@ -18,7 +18,7 @@ use std::collections::BinaryHeap;
 /// Two dice fit.
 const MOST_LEAVES: usize = 40;
 const MOST_BRANCHES: usize = 20;
-const MOST_LEVELS: usize = 10;
+const MOST_LEVELS: usize = 8;
 /// How far an endless roll is followed.
 const BITS: usize = 120;
 

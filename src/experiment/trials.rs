@@ -82,7 +82,7 @@ impl Simulation<'_> {
             for trial in trials {
                 walker.chooser.start_trial(self.seed, trial);
                 walker.meter.spend(2)?;
-                match walker.body(body) {
+                match walker.quick_body(body).map_err(|_| walker.take_error()) {
                     Ok(outcome) => tally.add(outcome)?,
                     Err(stop) if stop.cause == Cause::Rejected => {}
                     Err(failure) => return Err(self.in_trial(failure, trial, walker.world.settings.seed)),

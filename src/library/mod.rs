@@ -145,7 +145,7 @@ impl Builtin {
 
 impl dyn Context + '_ {
     /// The items of a sequence, paid for.
-    #[inline]
+    #[inline(always)]
     fn items<'v>(&mut self, sequence: &'v Value) -> Result<Cow<'v, [Value]>> {
         let items = sequence.sequence()?.items()?;
         self.spend(sequence.size().max(items.len() as u64))?;

@@ -144,13 +144,13 @@ fn sort(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
 }
 
 /// The positions of the first or last so many of `len` items.
-#[inline]
+#[inline(always)]
 fn end_range(len: usize, count: &Value, is_last: bool) -> Result<Range<usize>> {
     let count = len.min(count.to_count("the number of items")? as usize);
     Ok(if is_last { len - count..len } else { 0..count })
 }
 
-#[inline]
+#[inline(always)]
 fn end(cx: &mut dyn Context, args: &[Value], is_last: bool) -> Result<Value> {
     let items = args[0].sequence()?;
     match args.get(1) {

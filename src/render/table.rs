@@ -113,7 +113,8 @@ fn outcome_cells(distributions: &[&Distribution], buckets: &Buckets, which: usiz
 fn in_units(distribution: &Distribution, number: String) -> String {
     let is_money =
         distribution.weights.outcomes().next_back().and_then(|top| top.as_number()?.style()) == Some(Style::Money);
-    if is_money { format::with_dollar(&number) } else { number }
+    let has_one_place = number.rfind('.').is_some_and(|point| point + 2 == number.len());
+    if is_money { format::with_dollar(&number) + if has_one_place { "0" } else { "" } } else { number }
 }
 
 /// The mean and, for a simulation, its margin, to as many places as the margin justifies.

@@ -28,10 +28,10 @@ pub fn lines(layout: &Layout, style: Style) -> Vec<String> {
     }
     let mut canvas = Canvas { layout, columns, cells: vec![(' ', 0); ROWS * columns] };
     let is_alone = layout.traces.iter().filter(|trace| trace.mark != Mark::Level).count() == 1;
-    // Levels come last, and go underneath.
+    // Levels come last and go underneath, as do the bars on which the other of two distributions is dotted.
     for (index, trace) in layout.traces.iter().enumerate().rev() {
         match trace.mark {
-            Mark::Bar if is_alone => canvas.bars(trace, style),
+            Mark::Bar if index + 1 == layout.traces.len() => canvas.bars(index, trace, style),
             Mark::Line | Mark::Dot if is_alone && !style.is_ascii => canvas.braille(index, trace),
             _ => canvas.symbols(index, trace, style),
         }
@@ -58,7 +58,8 @@ pub fn lines(layout: &Layout, style: Style) -> Vec<String> {
         style.paint(paint::BOLD, &style.fit(&layout.x.title, style.width() - margin - 4))
     ));
     for (index, trace) in layout.traces.iter().enumerate().filter(|(_, trace)| !is_alone || trace.mark == Mark::Level) {
-        let key = style.series(index, &symbol(index, trace.mark, style).to_string());
+        let is_bars = trace.mark == Mark::Bar && index + 1 == layout.traces.len();
+        let key = style.series(index, &if is_bars { style.pick('█', '#') } else { symbol(index, trace.mark, style) }.to_string());
         lines.push(format!("{indent} {key} {}", style.fit(&trace.name, style.width().saturating_sub(margin + 6))));
     }
     lines.extend(layout.note.iter().flat_map(|note| wrapped(note, style.width() - 2)).map(|line| format!(" {line}")));
@@ -85,7 +86,7 @@ fn x_axis(layout: &Layout, columns: usize, style: Style) -> [String; 2] {
 }
 
 impl Canvas<'_> {
-    fn bars(&mut self, trace: &Trace, style: Style) {
+    fn bars(&mut self, index: usize, trace: &Trace, style: Style) {
         let width = (self.layout.bar_width / (self.layout.x.high - self.layout.x.low) * self.columns as f64)
             .round()
             .max(1.0) as usize;
@@ -97,7 +98,7 @@ impl Canvas<'_> {
                 let block = style
                     .pick(['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][filled - 1], if filled >= 4 { '#' } else { '_' });
                 let end = (start + if width > 2 { width - 1 } else { width }).min(self.columns);
-                self.cells[row * self.columns..][start..end].fill((block, 0));
+                self.cells[row * self.columns..][start..end].fill((block, index));
             }
         }
     }
@@ -137,14 +138,11 @@ impl Canvas<'_> {
 
     fn symbols(&mut self, index: usize, trace: &Trace, style: Style) {
         let is_distribution = self.layout.bar_width > 0.0;
-        // Side by side within a bar's width, so that equal heights do not hide each other.
-        let room = self.layout.bar_width / (self.layout.x.high - self.layout.x.low) * self.columns as f64;
-        let shift = if trace.mark == Mark::Bar && room >= 2.0 { index } else { 0 };
         let points = trace.points.iter().copied().filter(|point| !is_distribution || point.1 > 0.0).collect();
         let trace = Trace { points, name: String::new(), intervals: Vec::new(), ..*trace };
         let (mut cells, faint) = (std::mem::take(&mut self.cells), style.pick('·', '.'));
         self.trail(&trace, (self.columns, ROWS), |x, y, is_point| {
-            let cell = &mut cells[y * self.columns + (x + shift).min(self.columns - 1)];
+            let cell = &mut cells[y * self.columns + x];
             if is_point || trace.mark == Mark::Level {
                 *cell = (symbol(index, trace.mark, style), index);
             } else if cell.0 == ' ' {

@@ -223,6 +223,8 @@ pub struct Function {
     pub slots: Vec<Declaration>,
     pub body: Expr,
     pub effects: Effects,
+    /// Whether the body is just plain dice, literals and operators.
+    pub is_dice_arithmetic: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -152,16 +152,17 @@ impl Operator {
     }
 }
 
+/// The low bits say whether it accepts less, equal and greater, so that `accepts` has no branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Comparison {
-    Equal,
-    NotEqual,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
-    In,
-    NotIn,
+    Less = 0b001,
+    Equal = 0b010,
+    AtMost = 0b011,
+    Greater = 0b100,
+    NotEqual = 0b101,
+    AtLeast = 0b110,
+    In = 0b1000,
+    NotIn = 0b10000,
 }
 
 impl Comparison {
@@ -181,9 +182,7 @@ impl Comparison {
     /// Whether two values in this order pass. `in` is no matter of order, and never passes.
     #[inline]
     pub fn accepts(self, order: std::cmp::Ordering) -> bool {
-        // One bit each for less, equal and greater, so that the hot path has no branch.
-        const ACCEPTED: [u8; 8] = [0b010, 0b101, 0b001, 0b011, 0b100, 0b110, 0, 0];
-        ACCEPTED[self as usize] >> (order as i8 + 1) & 1 == 1
+        self as u8 >> (order as i8 + 1) & 1 == 1
     }
 }
 

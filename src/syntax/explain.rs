@@ -11,11 +11,15 @@ use crate::sources::Source;
 const KEYWORDS: &[&str] = &["let", "fn", "if", "else", "for", "while", "repeat", "return", "given", "trials", "exact"];
 
 /// Gives nothing for a statement in which the lexer has `reported` a mistake, the likely cause of this one.
-pub fn explain(fault: &Fault, lexed: &Lexed, source: &Source, reported: &[Span]) -> Option<Diagnostic> {
+pub fn explain(fault: &Fault, lexed: &Lexed, source: &Source, reported: &[Span], is_first: bool) -> Option<Diagnostic> {
     let at = fault.at.min(lexed.tokens.len());
     let scene = Scene { lexed, source, at, start: statement_start(&lexed.tokens, at), wanted: &fault.wanted };
     let so_far = scene.span(scene.start).to(scene.span(at));
     if reported.iter().any(|span| so_far.start <= span.end && span.start < so_far.end) {
+        return None;
+    }
+    // The `if` of a Python `else:` has had its own report.
+    if scene.token(at) == Token::Else && scene.token(at + 1) == Token::Colon && !is_first {
         return None;
     }
     let found = (scene.reserved_name().or_else(|| scene.foreign_statement()))

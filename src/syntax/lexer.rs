@@ -354,7 +354,7 @@ fn names_a_die(after: &str) -> bool {
 
 /// The first character that is no space and in no comment.
 fn first_sign(text: &str) -> Option<char> {
-    let text = text.trim_start();
+    let text = text.trim_start_matches(|character: char| character.is_whitespace() || character == ';');
     match text.chars().next()? {
         '#' => text.lines().filter_map(|line| line.trim_start().chars().next()).find(|&first| first != '#'),
         first => Some(first),

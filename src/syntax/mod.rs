@@ -22,7 +22,10 @@ pub fn parse(source: &Source) -> (Vec<ast::Expr>, Vec<Diagnostic>) {
     let mut errors = std::mem::take(&mut lexed.errors);
     let reported: Vec<_> = errors.iter().filter_map(|error| error.span).collect();
     for fault in faults.iter().take(lexer::MOST_ERRORS) {
-        errors.extend(explain::explain(fault, &lexed, source, &reported));
+        errors.extend(explain::explain(fault, &lexed, source, &reported, errors.is_empty()));
     }
     (statements, errors)
 }
+
+#[cfg(test)]
+mod grammar_tests;

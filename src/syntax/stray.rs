@@ -56,7 +56,7 @@ pub fn find(rest: &str, previous: Option<(Token, &str)>) -> Option<Stray> {
     }
     let line = || rest.split('\n').next().unwrap_or(rest);
     let name = previous.filter(|(token, _)| *token == Token::Name).map_or("x", |(_, text)| text);
-    let follows_value = previous.is_some_and(|(token, _)| !token.is_operator() && !token.opens());
+    let follows_value = previous.is_some_and(|(token, _)| token.ends_value());
     let second = rest[first.len_utf8()..].chars().next();
     match (first, second) {
         ('+', Some('+')) | ('-', Some('-')) if first == '+' || ends_here(&rest[2..]) => stray(

@@ -117,6 +117,12 @@ impl Token {
         matches!(self, Assign | PlusAssign | MinusAssign | StarAssign | SlashAssign)
     }
 
+    /// Whether a value can end in this, so that an operator could follow.
+    pub fn ends_value(self) -> bool {
+        use Token::*;
+        matches!(self, Name | Number | Money | Coins | True | False | None | Hidden | Invalid) || self.is_dice() || self.closes()
+    }
+
     pub fn is_dice(self) -> bool {
         use Token::*;
         matches!(self, D | CountedD | DiceNumber | Percentile | Fudge | Modifier(_))

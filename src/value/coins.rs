@@ -32,6 +32,7 @@ pub fn joined(first: u64, second: u64) -> Option<u64> {
     (first_len + len <= MOST_PACKED as u32).then(|| first << len | second ^ (1 << len))
 }
 
+#[inline(never)]
 pub fn from_flips(tails: impl IntoIterator<Item = bool>) -> Value {
     let mut tails = tails.into_iter();
     let word = tails.by_ref().take(MOST_PACKED).fold(1, |word, is_tails| word << 1 | is_tails as u64);
@@ -86,7 +87,7 @@ impl<'a> Coins<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn slice(self, range: Range<usize>) -> Value {
         match self {
             Coins::Packed(word) => packed(word >> (self.len() - range.end), range.len()),

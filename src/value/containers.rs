@@ -93,10 +93,11 @@ pub struct Items {
 }
 
 impl Items {
-    #[inline]
+    #[inline(always)]
     pub fn new(values: Vec<Value>) -> Result<Items> {
         limits::check_items(values.len() as u64)?;
-        let extent = Extent::around(&values);
+        let has_objects = values.iter().fold(false, |found, value| found | value.object().is_some());
+        let extent = if has_objects { Extent::around(&values) } else { Extent { size: 1 + values.len() as u64, depth: 1 } };
         extent.check()?;
         Ok(Items { values, size: extent.size, depth: extent.depth, hash: AtomicU32::new(0) })
     }
@@ -120,6 +121,16 @@ impl Items {
         extent.check()?;
         (self.size, self.depth, self.hash) = (extent.size, extent.depth, AtomicU32::new(0));
         Ok(())
+    }
+}
+
+impl Drop for Items {
+    #[inline]
+    fn drop(&mut self) {
+        // Nothing here is an object, so there is no need to look at each item.
+        if self.depth == 1 && self.size == 1 + self.values.len() as u64 {
+            self.values.drain(..).for_each(std::mem::forget);
+        }
     }
 }
 

@@ -136,7 +136,7 @@ impl Value {
         Ok(Object::Text(Text::new(text)).into())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn list(values: Vec<Value>) -> Result<Value> {
         Ok(Object::List(Items::new(values)?).into())
     }

@@ -178,8 +178,13 @@ impl Value {
         self.to_count("the number of repeats")
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn to_count(&self, what: &str) -> Result<u64> {
+        if let Value::Int(count @ 0..) = *self { Ok(count as u64) } else { self.unusual_to_count(what) }
+    }
+
+    #[cold]
+    fn unusual_to_count(&self, what: &str) -> Result<u64> {
         u64::try_from(self.to_i64(what)?).map_err(|_| {
             error(format!("{what} cannot be negative, but it is {}", format::brief(self)))
                 .hint("it must be 0 or more; `max(n, 0)` stops at 0")

@@ -11,6 +11,10 @@ use crate::syntax::ast::{Comparison, Operator};
 /// The cases of `binary` that allocate nothing and cannot fail.
 #[inline(always)]
 pub fn quick_binary(operator: Operator, left: &Value, right: &Value) -> Option<Value> {
+    if let (&Value::Int(a), &Value::Int(b)) = (left, right) {
+        // A test and a jump are cheaper than a table of jumps, and most arithmetic is adding.
+        return if operator == Operator::Add { a.checked_add(b) } else { arithmetic::whole(operator, a, b) }.map(Value::Int);
+    }
     match (left, right) {
         (&Value::Coins(a), &Value::Coins(b)) if operator == Operator::Add => coins::joined(a, b).map(Value::Coins),
         _ => arithmetic::inline(operator, left, right),
@@ -134,12 +138,13 @@ pub fn negate(value: &Value) -> Result<Value> {
 /// The cases of `holds` that cannot fail.
 #[inline(always)]
 pub fn quick_holds(comparison: Comparison, left: &Value, right: &Value) -> Option<bool> {
+    use Comparison::{Equal, In, NotEqual, NotIn};
+    if let (Value::Int(a), Value::Int(b)) = (left, right) {
+        return (!matches!(comparison, In | NotIn)).then(|| comparison.accepts(a.cmp(b)));
+    }
     match (left, right) {
-        _ if matches!(comparison, Comparison::In | Comparison::NotIn) => None,
-        (Value::Int(a), Value::Int(b)) | (Value::Cents(a), Value::Cents(b)) => Some(comparison.accepts(a.cmp(b))),
-        (Value::Coins(a), Value::Coins(b)) if matches!(comparison, Comparison::Equal | Comparison::NotEqual) => {
-            Some(comparison.accepts(a.cmp(b)))
-        }
+        (Value::Coins(a), Value::Coins(b)) if matches!(comparison, Equal | NotEqual) => Some((a == b) == (comparison == Equal)),
+        (Value::Cents(a), Value::Cents(b)) if !matches!(comparison, In | NotIn) => Some(comparison.accepts(a.cmp(b))),
         _ => None,
     }
 }

@@ -16,7 +16,7 @@ pub enum Sequence<'a> {
 }
 
 impl Value {
-    #[inline]
+    #[inline(always)]
     pub fn as_sequence(&self) -> Option<Sequence<'_>> {
         if let Value::Coins(word) = *self {
             return Some(Sequence::Coins(Coins::Packed(word)));
@@ -31,7 +31,7 @@ impl Value {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn sequence(&self) -> Result<Sequence<'_>> {
         self.as_sequence().ok_or_else(|| self.is_not("a list or another sequence"))
     }
@@ -56,8 +56,9 @@ impl Value {
     }
 }
 
-fn part_of_text(text: &str) -> Value {
-    Object::Text(Text::new(text.into())).into()
+#[inline(never)]
+fn part_of_text(text: &Text, characters: Range<usize>) -> Value {
+    Object::Text(Text::new(text.slice(characters).into())).into()
 }
 
 impl<'a> Sequence<'a> {
@@ -72,13 +73,13 @@ impl<'a> Sequence<'a> {
     }
 
     /// Counts from 0, unlike the language.
-    #[inline]
+    #[inline(always)]
     pub fn get(self, index: usize) -> Value {
         match self {
             Sequence::Items(items) => items[index].clone(),
             Sequence::Range { first, .. } => Value::Int(first + index as i64),
             Sequence::Coins(coins) => coins::one(coins.is_tails(index)),
-            Sequence::Text(text) => part_of_text(text.slice(index..index + 1)),
+            Sequence::Text(text) => part_of_text(text, index..index + 1),
         }
     }
 
@@ -87,24 +88,29 @@ impl<'a> Sequence<'a> {
         (0..self.len()).map(move |index| self.get(index))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn items(self) -> Result<Cow<'a, [Value]>> {
-        if let Sequence::Items(items) = self {
-            return Ok(Cow::Borrowed(items));
-        }
-        limits::check_items(self.len() as u64)?;
-        Ok(Cow::Owned(self.iter().collect()))
+        if let Sequence::Items(items) = self { Ok(Cow::Borrowed(items)) } else { self.stored().map(Cow::Owned) }
     }
 
-    #[inline]
+    fn stored(self) -> Result<Vec<Value>> {
+        limits::check_items(self.len() as u64)?;
+        Ok(self.iter().collect())
+    }
+
+    #[inline(always)]
     pub fn slice(self, range: Range<usize>) -> Result<Value> {
+        if let Sequence::Coins(coins @ Coins::Packed(_)) = self { Ok(coins.slice(range)) } else { self.stored_slice(range) }
+    }
+
+    fn stored_slice(self, range: Range<usize>) -> Result<Value> {
         Ok(match self {
             Sequence::Items(items) => Value::list(items[range].to_vec())?,
             Sequence::Range { first, .. } => {
                 Object::Range { first: first.saturating_add(range.start as i64), len: range.len() as u64 }.into()
             }
             Sequence::Coins(coins) => coins.slice(range),
-            Sequence::Text(text) => part_of_text(text.slice(range)),
+            Sequence::Text(text) => part_of_text(text, range),
         })
     }
 
@@ -196,24 +202,27 @@ pub fn distinct(items: &[Value]) -> Vec<Value> {
 
 /// Faces, ranks and days are small, so a set of bits can sort them.
 fn distinct_small_numbers(items: &[Value]) -> Option<Vec<Value>> {
-    let mut seen = [0u64; 8];
-    let mut used_words = 0u64;
+    let small = |item: &Value| if let Value::Int(number @ 0..512) = *item { Some(number as usize) } else { None };
+    let (mut first_word, mut highest) = (0u64, 0);
     for item in items {
-        let Value::Int(number @ 0..512) = *item else { return None };
-        seen[number as usize / 64] |= 1 << (number % 64);
-        used_words |= 1 << (number / 64);
+        let number = small(item)?;
+        (first_word, highest) = (first_word | 1 << (number % 64), highest | number);
     }
+    if highest < 64 {
+        return Some((0..first_word.count_ones()).map(|_| Value::Int(take_lowest_bit(&mut first_word))).collect());
+    }
+    let mut seen = [0u64; 8];
+    items.iter().filter_map(small).for_each(|number| seen[number / 64] |= 1 << (number % 64));
     let mut numbers = Vec::with_capacity(items.len().min(512));
-    for word in set_bits(used_words) {
-        set_bits(seen[word as usize]).for_each(|bit| numbers.push(Value::Int(64 * word + bit)));
+    for (mut word, start) in seen.into_iter().zip((0..).step_by(64)) {
+        numbers.extend((0..word.count_ones()).map(|_| Value::Int(start + take_lowest_bit(&mut word))));
     }
     Some(numbers)
 }
 
-fn set_bits(mut word: u64) -> impl Iterator<Item = i64> {
-    std::iter::from_fn(move || {
-        let lowest = (word != 0).then(|| word.trailing_zeros() as i64)?;
-        word &= word - 1;
-        Some(lowest)
-    })
+#[inline(always)]
+fn take_lowest_bit(word: &mut u64) -> i64 {
+    let lowest = word.trailing_zeros();
+    *word &= *word - 1;
+    lowest.into()
 }

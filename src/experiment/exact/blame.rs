@@ -132,16 +132,11 @@ pub fn too_large(suspect: Option<Suspect>, running: Option<Span>) -> Diagnostic 
 pub fn never_ends(a_loop: &Loop, function: &Function, stuck: Option<&State>) -> Diagnostic {
     let variables = function.slots.iter().zip(stuck.into_iter().flatten()).enumerate();
     let telling = variables.filter(|(_, (slot, value))| !slot.name.is_empty() && **value != Value::None);
-    let described = telling.take(4).map(|(index, (slot, value))| match a_loop.tallies.contains(&index) {
-        true => format!("`{}` keeps growing", slot.name),
-        false => format!("`{}` is {}", slot.name, format::brief(value)),
-    });
-    let described = described.collect::<Vec<_>>().join(" and ");
-    let label = if described.is_empty() {
-        "there is no way out".into()
-    } else {
-        format!("there is no way out once {described}")
-    };
+    let (growing, fixed): (Vec<_>, Vec<_>) = telling.partition(|(index, _)| a_loop.tallies.contains(index));
+    let fixed: Vec<_> = fixed.iter().take(4).map(|(_, (slot, value))| format!("`{}` is {}", slot.name, format::brief(value))).collect();
+    let once = if fixed.is_empty() { String::new() } else { format!(" once {}", fixed.join(" and ")) };
+    let grows = growing.first().map(|(_, (slot, _))| format!(", and `{}` grows for ever", slot.name));
+    let label = format!("there is no way out{once}{}", grows.unwrap_or_default());
     error("this loop may never end")
         .at(a_loop.span)
         .label(label)

@@ -1,7 +1,7 @@
 //! The outcomes of one roll or one call, remembered for the rest of the pass.
 
 use super::lists::Urn;
-use super::need::{Need, Reading};
+use super::need::{Need, Reading, Summary};
 use super::propagate::State;
 use super::{Engine, Outcomes};
 use crate::chance::chooser::{Grain, Request};
@@ -50,14 +50,7 @@ impl Engine<'_, '_> {
         let reading = if choice.is_direct { self.reading(need, state)? } else { Reading::Whole };
         let is_filling = roll.builtin_name() == Some("fill");
         let is_the_value = choice.is_direct && !is_filling;
-        // The hidden squares are a part of the grid, and lie anywhere in it.
-        let reading = if !is_filling {
-            reading
-        } else if reading.is_ordered() {
-            Reading::Whole
-        } else {
-            reading.of_part()
-        };
+        let reading = if is_filling { of_hidden_squares(&reading) } else { reading };
         let first = self.table(choice, reading)?;
         if is_the_value { Ok(first) } else { self.replay(roll, state, first).map(Rc::new) }
     }
@@ -190,4 +183,11 @@ impl Engine<'_, '_> {
         outcomes.absorb(Odds::certain(None).times(&rejections, &all));
         Ok(outcomes)
     }
+}
+
+/// They are a part of the grid and lie anywhere in it, and `fill` needs a value for each.
+fn of_hidden_squares(grid: &Reading) -> Reading {
+    let mut squares = if grid.is_ordered() { Reading::Whole } else { grid.of_part() };
+    squares.include(&Reading::of([Summary::Len { is_joined: true }]));
+    squares
 }

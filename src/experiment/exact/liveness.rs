@@ -202,7 +202,9 @@ impl Analysis<'_, '_> {
 
     fn is_idle(&self, statement: &Expr, needs: &Needs, setting: Setting) -> bool {
         let is_local_to_it = |slot| is_loop(statement) && self.is_declared_in(slot, statement, setting);
+        // Skipping a `while` could hide that it never ends.
         statement.slots_written().next().is_some()
+            && statement.nodes().all(|node| !matches!(node.op, Op::While | Op::Until))
             && statement.slots_written().all(|slot| needs[slot] == Need::Dead || is_local_to_it(slot))
             && self.can_skip(statement, setting)
     }

@@ -1,0 +1,106 @@
+//! The commands, their options and their exit statuses.
+
+use crate::support::{DICE, command, dice, finish, script};
+
+fn repl(input: &str) -> crate::support::Run {
+    finish(command(DICE).args(["repl", "--seed", "1"]), input.as_bytes())
+}
+
+#[test]
+fn a_script_runs_by_name_with_its_own_arguments() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.dice"), "#!/usr/bin/env dice\nprint(args)").unwrap();
+    for words in [&["a.dice", "x", "--seed", "-1"][..], &["run", "--seed", "5", "a.dice", "x", "--seed", "-1"]] {
+        assert_eq!(finish(command(DICE).current_dir(&folder).args(words), b"").success(), "[\"x\", \"--seed\", \"-1\"]\n");
+    }
+}
+
+#[test]
+fn a_wrong_command_line_exits_with_2() {
+    for words in [&["rol", "d6"][..], &["run"], &["run", "--sed", "1", "a.dice"], &["--threads", "0", "eval", "1"], &["--budget", "nan", "eval", "1"]] {
+        assert_eq!(dice(words).status, Some(2), "{words:?}");
+    }
+    dice(&["run", "missing.dice"]).fails_with("no such file");
+}
+
+#[test]
+fn check_reports_without_running() {
+    let check = |code: &str| finish(command(DICE).args(["check", "-"]), code.as_bytes());
+    assert_eq!(check("print(1 / 0)").success(), "");
+    assert!(check("let x = d6\nP(x > 3)").err.contains("rolled once"));
+    check("print(x)").fails_with("not defined");
+}
+
+#[test]
+fn a_drawn_seed_is_named_and_repeats_the_run() {
+    let first = dice(&["eval", "trials 1000 { d100 }"]);
+    let seed = first.err.split_whitespace().nth(1).unwrap();
+    let second = dice(&["eval", "--seed", seed, "trials 1000 { d100 }"]);
+    assert_eq!((second.out, second.err.as_str()), (first.out.clone(), ""));
+    assert_eq!(dice(&["eval", "P(d6 == 6)"]).err, "");
+}
+
+#[test]
+fn roll_and_odds_take_expressions_as_a_shell_splits_them() {
+    assert_eq!(dice(&["roll", "2d1", "+", "3", "-n", "2"]).success(), "2d1 + 3 → [1, 1] + 3 = 5\n".repeat(2));
+    let table = dice(&["odds", "d4", "d2", "+", "2"]).success();
+    assert!(table.lines().next().unwrap().contains("d2 + 2") && table.contains("25.00%") && table.contains("50.00%"), "{table}");
+}
+
+#[test]
+fn help() {
+    insta::assert_snapshot!([&["--help"][..], &["doc"], &["doc", "draw"], &["doc", "given"], &["examples"]].map(|words| dice(words).success()).join("\n"));
+    dice(&["doc", "shufle"]).fails_with("`shuffle`");
+    assert!(dice(&["completions", "bash"]).success().contains("--seed"));
+}
+
+#[test]
+fn a_timeout_names_the_line() {
+    script(&["--timeout", "0.2"], "let n = 0\nwhile true { n += 1 }").fails_with("2 │ while true");
+    script(&["--timeout", "0.2", "--threads", "3"], "trials 1e15 { d6 }").fails_with("timeout");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let line = r#"{ "$0" eval 'while true { print(7) }'; echo "status $?" >&2; } | head -1"#;
+    let run = finish(command("sh").args(["-c", line, DICE]), b"");
+    assert_eq!((run.out.as_str(), run.err.as_str()), ("7\n", "status 0\n"));
+}
+
+#[test]
+fn piped_entries_have_no_prompt_and_may_span_lines() {
+    let run = repl("fn f(x) {\n  x +\n  1\n}\nf(2)\n_ * 2\nif false { 1 }\nelse { 2 }\nrepeat { print(4) }\nuntil true\ninput()\nhi\n");
+    assert_eq!((run.out.as_str(), run.err.as_str()), ("3\n6\n2\n4\nhi\n", ""));
+    repl("1\nif true {\n").fails_with("never closed");
+}
+
+#[test]
+fn a_failed_entry_changes_nothing() {
+    let run = repl("let xs = [1]\nfn f() { 1 }\nxs += [2]; fn f() { 2 }; let y = 3; 1 / 0\nxs\nf()\ny\n");
+    assert_eq!(run.out, "[1]\n1\n");
+    assert!(run.err.contains("`y` is not defined"), "{}", run.err);
+}
+
+#[test]
+fn a_name_can_be_defined_again() {
+    let run = repl("die x = d1\nfn f() { x }\nfn g() { f() + 1 }\ndie x = 5d1\nprint(g())\nlet x = 7\nprint(g())\nfn f() { 0 }\ng()\n:vars\n:reset\n:vars\n");
+    assert_eq!(run.success(), "6\n8\n1\nlet x = 7\nfn f() { 0 }\nfn g() { f() + 1 }\nnothing is defined yet\n");
+}
+
+#[test]
+fn saved_entries_run_again_and_overwrite_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("saved.dice").display().to_string();
+    let session = repl(&format!("let x = 2\noops\nfn f() {{\n  x\n}}\nf() + 1\nfn f() {{ _ * 2 }}\nf()\n:save {path}\n5\n:save {path}\n"));
+    assert!(session.out == "3\n6\n5\n" && session.err.contains("already exists"), "{session:?}");
+    assert_eq!(dice(&["run", &path]).success(), "3\n6\n");
+    assert_eq!(repl(&format!(":load {path}\nx\n")).success(), "3\n6\n2\n");
+}
+
+#[test]
+fn a_seed_starts_the_rolls_again() {
+    let output = repl(":seed 9\nprint(10d100)\n:seed 9\n10d100\n").success();
+    let (printed, shown) = output.trim().split_once('\n').unwrap();
+    assert!(shown.starts_with("10d100 → [") && shown.ends_with(&format!("= {printed}")), "{output}");
+}

@@ -1,0 +1,84 @@
+//! Scripts and data as people save them give the same result as clean ones, or a message that names the cause.
+
+use crate::support::{Run, dice, printed, script};
+
+fn with_file(before: &[&str], bytes: &[u8]) -> Run {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("file");
+    std::fs::write(&path, bytes).unwrap();
+    dice(&[before, &[path.to_str().unwrap()]].concat())
+}
+
+fn cards(bytes: impl AsRef<[u8]>) -> Run {
+    with_file(&["run", "examples/scratch_card.dice"], bytes.as_ref())
+}
+
+fn scores(bytes: impl AsRef<[u8]>) -> Run {
+    with_file(&["run", "examples/high_score.dice"], bytes.as_ref())
+}
+
+fn as_people_save(text: &str) -> Vec<Vec<u8>> {
+    let (marked, windows) = (format!("\u{feff}{text}"), text.replace('\n', "\r\n"));
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+    vec![
+        utf16(&format!("\u{feff}{windows}"), u16::to_le_bytes),
+        utf16(&marked, u16::to_be_bytes),
+        utf16(text, u16::to_le_bytes),
+        marked.chars().flat_map(|character| (character as u32).to_le_bytes()).collect(),
+        marked.into(),
+        windows.into(),
+        text.replace('\n', "\r").into(),
+        text.trim_end().into(),
+    ]
+}
+
+const CARD: &str = "$10000\n$10000\n?\n$1\n$2\n$5\n$10\n$50\n$100\n";
+
+#[test]
+fn line_ends_and_encodings_change_nothing() {
+    for bytes in as_people_save("let größe = 1 + # one\n  2\nprint(größe, \"é\")\n") {
+        assert_eq!(with_file(&["run"], &bytes).success(), "3 é\n");
+    }
+    as_people_save(CARD).into_iter().for_each(|bytes| assert_eq!(cards(bytes).success(), "$10000\n"));
+    as_people_save("Zoë,9\nAl,8\n").into_iter().for_each(|bytes| assert_eq!(scores(bytes).success(), "Zoë won with 9\n"));
+}
+
+#[test]
+fn other_encodings_are_refused_by_name() {
+    scores(b"Al,8\nZo\xeb,9\n").fails_with("line 2 has a character from another encoding");
+    with_file(&["run"], b"print(\"\xe9\")").fails_with("not in UTF-8");
+    scores(b"PK\x03\x04rest of a workbook").fails_with("spreadsheet");
+}
+
+#[test]
+fn amounts_are_read_as_typed_or_refused() {
+    let code = r#"for t in ["$10 000", " $10,000 ", "$ 10000", "10 000 $", "-$1.50", "−3", "1,234.5", "1/3", "50%", "1e3", "hht", "?"] { print(parse(t)) }"#;
+    assert_eq!(printed(1, code), "$10000\n$10000\n$10000\n$10000\n-$1.50\n-3\n1234.5\n1/3\n0.5\n1000\nHHT\n?\n");
+    for ambiguous in ["1,5", "1,50", "0,500", "1.234,5", "$1,0000", "1 000,500"] {
+        script(&[], &format!("parse(\"{ambiguous}\")")).fails_with("comma");
+    }
+    for nonsense in ["", "1 2", "1 1/2", "--1", "1/0", "$", "1e", "nan", "1.2.3"] {
+        assert_eq!(printed(1, &format!("print(parse(\"{nonsense}\", none))")), "none\n", "{nonsense}");
+    }
+}
+
+#[test]
+fn a_bad_card_is_reported_by_its_line() {
+    assert_eq!(cards(format!("\n{}\n \n", CARD.replacen("$10000", " $10,000 \n", 1))).success(), "$10000\n");
+    cards(format!("\n{}", CARD.replace("$5\n", "$7\n"))).fails_with("line 7:");
+    cards(CARD.replace("$2", "two")).fails_with("line 5:");
+    let incomplete = cards(format!("{CARD}\n$1\n$2\n"));
+    assert_eq!(incomplete.out, "");
+    incomplete.fails_with("line 11:");
+}
+
+#[test]
+fn scores_come_with_titles_headers_quotes_and_ties() {
+    assert_eq!(scores("Class 7, spring\n\nName;Score\n;\n\"Lee; Ann\" ; 12\nBo;9\n").success(), "Lee; Ann won with 12\n");
+    assert_eq!(scores("Results 2024\nname\tscore\nAl\t10\nBo\t9\nCy\t10\n").success(), "Al and Cy tied with 10\n");
+    assert_eq!(scores("sep=;\nA, B;1\nC, D;2\n").success(), "C, D won with 2\n");
+    scores("Al,10\n\nBo,lots\n").fails_with("line 3:");
+    scores("Al,1O0\nBo,9\n").fails_with("line 1:");
+    scores("Al;9,5\nBo;8,5\nCy;7\n").fails_with("line 1:");
+    scores("Al,10\n\"Bo,99\nCy,3\n").fails_with("line 2 of");
+}

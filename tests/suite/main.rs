@@ -1,0 +1,16 @@
+//! Tests of the product from outside. One crate, so that it links once.
+
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "tests read and write files")]
+
+mod commands;
+mod docs;
+mod examples;
+mod files;
+mod limits;
+mod output;
+#[cfg(unix)]
+mod prompt;
+mod reports;
+mod robustness;
+mod samplers;
+mod support;

@@ -1,0 +1,140 @@
+//! The look of each kind of output, and the fields of those that programs read.
+
+use crate::support::{DICE, command, dice, finish, script};
+use serde_json::{Value as Json, json};
+use unicode_width::UnicodeWidthStr;
+
+const TABLES: &str = r#"
+exact { 2d6 }
+trials 1000 { let x = d6; given x > 2; x }
+show(trials 10_000 { d4 * $5 }, exact { d4 * $5 })
+show(map(1..5, n => named(exact { (n)d2 }, "{n}d2")))
+exact { d6! }
+exact { 100d6 }
+trials 2000 { normal(170, 8) }
+exact { choose(["点数": 1, "été": 2, "a very long name that cannot possibly fit in its column of the table": 1]) }
+exact { fill(grid(2, 2, [1, ?, 3, 40]), d2) }
+exact { 20d6 == 120 }
+"#;
+
+const CHARTS: &str = "
+plot(exact { 3d6 })
+plot(trials 1000 { 2d6 }, exact { 2d6 })
+plot(exact { 3d6 }, exact { d20 }, exact { 2d10 })
+plot(running_mean(rolls(300, d6)), 7/2)
+plot([\"squares\": map(1..10, n => n * n), \"tens\": map(1..10, n => 10 * n)])
+plot(rolls(100, [uniform(0, 1), normal(0, 1)]))
+";
+
+const TREES: &str = r#"
+tree { let ill = chance(0.01); let positive = if ill { chance(0.95) } else { chance(0.05) }; given positive; ill }
+tree { count(draw(["red", "red", "blue"], 2), "red") }
+tree { let flips = 1; while coin == T { flips += 1 }; flips > 2 }
+tree { d100 > 50 }
+"#;
+
+fn at_width(columns: usize, options: &[&str], code: &str) -> String {
+    let mut command = command(DICE);
+    let output = finish(command.env("COLUMNS", columns.to_string()).args(["--seed", "1"]).args(options).args(["eval", code]), b"").success();
+    let widest = output.lines().max_by_key(|line| line.width()).unwrap();
+    assert!(widest.width() <= columns, "wider than {columns}:\n{widest}");
+    output
+}
+
+#[test]
+fn tables() {
+    insta::assert_snapshot!(at_width(80, &[], TABLES));
+}
+
+#[test]
+fn narrow_ascii() {
+    let output = at_width(60, &["--ascii"], &[&TABLES.replace(['点', '数', 'é'], "e"), CHARTS, TREES].concat());
+    assert!(output.is_ascii());
+    insta::assert_snapshot!(output);
+}
+
+#[test]
+fn charts() {
+    insta::assert_snapshot!(at_width(72, &[], CHARTS));
+}
+
+#[test]
+fn trees() {
+    insta::assert_snapshot!(at_width(80, &[], TREES));
+}
+
+#[test]
+fn values_and_rolls() {
+    let shown = script(&[], "121/240; 7/2; $61/27; sqrt(2); decimal(2/3); 0.25; \"text\"; [\"text\", ?, card(\"QH\")]; none; grid(2, 2, [1, 200, 30, 4])");
+    let rolled = dice(&["roll", "--seed", "3", "4d6kh3 + 2", "3d4!", "3d4!!", "4d4ro1", "4d4min3", "5d10cs>=6", "4dF", "(d4)d6", "3d20dh1dl1"]);
+    insta::assert_snapshot!(shown.success() + &rolled.success());
+}
+
+#[test]
+fn colour_is_only_for_terminals_unless_asked_for() {
+    let code = "tree { let x = d2; given x == 1; x }; exact { d2 }";
+    assert!(!script(&[], code).success().contains('\x1b'));
+    insta::assert_snapshot!(script(&["--color", "always"], code).success().replace('\x1b', "␛"));
+}
+
+fn objects(code: &str) -> Vec<Json> {
+    script(&["--format", "json"], code).success().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn json_fields() {
+    let found = objects(r#"print("a \"b\"\n"); 11/20; exact { d2 }; trials 1000 { d2 == 1 }; exact { d6! }"#);
+    assert_eq!(found[0], json!({"type": "text", "text": "a \"b\"\n"}));
+    assert_eq!(found[1], json!({"type": "value", "text": "11/20", "number": 0.55}));
+    let outcomes = [1, 2].map(|value| json!({"value": value, "probability": 0.5, "fraction": "1/2"}));
+    assert_eq!(found[2], json!({"type": "distribution", "name": "d2", "method": "exact", "mean": 1.5, "unexplored": 0.0, "outcomes": outcomes}));
+    let (simulated, hit) = (&found[3], &found[3]["outcomes"][1]);
+    assert_eq!([&simulated["method"], &simulated["trials"], &simulated["kept"], &hit["value"]], [&json!("trials"), &json!(1000), &json!(1000), &json!(true)]);
+    let [count, low, estimate, high] = ["count", "low", "probability", "high"].map(|field| hit[field].as_f64().unwrap());
+    assert!(estimate == count / 1000.0 && (high - low - 0.0619).abs() < 0.001 && low < estimate && estimate < high);
+    assert!((1e-300..1e-15).contains(&found[4]["unexplored"].as_f64().unwrap()));
+}
+
+#[test]
+fn json_of_trees_and_charts() {
+    let code = "tree { let x = d2; given x == 1; [x, H] }; plot([3, 4]); plot([[1, 2]]); exact { choose([$1.50, 1/3]) }";
+    insta::assert_snapshot!(script(&["--format", "json"], code).success());
+}
+
+#[test]
+fn csv_is_one_table_and_never_a_formula() {
+    let run = script(&["--format", "csv"], r#"print("hello"); exact { -d2 }; named(exact { choose(["=1+1", "a,\"b"]) }, "@x"); trials 10 { d1 }"#);
+    assert_eq!(run.err, "hello\n");
+    let expected = "name,value,probability,fraction,count,low,high\n'-d2,-2,0.5,1/2,,,\n'-d2,-1,0.5,1/2,,,\n\
+                    '@x,'=1+1,0.5,1/2,,,\n'@x,\"a,\"\"b\",0.5,1/2,,,\nd1,1,1.0,,10,0.72246";
+    assert!(run.out.starts_with(expected), "{}", run.out);
+}
+
+fn page(code: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("page.html");
+    script(&["--report", path.to_str().unwrap()], code).success();
+    std::fs::read_to_string(path).unwrap()
+}
+
+#[test]
+fn a_report() {
+    let page = page("# Two dice.\nprint(\"total\", 7)\nshow(trials 100 { d3 }, exact { d3 })\ntree { let x = coin; given x == H; x }\nplot([1, 3, 2])");
+    insta::assert_snapshot!(page[page.find("<body>").unwrap()..].replace(env!("CARGO_PKG_VERSION"), "VERSION"));
+}
+
+#[test]
+fn a_report_keeps_text_as_text_and_needs_no_network() {
+    let page = page(r#"let t = "<script>&"; print(t); let d = named(exact { choose([t, "b"]) }, t); d; plot(d); plot([t: [1], "b": [2]]); tree { choose([t]) }"#);
+    assert!(!page.contains("<script") && page.matches("&lt;script&gt;&amp;").count() >= 7, "{page}");
+    assert!(!page.replace("http://www.w3.org/2000/svg", "").contains("://") && !page.contains("src="));
+}
+
+#[test]
+fn a_failed_run_leaves_an_earlier_report_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("page.html");
+    std::fs::write(&path, "earlier").unwrap();
+    script(&["--report", path.to_str().unwrap()], "print(1); 1 / 0").fails_with("by zero");
+    assert_eq!((std::fs::read_to_string(&path).unwrap().as_str(), std::fs::read_dir(folder.path()).unwrap().count()), ("earlier", 1));
+}
