@@ -25,7 +25,11 @@ fn main() {
             Ok(())
         })
     };
-    libtest_mimic::run(&Arguments::from_args(), support::files("tests/scripts", "dice").into_iter().map(trial).collect()).exit();
+    libtest_mimic::run(
+        &Arguments::from_args(),
+        support::files("tests/scripts", "dice").into_iter().map(trial).collect(),
+    )
+    .exit();
 }
 
 fn number(text: &str) -> f64 {
@@ -40,14 +44,16 @@ fn check(path: &Path) {
     let input: String = marked("#< ").iter().map(|line| format!("{line}\n")).collect();
     let run = support::finish(support::command(support::DICE).args(["run", "--seed", "1"]).arg(path), input.as_bytes());
 
-    let mut expected: Vec<&str> = source.lines().filter(|line| line.starts_with("#> ") || line.starts_with("#~ ")).collect();
+    let mut expected: Vec<&str> =
+        source.lines().filter(|line| line.starts_with("#> ") || line.starts_with("#~ ")).collect();
     let (mut errors, warnings) = (marked("#! "), marked("#? "));
     assert!(expected.len() + errors.len() + warnings.len() > 0, "the script expects nothing");
     if run.status == Some(1) && !marked("#| ").is_empty() {
         (errors, expected) = (marked("#| "), Vec::new());
     }
     assert_eq!(run.status, Some(!errors.is_empty() as i32), "{}", run.err);
-    let quotes_the_script = |line: &&str| line.trim_start().starts_with(|first: char| first.is_ascii_digit()) || line.contains("╭─[");
+    let quotes_the_script =
+        |line: &&str| line.trim_start().starts_with(|first: char| first.is_ascii_digit()) || line.contains("╭─[");
     let own_words = run.err.lines().filter(|line| !quotes_the_script(line)).collect::<String>().to_lowercase();
     for words in errors.iter().chain(&warnings) {
         assert!(words.split('|').any(|word| own_words.contains(&word.to_lowercase())), "no {words:?} in\n{}", run.err);
@@ -56,7 +62,9 @@ fn check(path: &Path) {
     assert!(expected.is_empty() || run.out.lines().count() == expected.len(), "it printed\n{}", run.out);
     for (line, expected) in run.out.lines().zip(expected) {
         match expected.strip_prefix("#~ ").and_then(|near| near.split_once(' ')) {
-            Some((centre, tolerance)) => assert!((number(line) - number(centre)).abs() <= number(tolerance), "{line} is not {expected}"),
+            Some((centre, tolerance)) => {
+                assert!((number(line) - number(centre)).abs() <= number(tolerance), "{line} is not {expected}")
+            }
             None => assert_eq!(line, &expected[3..]),
         }
     }

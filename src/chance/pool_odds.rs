@@ -237,7 +237,11 @@ fn kept_totals(
                 while multiples.len() <= counted {
                     multiples.push(operators::add(&multiples[multiples.len() - 1], &worth)?);
                 }
-                effort.products(sums.len() * multiples[counted].size() as usize + 4, bits / 2, ways.bit_len())?;
+                effort.products(
+                    3 * sums.len() * multiples[counted].size() as usize / 2 + 4,
+                    bits / 2,
+                    ways.bit_len(),
+                )?;
                 effort.room(into.len() * states.len(), bits, 1)?;
                 for (sum, weight) in &sums.weights {
                     into.add(operators::add(sum, &multiples[counted])?, weight * ways);

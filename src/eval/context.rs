@@ -1,13 +1,13 @@
 //! What the walker does for a built-in.
 
 use super::{Inside, Unwind, Walker};
-use crate::resolve::program::Op;
 use crate::chance::chooser::{Chooser, Grain, Replay, Request};
 use crate::chance::source::Source;
 use crate::diagnostic::{Cause, Result, error};
 use crate::host::Event;
 use crate::library::{self, Context};
 use crate::limits;
+use crate::resolve::program::Op;
 use crate::value::Value;
 use crate::value::sequence::Sequence;
 

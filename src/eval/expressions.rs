@@ -46,6 +46,16 @@ impl Walker<'_> {
             Op::Local(slot) => Ok(self.stack[self.base + slot].clone()),
             Op::Literal(value) => Ok(value.clone()),
             Op::Roll { count, sides } => self.plain_dice(*count, *sides, expr),
+            _ => self.compound(expr),
+        }
+    }
+
+    /// `eval`, without its table of jumps for the commonest nodes that are no leaves.
+    #[inline(always)]
+    fn compound(&mut self, expr: &Expr) -> Flow<Value> {
+        match expr.op {
+            Op::Binary(operator) => self.binary(operator, expr),
+            Op::Builtin(builtin) => self.builtin_node(builtin, expr),
             _ => self.eval(expr),
         }
     }
@@ -85,7 +95,11 @@ impl Walker<'_> {
     /// `test`, without a call for the `and` that most loops have.
     #[inline(always)]
     pub(super) fn loop_test(&mut self, expr: &Expr) -> Flow<bool> {
-        if matches!(expr.op, Op::And) { Ok(self.test(expr.pair().0)? && self.test(expr.pair().1)?) } else { self.test(expr) }
+        if matches!(expr.op, Op::And) {
+            Ok(self.test(expr.pair().0)? && self.test(expr.pair().1)?)
+        } else {
+            self.test(expr)
+        }
     }
 
     #[inline(never)]
@@ -150,12 +164,15 @@ impl Walker<'_> {
     fn global(&mut self, global: GlobalId, expr: &Expr) -> Flow<Value> {
         match self.globals[global] {
             Binding::Value(ref value) => Ok(value.clone()),
-            Binding::Die(die) => match &self.functions[die] {
-                // `2d6 + 3` has no variables and calls nothing, so it needs no frame.
-                Function { body: body @ Expr { op: Op::Binary(operator), .. }, is_dice_arithmetic: true, .. }
-                    if matches!(self.chooser, Chooser::Random(_)) => self.binary_in_line(*operator, body),
-                _ => self.die(die, expr),
-            },
+            Binding::Die(die) => {
+                match &self.functions[die] {
+                    // `2d6 + 3` has no variables and calls nothing, so it needs no frame.
+                    Function {
+                        body: body @ Expr { op: Op::Binary(operator), .. }, is_dice_arithmetic: true, ..
+                    } if matches!(self.chooser, Chooser::Random(_)) => self.binary_in_line(*operator, body),
+                    _ => self.die(die, expr),
+                }
+            }
             Binding::Unset => Err(self.unset(global, expr.span)),
         }
     }

@@ -173,7 +173,9 @@ impl<'a> Walker<'a> {
     }
 
     pub fn take_error(&mut self) -> Diagnostic {
-        let Jump::Error(error) = std::mem::take(&mut self.jump) else { unreachable!("the resolver keeps other jumps inside") };
+        let Jump::Error(error) = std::mem::take(&mut self.jump) else {
+            unreachable!("the resolver keeps other jumps inside")
+        };
         error
     }
 

@@ -59,7 +59,8 @@ pub fn lines(layout: &Layout, style: Style) -> Vec<String> {
     ));
     for (index, trace) in layout.traces.iter().enumerate().filter(|(_, trace)| !is_alone || trace.mark == Mark::Level) {
         let is_bars = trace.mark == Mark::Bar && index + 1 == layout.traces.len();
-        let key = style.series(index, &if is_bars { style.pick('█', '#') } else { symbol(index, trace.mark, style) }.to_string());
+        let key = style
+            .series(index, &if is_bars { style.pick('█', '#') } else { symbol(index, trace.mark, style) }.to_string());
         lines.push(format!("{indent} {key} {}", style.fit(&trace.name, style.width().saturating_sub(margin + 6))));
     }
     lines.extend(layout.note.iter().flat_map(|note| wrapped(note, style.width() - 2)).map(|line| format!(" {line}")));

@@ -70,7 +70,11 @@ pub fn dice_hint(word: &str) -> Option<String> {
     {
         let counts_dice = format!("a count that is not written in digits goes in parentheses: `({count})d{sides}`");
         let follows_dice = count.strip_prefix(['d', 'D']).is_some_and(is_digits);
-        return Some(if follows_dice { format!("to drop the lowest dice, write `dl{sides}`, as in `4{count}dl{sides}`") } else { counts_dice });
+        return Some(if follows_dice {
+            format!("to drop the lowest dice, write `dl{sides}`, as in `4{count}dl{sides}`")
+        } else {
+            counts_dice
+        });
     }
     let after_d = word.strip_prefix(['d', 'D'])?;
     let modifier = after_d.trim_start_matches(|c: char| c.is_ascii_digit());

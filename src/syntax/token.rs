@@ -120,7 +120,9 @@ impl Token {
     /// Whether a value can end in this, so that an operator could follow.
     pub fn ends_value(self) -> bool {
         use Token::*;
-        matches!(self, Name | Number | Money | Coins | True | False | None | Hidden | Invalid) || self.is_dice() || self.closes()
+        matches!(self, Name | Number | Money | Coins | True | False | None | Hidden | Invalid)
+            || self.is_dice()
+            || self.closes()
     }
 
     pub fn is_dice(self) -> bool {

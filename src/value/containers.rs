@@ -97,7 +97,8 @@ impl Items {
     pub fn new(values: Vec<Value>) -> Result<Items> {
         limits::check_items(values.len() as u64)?;
         let has_objects = values.iter().fold(false, |found, value| found | value.object().is_some());
-        let extent = if has_objects { Extent::around(&values) } else { Extent { size: 1 + values.len() as u64, depth: 1 } };
+        let extent =
+            if has_objects { Extent::around(&values) } else { Extent { size: 1 + values.len() as u64, depth: 1 } };
         extent.check()?;
         Ok(Items { values, size: extent.size, depth: extent.depth, hash: AtomicU32::new(0) })
     }

@@ -13,7 +13,8 @@ use crate::syntax::ast::{Comparison, Operator};
 pub fn quick_binary(operator: Operator, left: &Value, right: &Value) -> Option<Value> {
     if let (&Value::Int(a), &Value::Int(b)) = (left, right) {
         // A test and a jump are cheaper than a table of jumps, and most arithmetic is adding.
-        return if operator == Operator::Add { a.checked_add(b) } else { arithmetic::whole(operator, a, b) }.map(Value::Int);
+        return if operator == Operator::Add { a.checked_add(b) } else { arithmetic::whole(operator, a, b) }
+            .map(Value::Int);
     }
     match (left, right) {
         (&Value::Coins(a), &Value::Coins(b)) if operator == Operator::Add => coins::joined(a, b).map(Value::Coins),
@@ -143,7 +144,9 @@ pub fn quick_holds(comparison: Comparison, left: &Value, right: &Value) -> Optio
         return (!matches!(comparison, In | NotIn)).then(|| comparison.accepts(a.cmp(b)));
     }
     match (left, right) {
-        (Value::Coins(a), Value::Coins(b)) if matches!(comparison, Equal | NotEqual) => Some((a == b) == (comparison == Equal)),
+        (Value::Coins(a), Value::Coins(b)) if matches!(comparison, Equal | NotEqual) => {
+            Some((a == b) == (comparison == Equal))
+        }
         (Value::Cents(a), Value::Cents(b)) if !matches!(comparison, In | NotIn) => Some(comparison.accepts(a.cmp(b))),
         _ => None,
     }

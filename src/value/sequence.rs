@@ -100,7 +100,11 @@ impl<'a> Sequence<'a> {
 
     #[inline(always)]
     pub fn slice(self, range: Range<usize>) -> Result<Value> {
-        if let Sequence::Coins(coins @ Coins::Packed(_)) = self { Ok(coins.slice(range)) } else { self.stored_slice(range) }
+        if let Sequence::Coins(coins @ Coins::Packed(_)) = self {
+            Ok(coins.slice(range))
+        } else {
+            self.stored_slice(range)
+        }
     }
 
     fn stored_slice(self, range: Range<usize>) -> Result<Value> {
@@ -202,22 +206,28 @@ pub fn distinct(items: &[Value]) -> Vec<Value> {
 
 /// Faces, ranks and days are small, so a set of bits can sort them.
 fn distinct_small_numbers(items: &[Value]) -> Option<Vec<Value>> {
-    let small = |item: &Value| if let Value::Int(number @ 0..512) = *item { Some(number as usize) } else { None };
-    let (mut first_word, mut highest) = (0u64, 0);
+    let below = |bound: u64, item: &Value| {
+        if let Value::Int(number) = *item { Some(number as u64).filter(|&n| n < bound) } else { None }
+    };
+    if let Some(mut word) = items.iter().try_fold(0u64, |word, item| Some(word | 1 << below(64, item)?)) {
+        return Some((0..word.count_ones()).map(|_| Value::Int(take_lowest_bit(&mut word))).collect());
+    }
+    let (mut seen, mut filled, mut total) = ([0u64; 8], 0u32, 0);
     for item in items {
-        let number = small(item)?;
-        (first_word, highest) = (first_word | 1 << (number % 64), highest | number);
+        let number = below(512, item)? as usize;
+        total += !seen[number / 64] >> (number % 64) & 1;
+        seen[number / 64] |= 1 << (number % 64);
+        filled |= 1 << (number / 64);
     }
-    if highest < 64 {
-        return Some((0..first_word.count_ones()).map(|_| Value::Int(take_lowest_bit(&mut first_word))).collect());
-    }
-    let mut seen = [0u64; 8];
-    items.iter().filter_map(small).for_each(|number| seen[number / 64] |= 1 << (number % 64));
-    let mut numbers = Vec::with_capacity(items.len().min(512));
-    for (mut word, start) in seen.into_iter().zip((0..).step_by(64)) {
-        numbers.extend((0..word.count_ones()).map(|_| Value::Int(start + take_lowest_bit(&mut word))));
-    }
-    Some(numbers)
+    // One loop without a branch in it: a loop for each word would end unforeseeably eight times over.
+    let first_of = |filled: u32| seen[filled.trailing_zeros() as usize % 8];
+    let mut word = first_of(filled);
+    let next = |_| {
+        let (number, later) = (64 * filled.trailing_zeros() as i64 + take_lowest_bit(&mut word), filled & (filled - 1));
+        (filled, word) = std::hint::select_unpredictable(word == 0, (later, first_of(later)), (filled, word));
+        Value::Int(number)
+    };
+    Some((0..total as usize).map(next).collect())
 }
 
 #[inline(always)]

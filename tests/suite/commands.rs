@@ -11,13 +11,22 @@ fn a_script_runs_by_name_with_its_own_arguments() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("a.dice"), "#!/usr/bin/env dice\nprint(args)").unwrap();
     for words in [&["a.dice", "x", "--seed", "-1"][..], &["run", "--seed", "5", "a.dice", "x", "--seed", "-1"]] {
-        assert_eq!(finish(command(DICE).current_dir(&folder).args(words), b"").success(), "[\"x\", \"--seed\", \"-1\"]\n");
+        assert_eq!(
+            finish(command(DICE).current_dir(&folder).args(words), b"").success(),
+            "[\"x\", \"--seed\", \"-1\"]\n"
+        );
     }
 }
 
 #[test]
 fn a_wrong_command_line_exits_with_2() {
-    for words in [&["rol", "d6"][..], &["run"], &["run", "--sed", "1", "a.dice"], &["--threads", "0", "eval", "1"], &["--budget", "nan", "eval", "1"]] {
+    for words in [
+        &["rol", "d6"][..],
+        &["run"],
+        &["run", "--sed", "1", "a.dice"],
+        &["--threads", "0", "eval", "1"],
+        &["--budget", "nan", "eval", "1"],
+    ] {
         assert_eq!(dice(words).status, Some(2), "{words:?}");
     }
     dice(&["run", "missing.dice"]).fails_with("no such file");
@@ -44,12 +53,19 @@ fn a_drawn_seed_is_named_and_repeats_the_run() {
 fn roll_and_odds_take_expressions_as_a_shell_splits_them() {
     assert_eq!(dice(&["roll", "2d1", "+", "3", "-n", "2"]).success(), "2d1 + 3 → [1, 1] + 3 = 5\n".repeat(2));
     let table = dice(&["odds", "d4", "d2", "+", "2"]).success();
-    assert!(table.lines().next().unwrap().contains("d2 + 2") && table.contains("25.00%") && table.contains("50.00%"), "{table}");
+    assert!(
+        table.lines().next().unwrap().contains("d2 + 2") && table.contains("25.00%") && table.contains("50.00%"),
+        "{table}"
+    );
 }
 
 #[test]
 fn help() {
-    insta::assert_snapshot!([&["--help"][..], &["doc"], &["doc", "draw"], &["doc", "given"], &["examples"]].map(|words| dice(words).success()).join("\n"));
+    insta::assert_snapshot!(
+        [&["--help"][..], &["doc"], &["doc", "draw"], &["doc", "given"], &["examples"]]
+            .map(|words| dice(words).success())
+            .join("\n")
+    );
     dice(&["doc", "shufle"]).fails_with("`shuffle`");
     assert!(dice(&["completions", "bash"]).success().contains("--seed"));
 }
@@ -70,7 +86,9 @@ fn a_closed_pipe_ends_the_run_quietly() {
 
 #[test]
 fn piped_entries_have_no_prompt_and_may_span_lines() {
-    let run = repl("fn f(x) {\n  x +\n  1\n}\nf(2)\n_ * 2\nif false { 1 }\nelse { 2 }\nrepeat { print(4) }\nuntil true\ninput()\nhi\n");
+    let run = repl(
+        "fn f(x) {\n  x +\n  1\n}\nf(2)\n_ * 2\nif false { 1 }\nelse { 2 }\nrepeat { print(4) }\nuntil true\ninput()\nhi\n",
+    );
     assert_eq!((run.out.as_str(), run.err.as_str()), ("3\n6\n2\n4\nhi\n", ""));
     repl("1\nif true {\n").fails_with("never closed");
 }
@@ -84,7 +102,9 @@ fn a_failed_entry_changes_nothing() {
 
 #[test]
 fn a_name_can_be_defined_again() {
-    let run = repl("die x = d1\nfn f() { x }\nfn g() { f() + 1 }\ndie x = 5d1\nprint(g())\nlet x = 7\nprint(g())\nfn f() { 0 }\ng()\n:vars\n:reset\n:vars\n");
+    let run = repl(
+        "die x = d1\nfn f() { x }\nfn g() { f() + 1 }\ndie x = 5d1\nprint(g())\nlet x = 7\nprint(g())\nfn f() { 0 }\ng()\n:vars\n:reset\n:vars\n",
+    );
     assert_eq!(run.success(), "6\n8\n1\nlet x = 7\nfn f() { 0 }\nfn g() { f() + 1 }\nnothing is defined yet\n");
 }
 
@@ -92,7 +112,9 @@ fn a_name_can_be_defined_again() {
 fn saved_entries_run_again_and_overwrite_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("saved.dice").display().to_string();
-    let session = repl(&format!("let x = 2\noops\nfn f() {{\n  x\n}}\nf() + 1\nfn f() {{ _ * 2 }}\nf()\n:save {path}\n5\n:save {path}\n"));
+    let session = repl(&format!(
+        "let x = 2\noops\nfn f() {{\n  x\n}}\nf() + 1\nfn f() {{ _ * 2 }}\nf()\n:save {path}\n5\n:save {path}\n"
+    ));
     assert!(session.out == "3\n6\n5\n" && session.err.contains("already exists"), "{session:?}");
     assert_eq!(dice(&["run", &path]).success(), "3\n6\n");
     assert_eq!(repl(&format!(":load {path}\nx\n")).success(), "3\n6\n2\n");

@@ -33,7 +33,11 @@ fn check_exercise(page: &Path, number: usize, code: &str) {
     let path = page.with_file_name(format!("solutions/{}-{number}.dice", &lesson[..1]));
     let solution = std::fs::read_to_string(&path).unwrap();
     let checks: Vec<&str> = code.lines().filter(|line| line.starts_with("assert")).collect();
-    assert!(!checks.is_empty() && checks.iter().all(|check| solution.contains(check)), "{} has other checks", path.display());
+    assert!(
+        !checks.is_empty() && checks.iter().all(|check| solution.contains(check)),
+        "{} has other checks",
+        path.display()
+    );
     // A student's run has any seed.
     for seed in ["1", "2", "3"] {
         let run = dice(&["run", "--seed", seed, path.to_str().unwrap()]);
@@ -48,14 +52,20 @@ fn squeezed(text: &str) -> String {
 /// The page with the output that its code really gives.
 fn refreshed(path: &Path, page: &str) -> String {
     let read = |path: &Path| std::fs::read_to_string(Path::new(ROOT).join(path)).unwrap();
-    let (mut parts, mut pending, mut exercises): (Vec<String>, _, _) = (page.split("```").map(String::from).collect(), String::new(), 0);
+    let (mut parts, mut pending, mut exercises): (Vec<String>, _, _) =
+        (page.split("```").map(String::from).collect(), String::new(), 0);
     for part in parts.iter_mut().skip(1).step_by(2) {
         let (language, code) = part.split_once('\n').unwrap();
         assert!(language == "output" || pending.is_empty(), "{} does not show this output:\n{pending}", path.display());
         match language {
             "dice" => {
                 let run = run_script("run", code);
-                assert!(run.status == Some(0) || code.contains("# This is a mistake"), "{}:\n{}", path.display(), run.err);
+                assert!(
+                    run.status == Some(0) || code.contains("# This is a mistake"),
+                    "{}:\n{}",
+                    path.display(),
+                    run.err
+                );
                 pending = run.out + &run.err;
             }
             "output" => *part = format!("output\n{}", std::mem::take(&mut pending)),
@@ -64,10 +74,17 @@ fn refreshed(path: &Path, page: &str) -> String {
                 exercises += 1;
                 check_exercise(path, exercises, code);
             }
-            "rust" => assert!(files("src", "rs").iter().any(|file| squeezed(&read(file)).contains(&squeezed(code))), "not in src:\n{code}"),
+            "rust" => assert!(
+                files("src", "rs").iter().any(|file| squeezed(&read(file)).contains(&squeezed(code))),
+                "not in src:\n{code}"
+            ),
             "sh" => {
-                let is_run = |line: &str| read(Path::new(".ci/run")).contains(line) || line.contains("benches/") || line.contains("fuzz");
-                code.lines().map(|line| line.split(" #").next().unwrap().trim()).for_each(|line| assert!(is_run(line), "nothing runs `{line}`"));
+                let is_run = |line: &str| {
+                    read(Path::new(".ci/run")).contains(line) || line.contains("benches/") || line.contains("fuzz")
+                };
+                code.lines()
+                    .map(|line| line.split(" #").next().unwrap().trim())
+                    .for_each(|line| assert!(is_run(line), "nothing runs `{line}`"));
             }
             other => panic!("{} has a block of {other:?}, which nothing checks", path.display()),
         }
@@ -100,7 +117,12 @@ fn every_block_gives_what_it_shows() {
 fn every_link_leads_somewhere() {
     for (path, page) in pages() {
         let prose: String = page.split('`').step_by(2).collect();
-        for target in prose.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap()).filter(|target| !target.contains("://")) {
+        for target in prose
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split([')', '#']).next().unwrap())
+            .filter(|target| !target.contains("://"))
+        {
             assert!(path.with_file_name("").join(target).exists(), "{} links to {target}", path.display());
         }
     }

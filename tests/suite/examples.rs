@@ -26,11 +26,15 @@ const EXPECTED: &[(&str, &[&str], &[&str])] = &[
 
 #[test]
 fn every_example_gives_its_answers() {
-    let names: Vec<_> = files("examples", "dice").iter().map(|path| path.file_stem().unwrap().to_string_lossy().into_owned()).collect();
+    let names: Vec<_> =
+        files("examples", "dice").iter().map(|path| path.file_stem().unwrap().to_string_lossy().into_owned()).collect();
     assert_eq!(names, EXPECTED.iter().map(|(name, ..)| *name).collect::<Vec<_>>());
     for (name, arguments, answers) in EXPECTED {
         let path = format!("examples/{name}.dice");
-        let run = finish(command(DICE).args(["run", "--seed", "1", &path]).args(*arguments), b"Was it a car, or a cat I saw?\n");
+        let run = finish(
+            command(DICE).args(["run", "--seed", "1", &path]).args(*arguments),
+            b"Was it a car, or a cat I saw?\n",
+        );
         assert!(!run.err.contains("Warning"), "{}", run.err);
         let output = run.success();
         answers.iter().for_each(|answer| assert!(output.contains(answer), "{name} lacks {answer:?}:\n{output}"));

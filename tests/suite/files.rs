@@ -40,7 +40,9 @@ fn line_ends_and_encodings_change_nothing() {
         assert_eq!(with_file(&["run"], &bytes).success(), "3 é\n");
     }
     as_people_save(CARD).into_iter().for_each(|bytes| assert_eq!(cards(bytes).success(), "$10000\n"));
-    as_people_save("Zoë,9\nAl,8\n").into_iter().for_each(|bytes| assert_eq!(scores(bytes).success(), "Zoë won with 9\n"));
+    as_people_save("Zoë,9\nAl,8\n")
+        .into_iter()
+        .for_each(|bytes| assert_eq!(scores(bytes).success(), "Zoë won with 9\n"));
 }
 
 #[test]
@@ -74,7 +76,10 @@ fn a_bad_card_is_reported_by_its_line() {
 
 #[test]
 fn scores_come_with_titles_headers_quotes_and_ties() {
-    assert_eq!(scores("Class 7, spring\n\nName;Score\n;\n\"Lee; Ann\" ; 12\nBo;9\n").success(), "Lee; Ann won with 12\n");
+    assert_eq!(
+        scores("Class 7, spring\n\nName;Score\n;\n\"Lee; Ann\" ; 12\nBo;9\n").success(),
+        "Lee; Ann won with 12\n"
+    );
     assert_eq!(scores("Results 2024\nname\tscore\nAl\t10\nBo\t9\nCy\t10\n").success(), "Al and Cy tied with 10\n");
     assert_eq!(scores("sep=;\nA, B;1\nC, D;2\n").success(), "C, D won with 2\n");
     scores("Al,10\n\nBo,lots\n").fails_with("line 3:");

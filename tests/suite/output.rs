@@ -35,7 +35,11 @@ tree { d100 > 50 }
 
 fn at_width(columns: usize, options: &[&str], code: &str) -> String {
     let mut command = command(DICE);
-    let output = finish(command.env("COLUMNS", columns.to_string()).args(["--seed", "1"]).args(options).args(["eval", code]), b"").success();
+    let output = finish(
+        command.env("COLUMNS", columns.to_string()).args(["--seed", "1"]).args(options).args(["eval", code]),
+        b"",
+    )
+    .success();
     let widest = output.lines().max_by_key(|line| line.width()).unwrap();
     assert!(widest.width() <= columns, "wider than {columns}:\n{widest}");
     output
@@ -65,8 +69,24 @@ fn trees() {
 
 #[test]
 fn values_and_rolls() {
-    let shown = script(&[], "121/240; 7/2; $61/27; sqrt(2); decimal(2/3); 0.25; \"text\"; [\"text\", ?, card(\"QH\")]; none; grid(2, 2, [1, 200, 30, 4])");
-    let rolled = dice(&["roll", "--seed", "3", "4d6kh3 + 2", "3d4!", "3d4!!", "4d4ro1", "4d4min3", "5d10cs>=6", "4dF", "(d4)d6", "3d20dh1dl1"]);
+    let shown = script(
+        &[],
+        "121/240; 7/2; $61/27; sqrt(2); decimal(2/3); 0.25; \"text\"; [\"text\", ?, card(\"QH\")]; none; grid(2, 2, [1, 200, 30, 4])",
+    );
+    let rolled = dice(&[
+        "roll",
+        "--seed",
+        "3",
+        "4d6kh3 + 2",
+        "3d4!",
+        "3d4!!",
+        "4d4ro1",
+        "4d4min3",
+        "5d10cs>=6",
+        "4dF",
+        "(d4)d6",
+        "3d20dh1dl1",
+    ]);
     insta::assert_snapshot!(shown.success() + &rolled.success());
 }
 
@@ -87,23 +107,34 @@ fn json_fields() {
     assert_eq!(found[0], json!({"type": "text", "text": "a \"b\"\n"}));
     assert_eq!(found[1], json!({"type": "value", "text": "11/20", "number": 0.55}));
     let outcomes = [1, 2].map(|value| json!({"value": value, "probability": 0.5, "fraction": "1/2"}));
-    assert_eq!(found[2], json!({"type": "distribution", "name": "d2", "method": "exact", "mean": 1.5, "unexplored": 0.0, "outcomes": outcomes}));
+    assert_eq!(
+        found[2],
+        json!({"type": "distribution", "name": "d2", "method": "exact", "mean": 1.5, "unexplored": 0.0, "outcomes": outcomes})
+    );
     let (simulated, hit) = (&found[3], &found[3]["outcomes"][1]);
-    assert_eq!([&simulated["method"], &simulated["trials"], &simulated["kept"], &hit["value"]], [&json!("trials"), &json!(1000), &json!(1000), &json!(true)]);
-    let [count, low, estimate, high] = ["count", "low", "probability", "high"].map(|field| hit[field].as_f64().unwrap());
+    assert_eq!(
+        [&simulated["method"], &simulated["trials"], &simulated["kept"], &hit["value"]],
+        [&json!("trials"), &json!(1000), &json!(1000), &json!(true)]
+    );
+    let [count, low, estimate, high] =
+        ["count", "low", "probability", "high"].map(|field| hit[field].as_f64().unwrap());
     assert!(estimate == count / 1000.0 && (high - low - 0.0619).abs() < 0.001 && low < estimate && estimate < high);
     assert!((1e-300..1e-15).contains(&found[4]["unexplored"].as_f64().unwrap()));
 }
 
 #[test]
 fn json_of_trees_and_charts() {
-    let code = "tree { let x = d2; given x == 1; [x, H] }; plot([3, 4]); plot([[1, 2]]); exact { choose([$1.50, 1/3]) }";
+    let code =
+        "tree { let x = d2; given x == 1; [x, H] }; plot([3, 4]); plot([[1, 2]]); exact { choose([$1.50, 1/3]) }";
     insta::assert_snapshot!(script(&["--format", "json"], code).success());
 }
 
 #[test]
 fn csv_is_one_table_and_never_a_formula() {
-    let run = script(&["--format", "csv"], r#"print("hello"); exact { -d2 }; named(exact { choose(["=1+1", "a,\"b"]) }, "@x"); trials 10 { d1 }"#);
+    let run = script(
+        &["--format", "csv"],
+        r#"print("hello"); exact { -d2 }; named(exact { choose(["=1+1", "a,\"b"]) }, "@x"); trials 10 { d1 }"#,
+    );
     assert_eq!(run.err, "hello\n");
     let expected = "name,value,probability,fraction,count,low,high\n'-d2,-2,0.5,1/2,,,\n'-d2,-1,0.5,1/2,,,\n\
                     '@x,'=1+1,0.5,1/2,,,\n'@x,\"a,\"\"b\",0.5,1/2,,,\nd1,1,1.0,,10,0.72246";
@@ -119,13 +150,17 @@ fn page(code: &str) -> String {
 
 #[test]
 fn a_report() {
-    let page = page("# Two dice.\nprint(\"total\", 7)\nshow(trials 100 { d3 }, exact { d3 })\ntree { let x = coin; given x == H; x }\nplot([1, 3, 2])");
+    let page = page(
+        "# Two dice.\nprint(\"total\", 7)\nshow(trials 100 { d3 }, exact { d3 })\ntree { let x = coin; given x == H; x }\nplot([1, 3, 2])",
+    );
     insta::assert_snapshot!(page[page.find("<body>").unwrap()..].replace(env!("CARGO_PKG_VERSION"), "VERSION"));
 }
 
 #[test]
 fn a_report_keeps_text_as_text_and_needs_no_network() {
-    let page = page(r#"let t = "<script>&"; print(t); let d = named(exact { choose([t, "b"]) }, t); d; plot(d); plot([t: [1], "b": [2]]); tree { choose([t]) }"#);
+    let page = page(
+        r#"let t = "<script>&"; print(t); let d = named(exact { choose([t, "b"]) }, t); d; plot(d); plot([t: [1], "b": [2]]); tree { choose([t]) }"#,
+    );
     assert!(!page.contains("<script") && page.matches("&lt;script&gt;&amp;").count() >= 7, "{page}");
     assert!(!page.replace("http://www.w3.org/2000/svg", "").contains("://") && !page.contains("src="));
 }
@@ -136,5 +171,8 @@ fn a_failed_run_leaves_an_earlier_report_whole() {
     let path = folder.path().join("page.html");
     std::fs::write(&path, "earlier").unwrap();
     script(&["--report", path.to_str().unwrap()], "print(1); 1 / 0").fails_with("by zero");
-    assert_eq!((std::fs::read_to_string(&path).unwrap().as_str(), std::fs::read_dir(folder.path()).unwrap().count()), ("earlier", 1));
+    assert_eq!(
+        (std::fs::read_to_string(&path).unwrap().as_str(), std::fs::read_dir(folder.path()).unwrap().count()),
+        ("earlier", 1)
+    );
 }

@@ -61,8 +61,16 @@ fn blocks_go_on_and_a_script_can_be_pasted() {
 fn ctrl_c_stops_a_long_run_and_loses_nothing() {
     session(|prompt, _| {
         prompt.enters("let kept = 41\r");
-        prompt.enters("kept = 0; trials 1e15 { d6 }\r").sees("% of 1,000,000,000,000,000 trials").types("\x03").sees("stopped by Ctrl-C");
-        prompt.enters("print(6 * 7); exact { let n = 0; while true { n += 1 }; d6 }\r").sees("42\r\n").types("\x03").sees("stopped by Ctrl-C");
+        prompt
+            .enters("kept = 0; trials 1e15 { d6 }\r")
+            .sees("% of 1,000,000,000,000,000 trials")
+            .types("\x03")
+            .sees("stopped by Ctrl-C");
+        prompt
+            .enters("print(6 * 7); exact { let n = 0; while true { n += 1 }; d6 }\r")
+            .sees("42\r\n")
+            .types("\x03")
+            .sees("stopped by Ctrl-C");
         prompt.enters("half typed\x03").enters("input(\"name? \")\r").enters("\x03").sees("stopped by Ctrl-C");
         prompt.enters("kept * 1000\r").sees("41000");
     });

@@ -21,7 +21,9 @@ fn inputs() -> u64 {
 fn survives(code: &str) {
     let outcome = std::panic::catch_unwind(|| Interpreter::new(1).run("input", code, &Sandbox::new(8)));
     match outcome {
-        Ok(result) => assert!(result.is_ok() || result.is_err_and(|report| report.to_string().starts_with("Error: ")), "{code}"),
+        Ok(result) => {
+            assert!(result.is_ok() || result.is_err_and(|report| report.to_string().starts_with("Error: ")), "{code}")
+        }
         Err(_) => panic!("this crashed:\n{code}"),
     }
 }
@@ -30,9 +32,11 @@ fn survives(code: &str) {
 fn mangled_scripts() {
     let paths = files("tests/scripts", "dice").into_iter().chain(files("tests/suite/mistakes", "txt"));
     let texts: Vec<String> = paths.map(|path| std::fs::read_to_string(path).unwrap()).collect();
-    let without_comments = |text: &str| text.lines().filter(|line| !line.starts_with('#')).collect::<Vec<_>>().join("\n");
+    let without_comments =
+        |text: &str| text.lines().filter(|line| !line.starts_with('#')).collect::<Vec<_>>().join("\n");
     let scripts: Vec<String> = texts.iter().flat_map(|text| text.split("\n\n\n")).map(without_comments).collect();
-    let scripts: Vec<Vec<&str>> = scripts.iter().map(|script| script.split_inclusive(|c: char| !c.is_alphanumeric()).collect()).collect();
+    let scripts: Vec<Vec<&str>> =
+        scripts.iter().map(|script| script.split_inclusive(|c: char| !c.is_alphanumeric()).collect()).collect();
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
     for _ in 0..inputs() {
         let mut pieces = scripts.choose(&mut rng).unwrap().clone();
@@ -51,17 +55,43 @@ fn mangled_scripts() {
 #[test]
 fn every_builtin_and_operator_on_awkward_values() {
     let reference = std::fs::read_to_string(format!("{}/docs/builtins.md", crate::support::ROOT)).unwrap();
-    let calls = reference.lines().filter_map(|line| line.strip_prefix("| `")?.split_once('(')).filter(|(name, _)| !name.contains('`'));
-    let mut forms: Vec<String> = calls.flat_map(|(name, _)| ["@", "@, @", "@, @, @"].map(|holes| format!("{name}({holes})"))).collect();
-    forms.extend(["+", "-", "*", "/", "//", "%", "^", "..", "==", "<", "in"].map(|operator| format!("(@) {operator} (@)")));
-    let others = ["(@)[@]", "(@)[@, @]", "(@)[@..@]", "(@)d(@)", "3d(@)!>(@)kh(@)", "2d(@)rr(@)min(@)", "\"{@:>9,.2} {@:.1e}\"", "(@)(@)", "-(@)"];
-    forms.extend(others.into_iter().chain(["if true { let x = @; x[@] += @; x }", "if true { for [a, b] in @ { a } }"]).map(String::from));
+    let calls = reference
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `")?.split_once('('))
+        .filter(|(name, _)| !name.contains('`'));
+    let mut forms: Vec<String> =
+        calls.flat_map(|(name, _)| ["@", "@, @", "@, @, @"].map(|holes| format!("{name}({holes})"))).collect();
+    forms.extend(
+        ["+", "-", "*", "/", "//", "%", "^", "..", "==", "<", "in"].map(|operator| format!("(@) {operator} (@)")),
+    );
+    let others = [
+        "(@)[@]",
+        "(@)[@, @]",
+        "(@)[@..@]",
+        "(@)d(@)",
+        "3d(@)!>(@)kh(@)",
+        "2d(@)rr(@)min(@)",
+        "\"{@:>9,.2} {@:.1e}\"",
+        "(@)(@)",
+        "-(@)",
+    ];
+    forms.extend(
+        others
+            .into_iter()
+            .chain(["if true { let x = @; x[@] += @; x }", "if true { for [a, b] in @ { a } }"])
+            .map(String::from),
+    );
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
     for _ in 0..3 * inputs() {
         let mut code = forms.choose(&mut rng).unwrap().clone();
         while code.contains('@') {
             code = code.replacen('@', AWKWARD_VALUES.choose(&mut rng).unwrap(), 1);
         }
-        survives(&["@", "@", "exact { @ }", "plot(trials 40 { @ })", "tree { @ }"].choose(&mut rng).unwrap().replace('@', &code));
+        survives(
+            &["@", "@", "exact { @ }", "plot(trials 40 { @ })", "tree { @ }"]
+                .choose(&mut rng)
+                .unwrap()
+                .replace('@', &code),
+        );
     }
 }

@@ -7,8 +7,11 @@ const TRIALS: f64 = 40_000.0;
 /// Pearson's test of a block whose outcomes are whole numbers, failing one right sampler in three million.
 #[track_caller]
 fn fits(block: &str, outcomes: std::ops::RangeInclusive<i64>, chance: impl Fn(i64) -> f64) {
-    let code = format!("let d = trials {TRIALS} {{ {block} }}; for x in outcomes(d) {{ print(x, round(prob(d, x) * {TRIALS})) }}");
-    let pair = |line: &str| line.split_once(' ').map(|(outcome, count)| (outcome.parse().unwrap(), count.parse().unwrap()));
+    let code = format!(
+        "let d = trials {TRIALS} {{ {block} }}; for x in outcomes(d) {{ print(x, round(prob(d, x) * {TRIALS})) }}"
+    );
+    let pair =
+        |line: &str| line.split_once(' ').map(|(outcome, count)| (outcome.parse().unwrap(), count.parse().unwrap()));
     let counts: std::collections::BTreeMap<i64, f64> = printed(1, &code).lines().filter_map(pair).collect();
     for outcome in counts.keys() {
         assert!(outcomes.contains(outcome) && chance(*outcome) > 0.0, "{block} gave the impossible {outcome}");
@@ -134,10 +137,15 @@ fn coins() {
 
 #[test]
 fn choosing_and_drawing() {
-    for (chance, real) in [("0.3", 0.3), ("sqrt(0.09)", 0.3), ("1/1000", 0.001), ("(10^30 + 1) / (3 * 10^30)", 1.0 / 3.0)] {
+    for (chance, real) in
+        [("0.3", 0.3), ("sqrt(0.09)", 0.3), ("1/1000", 0.001), ("(10^30 + 1) / (3 * 10^30)", 1.0 / 3.0)]
+    {
         fits(&format!("if chance({chance}) {{ 1 }} else {{ 0 }}"), 0..=1, binomial(1.0, real));
     }
-    assert_eq!(printed(1, "print(outcomes(trials 9999 { [chance(0), chance(1), flips(1, 0), geometric(1)] }))"), "[[false, true, T, 1]]\n");
+    assert_eq!(
+        printed(1, "print(outcomes(trials 9999 { [chance(0), chance(1), flips(1, 0), geometric(1)] }))"),
+        "[[false, true, T, 1]]\n"
+    );
     is_uniform("choose(5..11)", 5..=11);
     for weights in ["[1: 1, 2: 2, 3: 3, 4: 0]", "[1: 0.1, 2: 1/5, 3: 0.3]", "[1: 10^30, 2: 2 * 10^30, 3: 3 * 10^30]"] {
         fits(&format!("choose({weights})"), 1..=3, |outcome| outcome as f64 / 6.0);
@@ -188,11 +196,17 @@ fn reals() {
 
 #[test]
 fn neighbouring_trials_and_experiments_are_independent() {
-    let rolls = |seed, code: &str| -> Vec<usize> { printed(seed, code).lines().map(|line| line.parse().unwrap()).collect() };
+    let rolls =
+        |seed, code: &str| -> Vec<usize> { printed(seed, code).lines().map(|line| line.parse().unwrap()).collect() };
     let experiment = "let d = trials 20_000 { print(d6 - 1) }\n";
     let (both, other_seed) = (rolls(1, &experiment.repeat(2)), rolls(2, experiment));
     let (first, second) = both.split_at(20_000);
-    for (name, partner) in [("the next trial", &first[1..]), ("four trials on", &first[4..]), ("the next experiment", second), ("the next seed", &other_seed)] {
+    for (name, partner) in [
+        ("the next trial", &first[1..]),
+        ("four trials on", &first[4..]),
+        ("the next experiment", second),
+        ("the next seed", &other_seed),
+    ] {
         let mut pairs = [0.0; 36];
         first.iter().zip(partner).for_each(|(a, b)| pairs[6 * a + b] += 1.0);
         let expected = pairs.iter().sum::<f64>() / 36.0;
@@ -204,8 +218,14 @@ fn neighbouring_trials_and_experiments_are_independent() {
 
 #[test]
 fn intervals_hold_the_truth_95_times_in_100() {
-    for (interval, truth) in [("trials 400 { d6 }, 6", "1/6"), ("trials 200 { chance(0.4) }", "0.4"), ("trials 50 { 2d6 }", "7"), ("trials 5 { normal(0, 1) }", "0")] {
-        let code = format!("print(prob(trials 5_000 {{ let [low, high] = interval({interval}); low <= {truth} <= high }}))");
+    for (interval, truth) in [
+        ("trials 400 { d6 }, 6", "1/6"),
+        ("trials 200 { chance(0.4) }", "0.4"),
+        ("trials 50 { 2d6 }", "7"),
+        ("trials 5 { normal(0, 1) }", "0"),
+    ] {
+        let code =
+            format!("print(prob(trials 5_000 {{ let [low, high] = interval({interval}); low <= {truth} <= high }}))");
         let coverage: f64 = printed(1, &code).trim().parse().unwrap();
         assert!((0.935..0.965).contains(&coverage), "{interval} is covered {coverage} of the time");
     }

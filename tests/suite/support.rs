@@ -31,7 +31,11 @@ pub fn finish(command: &mut Command, input: &[u8]) -> Run {
     // A run that ends without reading its input closes the pipe.
     let _ = child.stdin.take().unwrap().write_all(input);
     let output = child.wait_with_output().unwrap();
-    Run { status: output.status.code(), out: String::from_utf8(output.stdout).unwrap(), err: String::from_utf8(output.stderr).unwrap() }
+    Run {
+        status: output.status.code(),
+        out: String::from_utf8(output.stdout).unwrap(),
+        err: String::from_utf8(output.stderr).unwrap(),
+    }
 }
 
 pub fn dice(arguments: &[&str]) -> Run {

@@ -93,7 +93,8 @@ fn compare_with_enumeration(exact: &Distribution, listed: &Enumeration) -> Verdi
     let kept = listed.outcomes.values().fold(RBig::ZERO, |total, chance| total + chance);
     if listed.unexplored.is_zero() && exact.method == Method::Exact {
         let fraction = |weight: &dashu_int::UBig| RBig::from_parts(weight.clone().into(), exact.weights.total.clone());
-        let actual: Vec<_> = exact.weights.entries.iter().map(|(value, weight)| (Key(value.clone()), fraction(weight))).collect();
+        let actual: Vec<_> =
+            exact.weights.entries.iter().map(|(value, weight)| (Key(value.clone()), fraction(weight))).collect();
         let expected: Vec<_> = listed.outcomes.iter().map(|(value, chance)| (value.clone(), chance / &kept)).collect();
         assert_eq!(actual, expected);
         return Verdict::EqualFractions;
@@ -102,7 +103,11 @@ fn compare_with_enumeration(exact: &Distribution, listed: &Enumeration) -> Verdi
     for outcome in exact.weights.outcomes().chain(listed.outcomes.keys().map(|key| &key.0)) {
         let seen = listed.outcomes.get(&Key(outcome.clone())).map_or(0.0, ratio_to_f64);
         let bounds = seen / most_kept - 1e-12..=(seen + unexplored) / most_kept + 1e-12;
-        assert!(bounds.contains(&chance_in(exact, outcome)), "{outcome:?}: {} is not in {bounds:?}", chance_in(exact, outcome));
+        assert!(
+            bounds.contains(&chance_in(exact, outcome)),
+            "{outcome:?}: {} is not in {bounds:?}",
+            chance_in(exact, outcome)
+        );
     }
     Verdict::WithinBounds
 }
@@ -113,7 +118,10 @@ fn compare_with_trials(exact: &Distribution, simulated: &Distribution) {
     for outcome in exact.weights.outcomes().chain(simulated.weights.outcomes()) {
         let (chance, estimate) = (chance_in(exact, outcome), chance_in(simulated, outcome));
         let allowed = (2.0 * 28.0 * chance * (1.0 - chance) / runs).sqrt() + 2.0 * 28.0 / 3.0 / runs;
-        assert!(chance > 0.0 && (estimate - chance).abs() <= allowed, "{outcome:?}: exactly {chance}, but simulated {estimate}");
+        assert!(
+            chance > 0.0 && (estimate - chance).abs() <= allowed,
+            "{outcome:?}: exactly {chance}, but simulated {estimate}"
+        );
     }
 }
 
@@ -128,7 +136,9 @@ fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Va
     let listed = enumerate(walker, block);
     walker.meter.restore(limit);
     let verdict = match (&exact, &listed) {
-        (Err(failure), _) if failure.message.contains("too large") || failure.message.contains("too much work") => Verdict::Undecided,
+        (Err(failure), _) if failure.message.contains("too large") || failure.message.contains("too much work") => {
+            Verdict::Undecided
+        }
         (_, Err(failure)) if failure.cause == Cause::OverBudget => Verdict::Undecided,
         (Err(_), Err(_)) => Verdict::BothFail,
         (Err(_), Ok(listed)) if listed.outcomes.is_empty() && listed.unexplored.is_zero() => Verdict::BothFail,
@@ -139,7 +149,9 @@ fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Va
             let exact = exact.as_distribution().unwrap();
             match super::run(walker, Form::Trials, block, Some(&Value::Int(TRIALS))) {
                 Ok(simulated) => compare_with_trials(exact, simulated.as_distribution().unwrap()),
-                Err(failure) => assert!(failure.message.contains("kept none"), "only `trials` fails: {}", failure.message),
+                Err(failure) => {
+                    assert!(failure.message.contains("kept none"), "only `trials` fails: {}", failure.message)
+                }
             }
             compare_with_enumeration(exact, listed)
         }
@@ -156,8 +168,11 @@ fn verdict_on(script: &str, seed: u64) -> Verdict {
     errors.extend(entry.diagnostics.into_iter().filter(|found| !found.is_warning()));
     assert!(errors.is_empty(), "the generator wrote a mistake: {}", errors[0].message);
     let settings = Settings { threads: Some(1), budget: 0.03, ..Settings::with_seed(seed) };
-    let world = World { program: &program, sources: &sources, host: &Silent, settings: &settings, experiments: cross_check };
-    Walker::new(&world, Vec::new(), Chooser::seeded(seed)).in_frame(&Value::Function(entry.main as u64), Walker::body).unwrap();
+    let world =
+        World { program: &program, sources: &sources, host: &Silent, settings: &settings, experiments: cross_check };
+    Walker::new(&world, Vec::new(), Chooser::seeded(seed))
+        .in_frame(&Value::Function(entry.main as u64), Walker::body)
+        .unwrap();
     VERDICT.take().unwrap()
 }
 
@@ -169,7 +184,8 @@ fn the_engines_agree_on_random_programs() {
     let mut verdicts = BTreeMap::<Verdict, u64>::new();
     for seed in first..first + count {
         let script = programs::program(seed);
-        let verdict = crate::session::on_large_stack(|| std::panic::catch_unwind(|| verdict_on(&script, seed))).unwrap();
+        let verdict =
+            crate::session::on_large_stack(|| std::panic::catch_unwind(|| verdict_on(&script, seed))).unwrap();
         *verdicts.entry(verdict.unwrap_or_else(|_| panic!("program {seed}:\n{script}"))).or_default() += 1;
     }
     println!("{verdicts:?}");

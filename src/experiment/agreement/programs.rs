@@ -51,7 +51,8 @@ const TRUTHS: &[&str] = &[
     "find(<L>, <N>) == 2", "find(<L>, <Q>) == none", "find(<C>, TH) == 1", "ends_with(<L>, [2])", "chance(1/3)",
 ];
 const FUNCTIONS: &[&str] = &["x => x * x", "x => x % 2", "x => -x", "twice", "x => x + <N>", "x => x + d2", "even"];
-const TESTS: &[&str] = &["x => x > 1", "x => x % 2 == 0", "x => x >= <N>", "x => x > d2", "x => x in <L>", "x => even(x) > 1"];
+const TESTS: &[&str] =
+    &["x => x > 1", "x => x % 2 == 0", "x => x >= <N>", "x => x > d2", "x => x in <L>", "x => even(x) > 1"];
 const DICE: &[&str] = &["d3", "2d3", "3d2", "3d3", "2dF", "(<K>)d3", "2d([1, 1, 4])", "0d4"];
 #[rustfmt::skip]
 const MODIFIERS: &[&str] = &["kh1", "kh2", "kl1", "kl2", "dh1", "dl1", "kh0", "ro1", "ro>1", "min2", "max2", "kh(<K>)", "rr1", "!", "!!", "!<2"];
@@ -62,7 +63,7 @@ const STATEMENTS: &[&str] = &[
     "<n> = <N>", "<n> += <N>", "<n> += 1", "<l> = <L>", "<l> += [<N>]", "<l> += <L>", "<c> += coin", "<c> = <C>", "given <B> or d2 == 1",
     "if <B> { <S> }", "if <B> { <S> } else { <S> }", "if <B> { return <N> }", "repeat <K> { <S> }", "repeat 2 { <S>; <S> }",
     "for i in first(<L>, 3) { <n> += i; <S> }", "for i in rolls(2, d2) { <n> = i - <n> }", "for f in flips(2) { <c> += f }",
-    "for i in 1..2 { if <B> { continue }; <S>; if <B> { break } }", "while d3 == 1 { <S> }", "repeat { <S> } until d2 == 1 or <B>",
+    "for i in 1..2 { if <B> { continue }; <S>; if <B> { break } }", "while d3 == 1 { <S> }", "while d4 == 1 { <n> += d2; <S> }", "repeat { <S> } until d2 == 1 or <B>",
     "{ let i = 0; while i < 2 { <S>; i += 1 } }", "{ let [p, q] = rolls(2, d2); <n> = p - q }", "if len(<l>) > 0 { <l> = reverse(<l>) }",
     "{ let g = x => x + <N>; <S>; <n> = g(1) }", "{ let k = <N>; <n> = count(<l>, k) }", "for i in 1..3 { <n> += count(<l>, i) * i }",
     "{ let t = <L> + [0]; t[1] = <N>; <l> = t }",
@@ -77,7 +78,9 @@ struct Writer {
 pub fn program(seed: u64) -> String {
     let mut writer = Writer { rng: Xoshiro256PlusPlus::seed_from_u64(seed), variables: Default::default() };
     let mut lines = Vec::new();
-    for (kind, name, template) in [(1, "xs", "<L>"), (0, "a", "<N>"), (2, "cs", "<C>"), (1, "ys", "<L>"), (0, "b", "<N>")] {
+    for (kind, name, template) in
+        [(1, "xs", "<L>"), (0, "a", "<N>"), (2, "cs", "<C>"), (1, "ys", "<L>"), (0, "b", "<N>")]
+    {
         let is_plain = name != "xs" && writer.rng.random_bool(0.7);
         let value = if is_plain { ["1", "[2]", "T"][kind].into() } else { writer.filled(template, 1) };
         lines.push(format!("let {name} = {value}"));

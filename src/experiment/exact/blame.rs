@@ -56,8 +56,12 @@ impl Engine<'_, '_> {
         failure
     }
 
-    /// Calls a blamed roll by the name of the variable that was to hold it.
-    pub(super) fn name_suspect(&mut self, roll: &Expr, variable: Option<&Declaration>) {
+    /// Blames a roll that made very many states if no variable did, and calls it by the name that was to hold it.
+    pub(super) fn name_suspect(&mut self, roll: &Expr, variable: Option<&Declaration>, states: usize) {
+        if self.suspect.is_none() && states > 10_000 {
+            let name = clipped(self.walker.world.sources.slice(roll.span), 40);
+            self.suspect = Some(Suspect { variety: 1, name, span: roll.span, culprit: Culprit::Roll, in_loop: None });
+        }
         if let Some((suspect, variable)) = self.suspect.as_mut().zip(variable)
             && suspect.span == roll.span
             && !variable.name.is_empty()
@@ -133,7 +137,8 @@ pub fn never_ends(a_loop: &Loop, function: &Function, stuck: Option<&State>) -> 
     let variables = function.slots.iter().zip(stuck.into_iter().flatten()).enumerate();
     let telling = variables.filter(|(_, (slot, value))| !slot.name.is_empty() && **value != Value::None);
     let (growing, fixed): (Vec<_>, Vec<_>) = telling.partition(|(index, _)| a_loop.tallies.contains(index));
-    let fixed: Vec<_> = fixed.iter().take(4).map(|(_, (slot, value))| format!("`{}` is {}", slot.name, format::brief(value))).collect();
+    let fixed: Vec<_> =
+        fixed.iter().take(4).map(|(_, (slot, value))| format!("`{}` is {}", slot.name, format::brief(value))).collect();
     let once = if fixed.is_empty() { String::new() } else { format!(" once {}", fixed.join(" and ")) };
     let grows = growing.first().map(|(_, (slot, _))| format!(", and `{}` grows for ever", slot.name));
     let label = format!("there is no way out{once}{}", grows.unwrap_or_default());

@@ -73,12 +73,6 @@ impl Trails {
     }
 }
 
-/// Sequences as their items, each with its weight.
-struct Listing {
-    sequences: Vec<(Vec<Value>, UBig)>,
-    denominator: UBig,
-}
-
 /// Splits off the views' common `start`, if the items after it are never looked at.
 fn looked_at(reading: &Reading, count: usize) -> (Vec<View<Value>>, usize) {
     let mut views = reading.views();
@@ -116,7 +110,8 @@ impl Engine<'_, '_> {
         }
         let (lens, classes, is_grouped) = self.classes(urn, views)?;
         let mut effort = self.effort();
-        let mut lister = Lister { urn, lens: &lens, classes: &classes, trails: Trails::default(), effort: &mut effort };
+        let mut lister =
+            Lister { urn, lens: &lens, classes: &classes, len: count, trails: Trails::default(), effort: &mut effort };
         let is_ordered = lens.views.iter().any(View::is_ordered);
         let has_many_states = lens.views.iter().any(|view| match view.summary {
             Summary::Best { is_summed, .. } => is_summed,
@@ -125,7 +120,7 @@ impl Engine<'_, '_> {
         let is_even = classes
             .iter()
             .all(|class| class.weight == classes[0].weight && class.signature.iter().all(Option::is_some));
-        let listing = match lens.views.first().map(|view| &view.summary) {
+        let odds = match lens.views.first().map(|view| &view.summary) {
             Some(summary @ (Summary::Shape | Summary::Distinct)) if is_grouped && is_even && !classes.is_empty() => {
                 lister.by_group_sizes(looked_at, *summary == Summary::Distinct && urn.replaces)?
             }
@@ -134,16 +129,6 @@ impl Engine<'_, '_> {
             }
             _ => lister.class_by_class(looked_at, is_grouped)?,
         };
-        let mut odds = Odds::over(listing.denominator);
-        let mut held = 0;
-        for (mut items, weight) in listing.sequences {
-            // Any items will do for the part that is never looked at.
-            items.resize(count, classes.first().map(|class| class.item.clone()).unwrap_or_default());
-            let sequence = sequence(urn.kind, items)?;
-            held += sequence.size();
-            effort.room(1, 0, held).and_then(|()| effort.meter.spend(8 + count as u64 / 4))?;
-            odds.add(sequence, weight);
-        }
         let unseen = if urn.replaces { count - looked_at } else { 0 };
         Ok(if urn.items.is_whole() {
             odds
@@ -243,6 +228,8 @@ struct Lister<'l, 'e, 'a> {
     urn: &'l Urn,
     lens: &'l Lens,
     classes: &'l [Class],
+    /// Of each sequence, which may be more than is looked at.
+    len: usize,
     trails: Trails,
     effort: &'l mut Effort<'e, 'a>,
 }
@@ -258,14 +245,30 @@ impl Lister<'_, '_, '_> {
         self.effort.room(states, bits, 2 * size(digest)).and(self.effort.room(1, 0, self.trails.0.len() as u64))
     }
 
-    fn listing<K>(&mut self, layer: Layer<K>, count: usize, denominator: UBig) -> Result<Listing> {
-        self.effort.room(layer.len(), denominator.bit_len(), count as u64)?;
-        let sequences = layer.into_values().map(|(weight, trail)| (self.trails.items(trail, self.classes), weight));
-        Ok(Listing { sequences: sequences.collect(), denominator })
+    fn listing<K>(&mut self, layer: Layer<K>, denominator: UBig) -> Result<Odds> {
+        let (trails, classes) = (std::mem::take(&mut self.trails), self.classes);
+        self.stored(layer.into_values().map(|(weight, trail)| (trails.items(trail, classes), weight)), denominator)
+    }
+
+    fn stored(
+        &mut self,
+        sequences: impl ExactSizeIterator<Item = (Vec<Value>, UBig)>,
+        denominator: UBig,
+    ) -> Result<Odds> {
+        let values_in_each = if self.urn.kind == Kind::Coins { self.len / 16 } else { self.len };
+        self.effort.room(sequences.len(), denominator.bit_len(), values_in_each as u64)?;
+        let mut odds = Odds::over(denominator);
+        for (mut items, weight) in sequences {
+            self.effort.meter.spend(8 + self.len as u64 / 2)?;
+            // Any items will do for the part that is never looked at.
+            items.resize(self.len, self.classes.first().map(|class| class.item.clone()).unwrap_or_default());
+            odds.add(sequence(self.urn.kind, items)?, weight);
+        }
+        Ok(odds)
     }
 
     /// Serves every view. Without replacement, a state also knows the classes that it has used up items of.
-    fn item_by_item(&mut self, count: usize) -> Result<Listing> {
+    fn item_by_item(&mut self, count: usize) -> Result<Odds> {
         type Used = SmallVec<[u32; 4]>;
         let mut layer: Layer<(Digest, Used)> =
             [((self.lens.empty_digest(), Used::new()), (UBig::ONE, 0))].into_iter().collect();
@@ -291,11 +294,11 @@ impl Lister<'_, '_, '_> {
                 }
             }
         }
-        self.listing(layer, count, denominator)
+        self.listing(layer, denominator)
     }
 
     /// Decides how many items each class gives, which serves any view that ignores order.
-    fn class_by_class(&mut self, count: usize, is_grouped: bool) -> Result<Listing> {
+    fn class_by_class(&mut self, count: usize, is_grouped: bool) -> Result<Odds> {
         let (total, replaces) = (&self.urn.items.denominator, self.urn.replaces);
         let size = |weight: &UBig| usize::try_from(weight).unwrap_or(usize::MAX);
         let bits = count.saturating_mul(total.bit_len());
@@ -328,7 +331,8 @@ impl Lister<'_, '_, '_> {
                     ),
                 };
                 for (times, ways) in choices {
-                    self.pay(open.len() + done.len(), &digest, bits + 64 * times)?;
+                    self.pay(open.len() + done.len(), &digest, bits)?;
+                    self.effort.products(1, weight.bit_len(), ways.bit_len())?;
                     let (weight, mut digest) = (&weight * ways, digest.clone());
                     if finest.is_some_and(|finest| {
                         weight.bit_len() + finest < (count - left + times) * (total.bit_len() - 1)
@@ -344,11 +348,11 @@ impl Lister<'_, '_, '_> {
                 }
             }
         }
-        self.listing(done, count, denominator)
+        self.listing(done, denominator)
     }
 
     /// For equally likely classes it does not matter which a group belongs to: 23 birthdays have just 1,255 shapes.
-    fn by_group_sizes(&mut self, count: usize, only_how_many: bool) -> Result<Listing> {
+    fn by_group_sizes(&mut self, count: usize, only_how_many: bool) -> Result<Odds> {
         type Sizes = SmallVec<[u32; 12]>;
         let each = &self.classes[0].weight;
         let mut shapes = Odds::certain(Sizes::new());
@@ -373,17 +377,10 @@ impl Lister<'_, '_, '_> {
             }
             shapes = next;
         }
-        self.effort.room(shapes.len(), shapes.bits(), count as u64)?;
+        let classes = self.classes;
         let items = |sizes: Sizes| {
-            sizes
-                .into_iter()
-                .zip(self.classes)
-                .flat_map(|(size, class)| vec![class.item.clone(); size as usize])
-                .collect()
+            sizes.into_iter().zip(classes).flat_map(|(size, class)| vec![class.item.clone(); size as usize]).collect()
         };
-        Ok(Listing {
-            sequences: shapes.weights.into_iter().map(|(sizes, weight)| (items(sizes), weight)).collect(),
-            denominator: shapes.denominator,
-        })
+        self.stored(shapes.weights.into_iter().map(|(sizes, weight)| (items(sizes), weight)), shapes.denominator)
     }
 }

@@ -1,6 +1,6 @@
 //! Lowers a function to steps. Whatever neither rolls nor jumps stays one expression, for the walker to evaluate.
 
-use super::steps::{Action, Loop, Step, tallies};
+use super::steps::{Action, Loop, Step};
 use crate::diagnostic::Span;
 use crate::library::{self, Builtin, Nature};
 use crate::resolve::program::{Expr, Function, Op, Program, Slot, Variable};
@@ -274,8 +274,7 @@ impl Lowering<'_> {
     }
 
     fn emit_loop(&mut self, body: Vec<Step>, tail: Vec<Step>, is_counted: bool, span: Span) {
-        let tallies = tallies(&[&body, &tail]);
-        self.emit(Action::Loop(Box::new(Loop { body, tail, is_counted, span, tallies, dead_at_start: Vec::new() })));
+        self.emit(Action::Loop(Box::new(Loop::new(body, tail, is_counted, span))));
     }
 
     fn repeat(&mut self, times: Expr, span: Span, body: impl FnOnce(&mut Self)) {

@@ -93,7 +93,8 @@ impl Engine<'_, '_> {
         exits: &mut Exits,
         mut visit: impl FnMut(&mut Self, State, &mut UBig) -> Result<()>,
     ) -> Result<()> {
-        let per_state = 6 + table.bits() as u64 / 1024;
+        // A table that outgrows the processor's caches is several times slower.
+        let per_state = if table.len() > 100_000 { 30 } else { 6 } + table.bits() as u64 / 1024;
         let mut states = table.weights.into_iter();
         while let Some((state, mut weight)) = states.next() {
             let work = per_state + state.len() as u64;
@@ -144,7 +145,7 @@ impl Engine<'_, '_> {
             engine.effort().products(outcomes.len(), bits, outcomes.bits())?;
             engine.walker.meter.spend((outcomes.len() * (6 + state.len())) as u64)?;
             let (state, part) = (cleared(state, &marks.dead), next.over(&outcomes.denominator));
-            states -= part.len();
+            let before = part.len();
             for (outcome, ways) in &outcomes.weights {
                 let Some(value) = outcome else {
                     rejected.over(&outcomes.denominator).add(None, &*weight * ways);
@@ -156,14 +157,15 @@ impl Engine<'_, '_> {
                 }
                 part.add(state, &*weight * ways);
             }
-            states += part.len();
+            states += part.len() - before;
             engine.effort().room(states, bits + outcomes.bits(), state.len() as u64 + 2)?;
             last = Some(outcomes);
             Ok(())
         });
         if let Err(failure) = done {
-            self.name_suspect(roll, exits.function.slots.get(target));
-            return Err(self.blame_states(failure, exits.function, next.keys(), None).at(roll.span));
+            let failure = self.blame_states(failure, exits.function, next.keys(), None);
+            self.name_suspect(roll, exits.function.slots.get(target), states);
+            return Err(failure.at(roll.span));
         }
         exits.ended.add(rejected.total(&mut self.effort())?.times(&UBig::ONE, &denominator));
         Ok(next.total(&mut self.effort())?.times(&UBig::ONE, &denominator))

@@ -43,10 +43,19 @@ pub struct Loop {
     pub is_counted: bool,
     /// The word that opens it: pointing at the whole loop would bury a report in its lines.
     pub span: Span,
-    /// Slots that it only ever adds to, and that so have no say in where it goes.
+    /// Slots that it only ever makes grow or shrink, and that so have no say in where it goes.
     pub tallies: Vec<Slot>,
+    /// The tallies that it only adds to and subtracts from, and never returns.
+    pub counters: Vec<Slot>,
     /// Filled in by `liveness`.
     pub dead_at_start: Vec<Slot>,
+}
+
+impl Loop {
+    pub fn new(body: Vec<Step>, tail: Vec<Step>, is_counted: bool, span: Span) -> Loop {
+        let (tallies, counters) = tallies(&[&body, &tail]);
+        Loop { body, tail, is_counted, span, tallies, counters, dead_at_start: Vec::new() }
+    }
 }
 
 impl From<Action> for Step {
@@ -67,10 +76,11 @@ impl Step {
 }
 
 /// The slots that the steps update by adding or by doubling and the like, and read for nothing else but a result.
-pub fn tallies(steps: &[&[Step]]) -> Vec<Slot> {
+/// Also gives the counters among them.
+fn tallies(steps: &[&[Step]]) -> (Vec<Slot>, Vec<Slot>) {
     use crate::syntax::ast::Operator::{Add, Multiply, Subtract};
     use crate::value::Value;
-    let (mut grown, mut used) = (Vec::new(), Vec::new());
+    let (mut grown, mut used, mut not_counters) = (Vec::new(), Vec::new(), Vec::new());
     let mut waiting: Vec<&Step> = steps.iter().copied().flatten().collect();
     while let Some(step) = waiting.pop() {
         match &step.action {
@@ -78,6 +88,7 @@ pub fn tallies(steps: &[&[Step]]) -> Vec<Slot> {
                 if *operator != Multiply || matches!(args[0].op, Op::Literal(Value::Int(2..)) | Op::Constant(_)) =>
             {
                 grown.extend(variable.slot());
+                not_counters.extend(variable.slot().filter(|_| *operator == Multiply));
                 used.extend(args[0].slots_read());
             }
             Action::Run(expr) => used.extend(expr.slots_read().chain(expr.slots_written())),
@@ -87,9 +98,12 @@ pub fn tallies(steps: &[&[Step]]) -> Vec<Slot> {
                 waiting.extend(then.iter().chain(otherwise));
             }
             Action::Loop(inner) => waiting.extend(inner.body.iter().chain(&inner.tail)),
-            Action::Break | Action::Continue | Action::Return(_) => {}
+            Action::Return(value) => not_counters.extend(value.slots_read()),
+            Action::Break | Action::Continue => {}
         }
     }
+    grown.sort_unstable();
+    grown.dedup();
     grown.retain(|slot| !used.contains(slot));
-    grown
+    (grown.clone(), grown.into_iter().filter(|slot| !not_counters.contains(slot)).collect())
 }

@@ -27,14 +27,22 @@ fn output_of(code: &str) -> String {
 /// An example without a stated result draws something, or checks itself.
 fn check(example: &str, output: &str, gives: &str) {
     let is_drawing = example.starts_with("plot") || example.starts_with("tree");
-    assert!(if is_drawing { output.lines().count() > 3 } else { output == gives }, "{example} gave {output}, not {gives}");
+    assert!(
+        if is_drawing { output.lines().count() > 3 } else { output == gives },
+        "{example} gave {output}, not {gives}"
+    );
 }
 
 #[test]
 fn every_example_gives_what_its_row_says() {
     for row in AREAS.iter().flat_map(|(_, rows)| *rows) {
-        let is_statement = row.gives.is_empty() || row.nature == Nature::Outside && row.example.starts_with(row.name()) && !row.is_bare();
-        check(row.example, &output_of(&if is_statement { row.example.into() } else { format!("print({})", row.example) }), row.gives);
+        let is_statement = row.gives.is_empty()
+            || row.nature == Nature::Outside && row.example.starts_with(row.name()) && !row.is_bare();
+        check(
+            row.example,
+            &output_of(&if is_statement { row.example.into() } else { format!("print({})", row.example) }),
+            row.gives,
+        );
         assert!(row.example.contains(row.name()), "the example of {} does not use it", row.name());
     }
     for row in KEYWORDS {
@@ -47,10 +55,19 @@ fn every_example_gives_what_its_row_says() {
 fn the_reference_is_current() {
     let code = |text: &str| if text.is_empty() { String::new() } else { format!("`{text}`") };
     let row = |row: &Builtin| {
-        format!("| {} | {} | {} | {} |\n", code(&row.signature.replace(") or ", ")`, `")), row.help, code(row.example), code(row.gives))
+        format!(
+            "| {} | {} | {} | {} |\n",
+            code(&row.signature.replace(") or ", ")`, `")),
+            row.help,
+            code(row.example),
+            code(row.gives)
+        )
     };
     let section = |(title, rows): &(&str, &[Builtin])| {
-        format!("\n## {title}\n\n| form | meaning | example | gives |\n|---|---|---|---|\n{}", rows.iter().map(row).collect::<String>())
+        format!(
+            "\n## {title}\n\n| form | meaning | example | gives |\n|---|---|---|---|\n{}",
+            rows.iter().map(row).collect::<String>()
+        )
     };
     let expected = format!(
         "# Built-in functions\n\n<!-- Generated from src/library by `DICE_UPDATE=1 cargo test`. -->\n\n\
@@ -62,5 +79,8 @@ fn the_reference_is_current() {
     if std::env::var_os("DICE_UPDATE").is_some() {
         std::fs::write(path, &expected).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == expected, "run `DICE_UPDATE=1 cargo test` to rewrite docs/builtins.md");
+    assert!(
+        std::fs::read_to_string(path).unwrap() == expected,
+        "run `DICE_UPDATE=1 cargo test` to rewrite docs/builtins.md"
+    );
 }
