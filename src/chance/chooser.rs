@@ -67,10 +67,18 @@ impl Chooser {
     /// The stream of one trial, so that trials can run in any order and on any thread.
     #[inline]
     pub fn start_trial(&mut self, experiment: u64, trial: u64) {
-        // Seeding takes four steps of SplitMix64, so a stride of four gives each trial its own part of that sequence.
-        const STRIDE: u64 = 0x9e37_79b9_7f4a_7c15_u64.wrapping_mul(4);
+        // Each trial takes its own four steps of the generator wyrand as its state. `seed_from_u64` would do
+        // the same with SplitMix64, which takes a fifth of a short trial's time.
+        let word = |step: u64| {
+            let position =
+                experiment.wrapping_add(trial.wrapping_mul(4).wrapping_add(step).wrapping_mul(0x2d35_8dcc_aa6c_78a5));
+            let wide = position as u128 * (position ^ 0x8bb8_4b93_962e_acc9) as u128;
+            ((wide >> 64) as u64 ^ wide as u64).to_le_bytes()
+        };
         if let Chooser::Random(rng) = self {
-            *rng = Rng::seed_from_u64(experiment.wrapping_add(trial.wrapping_mul(STRIDE)));
+            let mut seed = [0; 32];
+            seed.copy_from_slice([word(0), word(1), word(2), word(3)].as_flattened());
+            *rng = Rng::from_seed(seed);
         }
     }
 

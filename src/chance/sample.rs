@@ -39,7 +39,11 @@ pub fn plain_dice(rng: &mut Rng, count: u32, sides: u32) -> i64 {
     if count == 1 {
         return below(rng, sides.into()) as i64 + 1;
     }
-    (0..count).map(|_| below(rng, sides.into()) as i64 + 1).sum()
+    let mut total = count.into();
+    for _ in 0..count {
+        total += below(rng, sides.into()) as i64;
+    }
+    total
 }
 
 #[inline(always)]
@@ -173,7 +177,10 @@ fn weighted_key<'a>(rng: &mut Rng, map: &'a Map) -> Option<&'a Value> {
 fn draw(rng: &mut Rng, from: Sequence, count: usize) -> Vec<Value> {
     let len = from.len();
     if len <= 64 && count <= len / 2 {
-        return draw_few(rng, from, count);
+        return match from {
+            Sequence::Items(items) => draw_few(rng, len, count, |index| items[index].clone()),
+            _ => draw_few(rng, len, count, |index| from.get(index)),
+        };
     }
     let mut position = |first: usize| first + below(rng, (len - first) as u64) as usize;
     if count < len / 8 {
@@ -194,15 +201,16 @@ fn draw(rng: &mut Rng, from: Sequence, count: usize) -> Vec<Value> {
 }
 
 /// Draws again on a repeat, with the items taken as the bits of one word.
-fn draw_few(stored: &mut Rng, from: Sequence, count: usize) -> Vec<Value> {
+#[inline(always)]
+fn draw_few(stored: &mut Rng, len: usize, count: usize, item: impl Fn(usize) -> Value) -> Vec<Value> {
     // A copy can stay in registers.
-    let (mut rng, mut taken, len) = (stored.clone(), 0u64, from.len() as u64);
+    let (mut rng, mut taken) = (stored.clone(), 0u64);
     let mut drawn = Vec::with_capacity(count);
     while drawn.len() < count {
-        let index = below(&mut rng, len);
+        let index = below(&mut rng, len as u64);
         if taken & 1 << index == 0 {
             taken |= 1 << index;
-            drawn.push(from.get(index as usize));
+            drawn.push(item(index as usize));
         }
     }
     *stored = rng;

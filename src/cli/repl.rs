@@ -183,10 +183,11 @@ impl Repl {
                     .map_or_else(|| format::clipped(value, 60), |d| format!("the distribution of {}", d.name));
                 format!("let {} = {text}\n", global.declaration.name)
             }
-            _ => format!(
-                "{}\n",
-                clipped(session.sources.holding(global.declaration.span).line_at(global.declaration.span), 70)
-            ),
+            _ => {
+                let line =
+                    clipped(session.sources.holding(global.declaration.span).line_at(global.declaration.span), 70);
+                format!("{line}{}\n", if line.ends_with('{') { " … }" } else { "" })
+            }
         };
         let lines: String = session.globals().map(line).collect();
         if lines.is_empty() { "nothing is defined yet\n".into() } else { lines }

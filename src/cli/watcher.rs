@@ -181,11 +181,18 @@ impl Watch {
             // A reader at the end of a pipe should not wait for the buffer to fill. The run meets any error itself.
             let _ = screen.output.flush();
             if self.has_bar && run.last_output.elapsed() > QUIET_BEFORE_BAR {
-                self.draw(
-                    screen.bar.get_or_insert_with(|| ProgressBar::no_length().with_elapsed(run.started.elapsed())),
-                );
+                self.draw(screen.bar.get_or_insert_with(|| self.new_bar(run)));
             }
         }
+    }
+
+    fn new_bar(&self, run: &Run) -> ProgressBar {
+        let bar = ProgressBar::no_length()
+            .with_elapsed(run.started.elapsed())
+            .with_position(self.terminal.signals.done.load(Relaxed));
+        // Otherwise the trials done so far would count as the work of an instant.
+        bar.reset_eta();
+        bar
     }
 
     fn draw(&self, bar: &ProgressBar) {

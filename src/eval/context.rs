@@ -61,7 +61,8 @@ impl Context for Walker<'_> {
         let len = limits::check_items(items.len() as u64)?;
         match (function, function.as_closure()) {
             (_, Some((id, _))) if self.runs_plainly(id, 1) => {
-                self.each_in_frame(function, len, |walker, index| walker.stack[walker.base] = items.get(index))
+                let items = items.items()?;
+                self.each_in_frame(function, len, |walker, index| walker.stack[walker.base] = items[index].clone())
             }
             (&Value::Builtin(number), _) if library::numbered(number).nature == library::Nature::Pure => {
                 let builtin = library::numbered(number);

@@ -46,16 +46,6 @@ impl Walker<'_> {
             Op::Local(slot) => Ok(self.stack[self.base + slot].clone()),
             Op::Literal(value) => Ok(value.clone()),
             Op::Roll { count, sides } => self.plain_dice(*count, *sides, expr),
-            _ => self.compound(expr),
-        }
-    }
-
-    /// `eval`, without its table of jumps for the commonest nodes that are no leaves.
-    #[inline(always)]
-    fn compound(&mut self, expr: &Expr) -> Flow<Value> {
-        match expr.op {
-            Op::Binary(operator) => self.binary(operator, expr),
-            Op::Builtin(builtin) => self.builtin_node(builtin, expr),
             _ => self.eval(expr),
         }
     }

@@ -116,6 +116,9 @@ impl Walker<'_> {
 
     #[inline(never)]
     fn update(&mut self, variable: Variable, operator: Operator, expr: &Expr) -> Flow<()> {
+        if let (Operator::Add, Op::List, [item]) = (operator, &expr.args[0].op, &*expr.args[0].args) {
+            return self.push(variable, item, expr.span);
+        }
         let right = self.operand(&expr.args[0])?;
         let target = self.variable(variable);
         match operators::quick_binary(operator, target, &right) {
@@ -123,6 +126,17 @@ impl Walker<'_> {
             None => self.slow_update(variable, operator, right, expr.span)?,
         }
         Ok(())
+    }
+
+    /// `xs += [x]`, without making the list on the right.
+    #[inline(never)]
+    fn push(&mut self, variable: Variable, item: &Expr, span: Span) -> Flow<()> {
+        let item = self.operand(item)?;
+        let target = self.variable(variable);
+        let work = target.cost_of_changing();
+        let result = operators::push(target, item);
+        self.check(result, span)?;
+        self.spend(work, span)
     }
 
     #[inline(never)]

@@ -111,7 +111,7 @@ fn plot(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
         let points = points(cx, data)?;
         has_pairs |= data.sequence()?.get(0).kind() == Kind::List;
         series.push(Series {
-            name: name.map_or(Ok(format!("series {}", series.len() + 1)), printed)?,
+            name: name.map_or(Ok(format!("list {}", series.len() + 1)), printed)?,
             points,
             is_level: false,
         });

@@ -32,7 +32,11 @@ impl Page {
                 let chart = has_chart.then(|| drawing(&chart::of_distributions(&distributions, MOST_BARS)));
                 grid(&table::table(&distributions), !has_chart) + &chart.unwrap_or_default()
             }
-            Event::Chart(chart) => drawing(&chart::layout(chart, MOST_BARS)),
+            Event::Chart(chart) => match drawing(&chart::layout(chart, MOST_BARS)) {
+                // A table has drawn it already.
+                same if self.lines.is_empty() && self.body.trim_end_matches("</figure>\n").ends_with(&same) => return,
+                drawing => drawing,
+            },
             Event::Tree(tree) => {
                 let conclusion = paragraphs("result", text_tree::conclusion(tree));
                 format!(

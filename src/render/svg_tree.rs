@@ -7,7 +7,7 @@ use crate::host::{Ending, Node};
 use std::fmt::Write;
 use unicode_width::UnicodeWidthStr;
 
-const ROW: f64 = 32.0;
+const ROW: f64 = 36.0;
 /// The width of a character of the tree's fixed-width font.
 const CHARACTER: f64 = 7.9;
 /// The slanted part of a branch.

@@ -77,6 +77,10 @@ fn short_fraction(value: Option<Value>) -> String {
     text.filter(|text| text.len() <= LONGEST_FRACTION).unwrap_or_default()
 }
 
+fn mean_as_fraction(distribution: &Distribution) -> Option<String> {
+    Some(short_fraction(distribution.mean().ok())).filter(|fraction| fraction.contains('/'))
+}
+
 /// The longer side of an interval.
 fn reach(centre: f64, (low, high): (f64, f64)) -> f64 {
     (centre - low).max(high - centre)
@@ -107,6 +111,7 @@ fn outcome_cells(distributions: &[&Distribution], buckets: &Buckets, which: usiz
     if column.fractions.iter().any(String::is_empty) {
         column.fractions.clear();
     }
+    column.fractions.iter_mut().filter(|fraction| !fraction.contains('/')).for_each(String::clear);
     column
 }
 
@@ -153,7 +158,7 @@ impl Column {
             ]);
         }
         if !self.fractions.is_empty() {
-            self.fractions.extend([short_fraction(distribution.mean().ok()), String::new()]);
+            self.fractions.extend([mean_as_fraction(distribution).unwrap_or_default(), String::new()]);
         }
     }
 }
@@ -170,7 +175,7 @@ fn at_least(distribution: &Distribution, buckets: &Buckets) -> Vec<String> {
 
 fn summary(distribution: &Distribution) -> String {
     let (mean, margin) = mean(distribution);
-    let fraction = Some(short_fraction(distribution.mean().ok())).filter(|fraction| fraction.contains('/'));
+    let fraction = mean_as_fraction(distribution);
     let mean = [Some(mean), margin, fraction.map(|fraction| format!("({fraction})"))]
         .into_iter()
         .flatten()
@@ -190,7 +195,11 @@ fn summary(distribution: &Distribution) -> String {
 fn method_notes(distributions: &[&Distribution], has_verdicts: bool) -> Vec<String> {
     let mut notes = Vec::new();
     for distribution in distributions {
-        let whose = if distributions.len() > 1 { format!(" of {}", distribution.name) } else { String::new() };
+        let whose = if wording::common_title(distributions).is_none() {
+            format!(" of {}", distribution.name)
+        } else {
+            String::new()
+        };
         if let Method::Trials { runs } = distribution.method
             && distribution.weights.total != UBig::from(runs)
         {

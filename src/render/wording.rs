@@ -46,7 +46,8 @@ pub fn percent(part: &UBig, whole: &UBig) -> String {
         _ if part.is_zero() => "0%".into(),
         _ if part == whole => "100%".into(),
         99.995.. => ">99.99%".into(),
-        percent @ 0.01.. => format!("{percent:.2}%"),
+        // The nudge sends an exact half up, as `round` does.
+        percent @ 0.01.. => format!("{:.2}%", percent + 1e-11),
         percent @ 0.0001.. => format!("{}%", rounded(percent, 2)),
         _ => {
             let (digits, exponent) = format::leading_digits(&RBig::from_parts((part * 100u8).into(), whole.clone()), 2);

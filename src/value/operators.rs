@@ -54,6 +54,14 @@ pub fn update(operator: Operator, target: &mut Value, right: &Value) -> Result<(
     Ok(())
 }
 
+/// `target += [item]`.
+pub fn push(target: &mut Value, item: Value) -> Result<()> {
+    match target.object_mut() {
+        Some(Object::List(items)) => items.extend(&[item]),
+        _ => update(Operator::Add, target, &Value::list(vec![item])?),
+    }
+}
+
 /// The work in `binary`, beyond a constant, in the units of the meter.
 pub fn cost(operator: Operator, left: &Value, right: &Value) -> u64 {
     let is_whole = |value: &Value| !matches!(value.object(), Some(Object::Exact(ratio, _)) if !ratio.is_int());
