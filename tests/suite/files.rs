@@ -77,10 +77,11 @@ fn a_bad_card_is_reported_by_its_line() {
 #[test]
 fn scores_come_with_titles_headers_quotes_and_ties() {
     assert_eq!(
-        scores("Class 7, spring\n\nName;Score\n;\n\"Lee; Ann\" ; 12\nBo;9\n").success(),
+        scores("Class 7; spring 2024\n\nName;Score\n;\n\"Lee; Ann\" ; 12\nBo;9\n").success(),
         "Lee; Ann won with 12\n"
     );
     assert_eq!(scores("Results 2024\nname\tscore\nAl\t10\nBo\t9\nCy\t10\n").success(), "Al and Cy tied with 10\n");
+    assert_eq!(scores("Al,10\nBo,9\nTotal,19\n").success(), "Al won with 10\n");
     assert_eq!(scores("sep=;\nA, B;1\nC, D;2\n").success(), "C, D won with 2\n");
     scores("Al,10\n\nBo,lots\n").fails_with("line 3:");
     scores("Al,1O0\nBo,9\n").fails_with("line 1:");
