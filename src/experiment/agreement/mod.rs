@@ -8,11 +8,14 @@ mod programs;
 use super::replay::{Attempt, attempt};
 use crate::chance::chooser::{Chooser, Grain, Request};
 use crate::chance::odds::{Effort, Pass};
-use crate::diagnostic::{Cause, Result};
+use crate::diagnostic::{Cause, Diagnostic, Result};
 use crate::eval::{Inside, Settings, Walker, World};
 use crate::host::{Event, Host};
+use crate::resolve;
 use crate::resolve::program::Program;
+use crate::session::on_large_stack;
 use crate::sources::Sources;
+use crate::syntax;
 use crate::syntax::ast::Form;
 use crate::value::distribution::{Distribution, Method};
 use crate::value::number::{ratio_to_f64, share};
@@ -125,6 +128,10 @@ fn compare_with_trials(exact: &Distribution, simulated: &Distribution) {
     }
 }
 
+fn is_past_a_limit(failure: &Diagnostic) -> bool {
+    failure.cause == Cause::OverBudget || failure.notes.iter().any(|note| note.starts_with("the limit"))
+}
+
 /// Stands in for the engines, and runs all three on the outermost block.
 fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Value>) -> Result<Value> {
     if walker.inside != Inside::Nothing {
@@ -136,10 +143,7 @@ fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Va
     let listed = enumerate(walker, block);
     walker.meter.restore(limit);
     let verdict = match (&exact, &listed) {
-        (Err(failure), _) if failure.message.contains("too large") || failure.message.contains("too much work") => {
-            Verdict::Undecided
-        }
-        (_, Err(failure)) if failure.cause == Cause::OverBudget => Verdict::Undecided,
+        (Err(failure), _) | (_, Err(failure)) if is_past_a_limit(failure) => Verdict::Undecided,
         (Err(_), Err(_)) => Verdict::BothFail,
         (Err(_), Ok(listed)) if listed.outcomes.is_empty() && listed.unexplored.is_zero() => Verdict::BothFail,
         (Err(_), Ok(listed)) if !listed.unexplored.is_zero() => Verdict::Undecided,
@@ -150,7 +154,11 @@ fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Va
             match super::run(walker, Form::Trials, block, Some(&Value::Int(TRIALS))) {
                 Ok(simulated) => compare_with_trials(exact, simulated.as_distribution().unwrap()),
                 Err(failure) => {
-                    assert!(failure.message.contains("kept none"), "only `trials` fails: {}", failure.message)
+                    assert!(
+                        is_past_a_limit(&failure) || failure.message.contains("kept none"),
+                        "only `trials` fails: {}",
+                        failure.message
+                    )
                 }
             }
             compare_with_enumeration(exact, listed)
@@ -163,8 +171,8 @@ fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Va
 fn verdict_on(script: &str, seed: u64) -> Verdict {
     let (mut sources, mut program) = (Sources::default(), Program::default());
     let source = sources.add("random.dice", script).unwrap();
-    let (statements, mut errors) = crate::syntax::parse(source);
-    let entry = crate::resolve::resolve(&statements, source, &mut program);
+    let (statements, mut errors) = syntax::parse(source);
+    let entry = resolve::resolve(&statements, source, &mut program);
     errors.extend(entry.diagnostics.into_iter().filter(|found| !found.is_warning()));
     assert!(errors.is_empty(), "the generator wrote a mistake: {}", errors[0].message);
     let settings = Settings { threads: Some(1), budget: 0.03, ..Settings::with_seed(seed) };
@@ -180,12 +188,11 @@ fn verdict_on(script: &str, seed: u64) -> Verdict {
 #[expect(clippy::disallowed_methods, clippy::print_stdout, reason = "a long run is asked for, and reports, by hand")]
 fn the_engines_agree_on_random_programs() {
     let setting = |name, usual| std::env::var(name).map_or(usual, |number| number.parse().unwrap());
-    let (first, count): (u64, u64) = (setting("DICE_FIRST_PROGRAM", 0), setting("DICE_PROGRAMS", 1_000));
+    let (first, count): (u64, u64) = (setting("DICE_FIRST_PROGRAM", 0), setting("DICE_PROGRAMS", 2_000));
     let mut verdicts = BTreeMap::<Verdict, u64>::new();
     for seed in first..first + count {
         let script = programs::program(seed);
-        let verdict =
-            crate::session::on_large_stack(|| std::panic::catch_unwind(|| verdict_on(&script, seed))).unwrap();
+        let verdict = on_large_stack(|| std::panic::catch_unwind(|| verdict_on(&script, seed))).unwrap();
         *verdicts.entry(verdict.unwrap_or_else(|_| panic!("program {seed}:\n{script}"))).or_default() += 1;
     }
     println!("{verdicts:?}");

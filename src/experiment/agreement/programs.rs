@@ -77,24 +77,57 @@ struct Writer {
 
 pub fn program(seed: u64) -> String {
     let mut writer = Writer { rng: Xoshiro256PlusPlus::seed_from_u64(seed), variables: Default::default() };
-    let mut lines = Vec::new();
-    for (kind, name, template) in
-        [(1, "xs", "<L>"), (0, "a", "<N>"), (2, "cs", "<C>"), (1, "ys", "<L>"), (0, "b", "<N>")]
-    {
-        let is_plain = name != "xs" && writer.rng.random_bool(0.7);
-        let value = if is_plain { ["1", "[2]", "T"][kind].into() } else { writer.filled(template, 1) };
-        lines.push(format!("let {name} = {value}"));
-        writer.variables[kind].push(name);
-    }
-    for _ in 0..writer.rng.random_range(0..3) {
-        lines.push(writer.filled("<S>", 2));
-    }
-    let result = writer.pick(&["<N>", "<N>", "<B>", "<L>", "[<N>, <N>]", "[<B>, <N>]"]);
-    lines.push(writer.filled(result, 3));
+    let lines = if seed.is_multiple_of(3) { writer.sprawling() } else { writer.pipeline() };
     format!("{PRELUDE}exact {{\n  {}\n}}\n", lines.join("\n  "))
 }
 
 impl Writer {
+    /// One random list, reshaped and then read. Nothing else asks for its order, so a wrong rule cannot hide.
+    fn pipeline(&mut self) -> Vec<String> {
+        let source = self.pick(&[
+            "rolls(3, d3)",
+            "draw([1, 1, 2, 3, 4], 3)",
+            "rolls(2, d3) + [d3]",
+            "shuffle(1..3)",
+            "rolls(4, d2)",
+        ]);
+        let mut lines = vec![format!("let xs = {source}"), "let cs = flips(3)".into(), "let a = d2".into()];
+        self.variables = [vec!["a"], vec!["xs"], vec!["cs"]];
+        for _ in 0..self.rng.random_range(1..3) {
+            let step = self.reading_a_list(LISTS);
+            lines.push(format!("let xs = {step}"));
+        }
+        let readers = if self.rng.random_bool(0.3) { TRUTHS } else { NUMBERS };
+        lines.push(if self.rng.random_bool(0.3) { "xs".into() } else { self.reading_a_list(readers) });
+        lines
+    }
+
+    fn reading_a_list(&mut self, templates: &[&'static str]) -> String {
+        let readers: Vec<_> =
+            templates.iter().copied().filter(|template| template.contains("<L>") || template.contains("<C>")).collect();
+        let template = self.pick(&readers).replacen("<L>", "xs", 1);
+        self.filled(&template, 0)
+    }
+
+    /// Several variables, with branches and loops.
+    fn sprawling(&mut self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (kind, name, template) in
+            [(1, "xs", "<L>"), (0, "a", "<N>"), (2, "cs", "<C>"), (1, "ys", "<L>"), (0, "b", "<N>")]
+        {
+            let is_plain = name != "xs" && self.rng.random_bool(0.7);
+            let value = if is_plain { ["1", "[2]", "T"][kind].into() } else { self.filled(template, 1) };
+            lines.push(format!("let {name} = {value}"));
+            self.variables[kind].push(name);
+        }
+        for _ in 0..self.rng.random_range(0..3) {
+            lines.push(self.filled("<S>", 2));
+        }
+        let result = self.pick(&["<N>", "<N>", "<B>", "<L>", "[<N>, <N>]", "[<B>, <N>]"]);
+        lines.push(self.filled(result, 3));
+        lines
+    }
+
     fn pick(&mut self, choices: &[&'static str]) -> &'static str {
         choices.choose(&mut self.rng).copied().unwrap_or_default()
     }
