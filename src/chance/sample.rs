@@ -5,7 +5,7 @@ use super::source::{Choices, Curve, Probability, Source, whole_weights};
 use crate::diagnostic::{Result, error};
 use crate::limits;
 use crate::meter::Meter;
-use crate::value::number::{Number, ratio_to_f64};
+use crate::value::number::{Number, ratio_to_f64, share};
 use crate::value::sequence::Sequence;
 use crate::value::{Map, Value, coins};
 use dashu_base::BitTest;
@@ -246,7 +246,7 @@ fn geometric(rng: &mut Rng, chance: f64) -> Result<Value> {
     let whole_blocks = UBig::from(blocks(rng, block_rate) as u64) * &block;
     loop {
         let place = big_below(rng, &block);
-        if rng.random::<f64>() < libm::exp(-block_rate * crate::value::number::share(&place, &block)) {
+        if rng.random::<f64>() < libm::exp(-block_rate * share(&place, &block)) {
             return Value::whole(whole_blocks + place + 1u8);
         }
     }

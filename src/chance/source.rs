@@ -6,7 +6,7 @@ use crate::diagnostic::{Result, counted, error};
 use crate::limits;
 use crate::value::format::{brief, described};
 use crate::value::number::Number;
-use crate::value::{Kind, Value, compare};
+use crate::value::{Kind, Map, Value, compare};
 use dashu_int::UBig;
 use dashu_ratio::RBig;
 
@@ -119,7 +119,7 @@ impl Choices {
 }
 
 /// A map's weights, scaled to whole numbers.
-pub fn whole_weights(map: &crate::value::Map) -> Vec<UBig> {
+pub fn whole_weights(map: &Map) -> Vec<UBig> {
     let ratios: Vec<RBig> = map.iter().filter_map(|(_, weight)| weight.as_number().map(Number::into_ratio)).collect();
     let scale = ratios.iter().fold(UBig::ONE, |scale, ratio| super::odds::lcm(&scale, ratio.denominator()));
     let whole = |ratio: &RBig| ratio.numerator() * (&scale / ratio.denominator());

@@ -10,6 +10,7 @@ mod runner;
 mod terminal;
 mod watcher;
 
+use crate::session::on_large_stack;
 use clap::Parser;
 use std::process::ExitCode;
 
@@ -23,7 +24,7 @@ pub enum Status {
 
 pub fn main() -> ExitCode {
     let arguments = arguments::Arguments::parse();
-    let status = crate::session::on_large_stack(|| commands::dispatch(arguments)).unwrap_or_else(|failure| {
+    let status = on_large_stack(|| commands::dispatch(arguments)).unwrap_or_else(|failure| {
         terminal::to_stderr(&format!("Error: there is not enough memory to start ({failure})\n"));
         Status::Failure
     });

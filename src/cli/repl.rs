@@ -6,9 +6,12 @@ use super::runner::{Failure, Runner};
 use super::terminal::{self, Stream};
 use super::{Status, files};
 use crate::diagnostic::{Result, clipped, closest, counted, error};
+use crate::encoding;
 use crate::eval::Binding;
 use crate::render::manual;
+use crate::resolve::program::{Global, Role};
 use crate::session::Session;
+use crate::syntax::token::leading_word;
 use crate::value::format;
 use std::io::{self, IsTerminal};
 use std::path::Path;
@@ -97,7 +100,7 @@ impl Repl {
         let next_line_carries_on = |waiting: &[u8]| {
             let line = String::from_utf8_lossy(&waiting[..waiting.len().min(200)]);
             let line = line.trim_start();
-            line.starts_with('.') || ["else", "until"].contains(&crate::syntax::token::leading_word(line))
+            line.starts_with('.') || ["else", "until"].contains(&leading_word(line))
         };
         while entry.is_empty() || editor::is_unfinished(&entry) || terminal.peek(next_line_carries_on) {
             if io::stdin().is_terminal() {
@@ -144,7 +147,7 @@ impl Repl {
             }
             ("load", path) => {
                 // Any failure has been reported, and the prompt goes on.
-                let _ = self.enter(path, &crate::encoding::decode(&files::read(path)?, path)?);
+                let _ = self.enter(path, &encoding::decode(&files::read(path)?, path)?);
                 Ok(())
             }
             ("save", path) => self.save(Path::new(path)),
@@ -176,8 +179,8 @@ impl Repl {
 
     fn variables(&self) -> String {
         let session: &Session = &self.runner.session;
-        let line = |(global, binding): (&crate::resolve::program::Global, &Binding)| match binding {
-            Binding::Value(value) if global.role == crate::resolve::program::Role::Variable => {
+        let line = |(global, binding): (&Global, &Binding)| match binding {
+            Binding::Value(value) if global.role == Role::Variable => {
                 let text = value
                     .as_distribution()
                     .map_or_else(|| format::clipped(value, 60), |d| format!("the distribution of {}", d.name));

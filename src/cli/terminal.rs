@@ -4,6 +4,7 @@ use super::arguments::{Format, Options};
 use super::watcher::{Reason, Signals};
 use super::{editor, files};
 use crate::diagnostic::{Cause, Diagnostic, Result, error, signal};
+use crate::encoding;
 use crate::host::{self, Event, Host};
 use crate::limits;
 use crate::render::html::Page;
@@ -142,7 +143,7 @@ impl Terminal {
         if length.map_err(|cause| host::unreadable("standard input", &cause))? == 0 {
             return Ok(None);
         }
-        crate::encoding::decode(&line, "standard input").map(|line| Some(line.trim_end_matches('\n').into()))
+        encoding::decode(&line, "standard input").map(|line| Some(line.trim_end_matches('\n').into()))
     }
 
     /// Looks at the input that has already arrived, without waiting for more.

@@ -7,8 +7,8 @@ use crate::library::{self, Builtin};
 use crate::limits;
 use crate::resolve::misuse::wrong_count;
 use crate::resolve::program::{Expr, Function, FunctionId};
-use crate::value::Value;
 use crate::value::format::described;
+use crate::value::{Kind, Value};
 
 /// A report shows this many of the innermost calls.
 const MOST_CALLS_SHOWN: usize = 8;
@@ -35,7 +35,7 @@ impl<'a> Walker<'a> {
     fn failed_call(&mut self, function: &Value, expr: &Expr) -> Unwind {
         let mut error = self.take_error();
         let name = || clipped(self.world.sources.slice(expr.args.first().unwrap_or(expr).span), 40);
-        if function.kind() != crate::value::Kind::Function && library::find(&name()).is_some() {
+        if function.kind() != Kind::Function && library::find(&name()).is_some() {
             error = error.hint(format!("your own `{}` hides the built-in function: give yours another name", name()));
         }
         let error = self.passing_through(error, function, expr.span);

@@ -4,13 +4,13 @@ use super::{Binding, Flow, Walker};
 use crate::chance::chooser::Chooser;
 use crate::chance::pool::Pool;
 use crate::chance::source::Source;
-use crate::diagnostic::{Result, Span, clipped, error};
+use crate::diagnostic::{Diagnostic, Result, Span, clipped, error};
 use crate::limits;
 use crate::resolve::program::{Expr, Function, GlobalId, Op};
 use crate::syntax::ast::{Comparison, Modifier, Operator};
 use crate::value::format::described;
 use crate::value::hole::HoleFormat;
-use crate::value::{Grid, Kind, Map, Value, index, operators};
+use crate::value::{Grid, Kind, Map, Value, index, operators, slips};
 use smallvec::SmallVec;
 
 pub(super) type Values = SmallVec<[Value; 4]>;
@@ -276,12 +276,12 @@ fn text(formats: &[HoleFormat], pieces: &[Value]) -> Result<Value> {
 }
 
 #[cold]
-fn not_a_condition(value: &Value) -> crate::diagnostic::Diagnostic {
+fn not_a_condition(value: &Value) -> Diagnostic {
     let hint = match value.kind() {
         Kind::Number => "compare it with something, as in `x > 0`; for one of several values write `x in [1, 2]`",
         Kind::Coins => "compare it with a face, as in `coin == H`",
         Kind::List | Kind::Text | Kind::Map => "compare it with something, or test `len(xs) > 0`",
-        _ => crate::value::slips::conversion_hint(value).unwrap_or("compare it with something, using `==`"),
+        _ => slips::conversion_hint(value).unwrap_or("compare it with something, using `==`"),
     };
     error(format!("a condition must be true or false, but this is {}", described(value))).hint(hint)
 }

@@ -2,7 +2,8 @@
 
 use super::replay::{Attempt, Choice, attempt};
 use crate::chance::chooser::{Grain, Request};
-use crate::chance::odds::{Effort, Pass};
+use crate::chance::odds::{Effort, Pass, lcm};
+use crate::chance::source::Source;
 use crate::diagnostic::{Cause, Result, clipped, error};
 use crate::eval::{Inside, Walker};
 use crate::host::{Ending, Event, Node, Tree};
@@ -52,8 +53,7 @@ pub fn draw(walker: &mut Walker, block: &Value) -> Result<Value> {
             _ => Ok(None),
         })?;
     } else if !is_impossible {
-        let scale =
-            kept.iter().fold(UBig::ONE, |scale, (_, chance)| crate::chance::odds::lcm(&scale, chance.denominator()));
+        let scale = kept.iter().fold(UBig::ONE, |scale, (_, chance)| lcm(&scale, chance.denominator()));
         let weights = Weights::new(
             kept.into_iter().map(|(value, chance)| (value, (chance * &scale).into_parts().0.into_parts().1)),
         );
@@ -116,7 +116,7 @@ fn branches(walker: &mut Walker, choice: &Choice, pass: &mut Pass) -> Result<Vec
     let is_one_of_many =
         ["flips(", "flip_until(", "race(", "draw(", "shuffle("].iter().find(|call| written.contains(**call));
     let name = match (is_one_of_many, walker.world.program.roll_names.get(&choice.span)) {
-        (Some(_), _) if matches!(source, crate::chance::source::Source::Coin(_)) => "coin",
+        (Some(_), _) if matches!(source, Source::Coin(_)) => "coin",
         (Some(_), _) => "draw",
         (None, name) => name.unwrap_or(&written),
     };

@@ -7,7 +7,7 @@ use crate::diagnostic::{Result, counted, error};
 use crate::syntax::ast::Operator;
 use crate::value::distribution::{Distribution, MOST_UNEXPLORED, Method};
 use crate::value::format::described;
-use crate::value::number::share;
+use crate::value::number::{ratio_to_f64, share};
 use crate::value::weights::Weights;
 use crate::value::{Kind, Value, operators, sequence, slips};
 use dashu_int::UBig;
@@ -313,7 +313,7 @@ fn normal_cdf(z: f64) -> f64 {
 fn normal_quantile(_: &mut dyn Context, args: &[Value]) -> Result<Value> {
     let below = Probability::new(&args[0])?.ratio();
     let above = RBig::ONE - &below;
-    let tail = crate::value::number::ratio_to_f64((&below).min(&above));
+    let tail = ratio_to_f64((&below).min(&above));
     if tail == 0.0 {
         return Err(error("the normal curve has no end, so p must be above 0 and below 1"));
     }

@@ -15,8 +15,9 @@ pub use data::weight_of_true;
 pub use output::show;
 
 use crate::chance::source::Source;
-use crate::diagnostic::{Result, counted, error};
+use crate::diagnostic::{Diagnostic, Result, counted, error};
 use crate::host::Event;
+use crate::limits;
 use crate::value::sequence::Sequence;
 use crate::value::{Kind, Value, equal, format};
 use std::borrow::Cow;
@@ -181,10 +182,10 @@ fn text_of(value: &Value) -> Result<&str> {
 }
 
 fn list_of(values: impl IntoIterator<Item = Result<Value>>) -> Result<Value> {
-    let values = values.into_iter().take(crate::limits::ITEMS + 1);
+    let values = values.into_iter().take(limits::ITEMS + 1);
     Value::list(values.collect::<Result<_>>()?)
 }
 
-fn nothing_in(name: &str) -> crate::diagnostic::Diagnostic {
+fn nothing_in(name: &str) -> Diagnostic {
     error(format!("there is no {name} of an empty sequence")).hint("test `len(xs) > 0` first")
 }

@@ -7,7 +7,7 @@ use crate::syntax::ast::Operator;
 use crate::value::format::{brief, described};
 use crate::value::operators::{self, run_for};
 use crate::value::sequence::{Sequence, tally};
-use crate::value::{Kind, Map, Value, coins, compare, slips, sort_order};
+use crate::value::{Kind, Map, Value, coins, compare, equal, slips, sort_order};
 use dashu_int::IBig;
 
 pub const ROWS: &[Builtin] = &[
@@ -172,7 +172,7 @@ fn count(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
         Sequence::Range { .. } if test.kind() != Kind::Function => items.find_item(test).is_some() as usize,
         Sequence::Items(items) if test.kind() != Kind::Function => {
             cx.spend(source.size())?;
-            items.iter().filter(|item| crate::value::equal(item, test)).count()
+            items.iter().filter(|item| equal(item, test)).count()
         }
         _ => items.iter().try_fold(0, |found, item| cx.passes(test, item).map(|passes| found + passes as usize))?,
     };

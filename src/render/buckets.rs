@@ -1,7 +1,7 @@
 //! Groups the outcomes of some distributions into few enough rows or bars: long tails fold, and reals are binned.
 
 use super::wording::{round_step, rounded};
-use crate::diagnostic::counted;
+use crate::diagnostic::{clipped, counted};
 use crate::value::distribution::Distribution;
 use crate::value::number::{Style, share};
 use crate::value::{Kind, Value, compare, equal, format};
@@ -55,9 +55,7 @@ pub fn group(distributions: &[&Distribution], most: usize) -> Buckets {
 pub fn label(value: &Value) -> String {
     match value.kind() {
         Kind::Grid if value.size() <= 200 => format::printed(value).unwrap_or_default(),
-        Kind::Text if value.as_text() != Some("") => {
-            crate::diagnostic::clipped(value.as_text().unwrap_or_default(), 60)
-        }
+        Kind::Text if value.as_text() != Some("") => clipped(value.as_text().unwrap_or_default(), 60),
         _ => format::clipped(value, 60),
     }
 }

@@ -1,6 +1,6 @@
 //! Distributions as the rows of one CSV table. The columns are a promise: see `docs/commands.md`.
 
-use super::json::text;
+use super::wording::text;
 use crate::host::{Chart, Event};
 use crate::value::distribution::Method;
 use crate::value::number::share;

@@ -1,6 +1,7 @@
 //! Colours code by what the real lexer makes of it.
 
 use super::Style;
+use crate::diagnostic::Span;
 use crate::library;
 use crate::syntax::lexer;
 use crate::syntax::token::Token;
@@ -46,7 +47,7 @@ impl Class {
 /// All of the code, cut into pieces of one class each.
 pub fn pieces(code: &str) -> Vec<(&str, Class)> {
     let lexed = lexer::lex(code, 0);
-    let range = |span: &crate::diagnostic::Span| span.start as usize..span.end as usize;
+    let range = |span: &Span| span.start as usize..span.end as usize;
     let tokens =
         lexed.tokens.iter().zip(&lexed.spans).map(|(&token, span)| (range(span), Class::of(token, &code[range(span)])));
     let mut classes = vec![Class::Plain; code.len()];

@@ -3,7 +3,7 @@
 use super::chart::{self, Layout};
 use super::highlight::{self, Class};
 use super::table::{self, Table};
-use super::{Style, escaped, svg, svg_tree, text, text_tree, wording};
+use super::{Style, escaped, svg, svg_tree, text, tree, wording};
 use crate::host::Event;
 
 /// Beyond this a browser struggles, so the rest of the output is left out.
@@ -38,7 +38,7 @@ impl Page {
                 drawing => drawing,
             },
             Event::Tree(tree) => {
-                let conclusion = paragraphs("result", text_tree::conclusion(tree));
+                let conclusion = paragraphs("result", tree::conclusion(tree));
                 format!(
                     "<figcaption>{}</figcaption>\n{}\n{conclusion}",
                     escaped(&tree.title),

@@ -1,11 +1,11 @@
 //! Events as JSON, one object to a line. The fields are a promise: see `docs/commands.md`.
 
-use super::wording;
+use super::wording::{self, text};
 use crate::host::{Chart, Ending, Event, Node, Series};
 use crate::value::distribution::{Distribution, Method};
 use crate::value::number::{ratio_to_f64, share};
 use crate::value::sequence::Sequence;
-use crate::value::{Kind, Value, format};
+use crate::value::{Kind, Value};
 use serde_json::{Value as Json, json};
 
 pub fn event(event: &Event) -> String {
@@ -30,10 +30,6 @@ pub fn event(event: &Event) -> String {
 fn with<const N: usize>(mut object: Json, fields: [(&str, Json); N]) -> Json {
     fields.into_iter().for_each(|(name, value)| object[name] = value);
     object
-}
-
-pub fn text(value: &Value) -> String {
-    format::printed(value).unwrap_or_else(|_| format::brief(value))
 }
 
 fn shown(value: &Value) -> Json {

@@ -15,6 +15,7 @@ pub mod text;
 mod text_chart;
 mod text_table;
 mod text_tree;
+mod tree;
 mod wording;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};

@@ -1,7 +1,7 @@
 //! Draws a probability tree as SVG, from left to right.
 
 use super::escaped;
-use super::text_tree::leaf_label;
+use super::tree::leaf_label;
 use super::wording::chance;
 use crate::host::{Ending, Node};
 use std::fmt::Write;

@@ -1,15 +1,10 @@
 //! Draws a probability tree in characters: sideways, as on a board, or as an outline where that is too wide.
 
-use super::buckets::label;
-use super::wording::{chance, shown};
+use super::tree::{conclusion, leaf_label};
+use super::wording::chance;
 use super::{Style, pad_right, paint, wrapped};
 use crate::host::{Ending, Node, Tree};
-use crate::value::distribution::Distribution;
-use crate::value::format;
-use dashu_ratio::RBig;
 use unicode_width::UnicodeWidthStr;
-
-const MOST_RESULTS: usize = 12;
 
 /// One line: the rails and shared branches, the part that belongs to its leaf alone, and that leaf.
 struct Line<'t> {
@@ -18,56 +13,8 @@ struct Line<'t> {
     leaf: Option<&'t Node>,
 }
 
-pub fn branch_label(node: &Node) -> String {
+fn branch_label(node: &Node) -> String {
     format!("{} ({})", node.label, chance(&node.chance))
-}
-
-pub fn leaf_label(leaf: &Node) -> String {
-    match &leaf.ending {
-        Ending::Value(value) => crate::diagnostic::clipped(&label(value), 30),
-        Ending::Rejected => "✗ rejected".into(),
-        _ => "… not drawn".into(),
-    }
-}
-
-/// The sentences under a tree.
-pub fn conclusion(tree: &Tree) -> Vec<String> {
-    let mut lines = Vec::new();
-    let kept = RBig::ONE - &tree.rejected;
-    let is_conditional = !tree.rejected.is_zero() && tree.hidden.is_zero();
-    if !tree.hidden.is_zero() {
-        lines.push(format!(
-            "The tree is cut: branches holding {} of the probability are not drawn.",
-            chance(&tree.hidden)
-        ));
-    } else if is_conditional {
-        lines.push(format!(
-            "given rejects {} and keeps {}. Out of what it keeps:",
-            chance(&tree.rejected),
-            chance(&kept)
-        ));
-    }
-    let Some(result) = tree.result.as_ref().and_then(|result| result.as_distribution()) else { return lines };
-    let Distribution { weights, .. } = result;
-    if !tree.hidden.is_zero() {
-        lines.push("Over the whole experiment:".into());
-    }
-    for (outcome, weight) in weights.entries.iter().take(MOST_RESULTS) {
-        let Ok(probability) = result.chance_of(weight) else { continue };
-        let ratio = probability.as_number().map(|number| number.into_ratio()).unwrap_or_default();
-        let division = if is_conditional {
-            format!("{} ÷ {} = ", chance(&(&ratio * &kept)), chance(&kept))
-        } else {
-            String::new()
-        };
-        let is_long = probability.is_real() || shown(&probability).len() > 40;
-        let probability = if is_long { format!("≈ {}", format::significant(&ratio, 6)) } else { shown(&probability) };
-        lines.push(format!("{}: {division}{probability}", crate::diagnostic::clipped(&label(outcome), 30)));
-    }
-    lines.extend(
-        (weights.entries.len() > MOST_RESULTS).then(|| "… and more: `exact { … }` gives the whole table".into()),
-    );
-    lines
 }
 
 pub fn lines(tree: &Tree, style: Style) -> Vec<String> {

@@ -14,11 +14,16 @@ pub fn rounded(number: f64, digits: usize) -> String {
     format::significant(&RBig::try_from(number).unwrap_or_default(), digits)
 }
 
+/// What `print` writes, or the start of it where that is past the limit.
+pub fn text(value: &Value) -> String {
+    format::printed(value).unwrap_or_else(|_| format::brief(value))
+}
+
 /// What `print` writes, with the decimal beside a fraction, and `≈` where it is not exact.
 pub fn shown(value: &Value) -> String {
     let text = match value.kind() {
         Kind::List | Kind::Map => format::clipped(value, LONGEST_SHOWN),
-        _ => format::printed(value).unwrap_or_else(|_| format::brief(value)),
+        _ => text(value),
     };
     match (value.as_number(), value.as_sequence()) {
         (Some(Number::Real(_)), _) => format!("≈ {text}"),

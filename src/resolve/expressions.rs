@@ -6,6 +6,7 @@ use super::program::{Expr, Op, Role, Variable};
 use crate::diagnostic::{Result, Span, clipped, counted, error};
 use crate::library::{self, Builtin, Nature};
 use crate::syntax::ast::{self, Comparison, Form, Kind, Modifier, Operator, Piece};
+use crate::syntax::habits;
 use crate::value::hole::HoleFormat;
 use crate::value::{Value, coins, parse};
 
@@ -181,7 +182,7 @@ impl Resolver<'_> {
                     // In `random.randint(1, 6)`, the second name has the more useful hint.
                     if let Some(ast::Expr { kind: Kind::Name(module), span }) = arguments.first()
                         && span.start < callee.span.start
-                        && crate::syntax::habits::word_hint(module).is_some()
+                        && habits::word_hint(module).is_some()
                     {
                         self.forgiven.insert(module.clone());
                     }

@@ -4,7 +4,7 @@ use super::Resolver;
 use super::program::{Expr, Op};
 use crate::diagnostic::{Diagnostic, clipped, counted, error};
 use crate::syntax::ast::{self, Comparison};
-use crate::value::Kind;
+use crate::value::{Kind, format};
 
 pub fn wrong_count(function: &str, parameters: usize, given: usize) -> Diagnostic {
     error(format!("{function} takes {}, but is given {given}", counted(parameters, "argument")))
@@ -72,11 +72,8 @@ impl Resolver<'_> {
                 Kind::Number => "write a number, without quotes".into(),
                 _ => format!("`{source}` is already a condition"),
             };
-            let message = format!(
-                "`{source}` gives {}, so it can never equal {}",
-                kind.name(),
-                crate::value::format::described(value)
-            );
+            let message =
+                format!("`{source}` gives {}, so it can never equal {}", kind.name(), format::described(value));
             self.reject(error(message).hint(hint), left.span.to(right.span));
         }
     }

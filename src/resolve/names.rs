@@ -3,10 +3,12 @@
 use super::Resolver;
 use super::effects::Effects;
 use super::program::{Declaration, Expr, Function, FunctionId, Global, GlobalId, Op, Role, Slot, Variable};
-use crate::diagnostic::{Diagnostic, Span, closest, error};
+use crate::diagnostic::{Diagnostic, Span, clipped, closest, error};
 use crate::library;
 use crate::syntax::ast::{self, Kind, Name};
 use crate::syntax::habits;
+use crate::syntax::lexer::MOST_ERRORS;
+use crate::value::Value;
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -157,9 +159,7 @@ impl Resolver<'_> {
         parameters.iter().for_each(|parameter| _ = self.declare(parameter));
         let resolved = self.expression(body);
         match self.finish_function(name, parameters.len(), resolved) {
-            (id, copied) if copied.is_empty() => {
-                Expr::leaf(Op::Literal(crate::value::Value::Function(id as u64)), body.span)
-            }
+            (id, copied) if copied.is_empty() => Expr::leaf(Op::Literal(Value::Function(id as u64)), body.span),
             (id, copied) => {
                 Expr::new(Op::Closure(id), copied.iter().map(|variable| variable.read(body.span)), body.span)
             }
@@ -202,7 +202,7 @@ impl Resolver<'_> {
 
     /// Reports a name that means nothing, once.
     pub(super) fn undefined(&mut self, name: &str, span: Span, advice: Option<String>) -> Expr {
-        let is_new = self.forgiven.insert(name.into()) && self.diagnostics.len() < crate::syntax::lexer::MOST_ERRORS;
+        let is_new = self.forgiven.insert(name.into()) && self.diagnostics.len() < MOST_ERRORS;
         if is_new {
             let mistake = self.explain_undefined(name, span, advice);
             self.diagnostics.push(mistake.at(span));
@@ -211,7 +211,7 @@ impl Resolver<'_> {
     }
 
     fn explain_undefined(&self, name: &str, span: Span, advice: Option<String>) -> Diagnostic {
-        let shown = crate::diagnostic::clipped(name, 40);
+        let shown = clipped(name, 40);
         if let Some(&id) = self.program.global_names.get(name) {
             return error(format!("`{shown}` is used before its `let`"))
                 .related(self.program.globals[id].declaration.span, "it gets its value here")

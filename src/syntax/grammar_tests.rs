@@ -1,5 +1,6 @@
 //! Keeps `grammar/dice.ebnf` true: every program generated from it must parse.
 
+use crate::session::on_large_stack;
 use crate::sources::Sources;
 use logos::Logos;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -103,7 +104,7 @@ fn programs_generated_from_the_grammar_parse() {
     let rules: HashMap<_, _> = definitions.map(rule).collect();
     let rng = Xoshiro256PlusPlus::seed_from_u64(1);
     let mut generator = Generator { rules: &rules, rng, fuel: 0, open_texts: 0, literals_used: HashSet::new() };
-    crate::session::on_large_stack(|| {
+    on_large_stack(|| {
         // Each of these is a script by itself, and starting from them reaches the deepest rules.
         for start in ["script", "atom", "DICE", "TEXT"].repeat(4_000) {
             generator.fuel = 600;

@@ -95,7 +95,7 @@ fn plain_dice() {
     fits_count("4dF", 4, &[-1, 0, 1], sum);
     fits_count("3d([0, 0, 1, 5])", 3, &[0, 0, 1, 5], sum);
     fits_count("2d(exact { 2d2 })", 4, &[1, 2], sum);
-    fits("floor(4 * (1000d6 - 3500.5) / sqrt(1000 * 35 / 12))", -30..=30, quarter_deviations);
+    fits("1000d2 - 1000", 0..=1000, binomial(1000.0, 0.5));
 }
 
 #[test]

@@ -4,7 +4,7 @@
 use super::Engine;
 use super::need::{Reading, Summary, View};
 use super::reading::{Digest, Lens, Signature, as_count};
-use crate::chance::odds::{Effort, Odds, Ordered, binomials, powers};
+use crate::chance::odds::{Effort, GUARD_BITS, Odds, Ordered, binomials, powers};
 use crate::chance::pattern::{Patterns, START};
 use crate::chance::source::Source;
 use crate::chance::sums::power;
@@ -176,7 +176,7 @@ impl Engine<'_, '_> {
         let lens = self.lens(views, Kind::Coins, &faces)?;
         let classes = faces.map(|item| Class { item, signature: Signature::new(), weight: UBig::ONE });
         let (effort, mut trails) = (self.effort(), Trails::default());
-        let precision = effort.pass.bits + crate::chance::odds::GUARD_BITS;
+        let precision = effort.pass.bits + GUARD_BITS;
         let (mut waiting, mut ended): (Layer<(u64, Digest)>, Layer<Digest>) = Default::default();
         waiting.insert((START, lens.empty_digest()), (UBig::ONE << precision, 0));
         while !waiting.is_empty() {

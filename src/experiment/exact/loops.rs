@@ -198,11 +198,12 @@ impl Engine<'_, '_> {
         let (mut going, mut broke, mut ended) = (Mixture::default(), Mixture::default(), Mixture::default());
         let bits = table.bits();
         for (mut position, weight) in table.weights {
-            let counters = a_loop.counters.iter().filter_map(|&slot| {
-                (position[slot].kind() == Kind::Number)
-                    .then(|| (slot, std::mem::replace(&mut position[slot], Value::Int(0))))
-            });
-            let counters: SmallVec<[(Slot, Value); 2]> = counters.collect();
+            let mut counters = SmallVec::<[(Slot, Value); 2]>::new();
+            for &slot in &a_loop.counters {
+                if position[slot].kind() == Kind::Number {
+                    counters.push((slot, std::mem::replace(&mut position[slot], Value::Int(0))));
+                }
+            }
             let round = match known.entry(position) {
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => {

@@ -1,7 +1,7 @@
 //! Lowers a function to steps. Whatever neither rolls nor jumps stays one expression, for the walker to evaluate.
 
 use super::steps::{Action, Loop, Step};
-use crate::diagnostic::Span;
+use crate::diagnostic::{Cause, Result, Span};
 use crate::library::{self, Builtin, Nature};
 use crate::resolve::program::{Expr, Function, Op, Program, Slot, Variable};
 use crate::syntax::ast::{Comparison, Operator};
@@ -34,10 +34,7 @@ fn is_statement(expr: &Expr) -> bool {
     is_loop(expr) || expr.writes().next().is_some() || matches!(expr.op, Op::Break | Op::Continue | Op::Return)
 }
 
-const fn helper(
-    signature: &'static str,
-    run: fn(&mut dyn library::Context, &[Value]) -> crate::diagnostic::Result<Value>,
-) -> Builtin {
+const fn helper(signature: &'static str, run: fn(&mut dyn library::Context, &[Value]) -> Result<Value>) -> Builtin {
     Builtin { signature, help: "", example: "", gives: "", nature: Nature::Pure, run }
 }
 
@@ -45,7 +42,7 @@ const fn helper(
 static REPEATS: Builtin = helper("repeat(n)", |_, args| args[0].to_repeats().map(|count| Value::Int(count as i64)));
 static ITEMS: Builtin = helper("for(xs)", |_, args| {
     let items = args[0].looped_over().and_then(|items| items.sequence().map(drop).map(|()| items.into_owned()));
-    items.map_err(|failure| failure.because(crate::diagnostic::Cause::Mistake))
+    items.map_err(|failure| failure.because(Cause::Mistake))
 });
 static VERDICT: Builtin = helper("test(x)", |_, args| library::verdict(&args[0]).map(Value::from));
 
