@@ -41,7 +41,7 @@ pub fn adjusted(die: &Value, modifier: Modifier, number: &Value) -> Value {
 
 /// The positions that a selection leaves of `dice`, where the highest die comes first.
 pub fn selected(dice: Range<usize>, modifier: Modifier, number: &Value) -> Range<usize> {
-    let number = if let Value::Int(number) = *number { dice.len().min(number as usize) } else { 0 };
+    let number = number.as_int().map_or(0, |number| dice.len().min(number as usize));
     match modifier {
         Modifier::KeepHighest => dice.start..dice.start + number,
         Modifier::KeepLowest => dice.end - number..dice.end,

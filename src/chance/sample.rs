@@ -161,7 +161,7 @@ fn weighted_key<'a>(rng: &mut Rng, map: &'a Map) -> Option<&'a Value> {
         }
         None
     }
-    let small = map.iter().map(|(_, weight)| if let Value::Int(weight) = *weight { Some(weight as u64) } else { None });
+    let small = map.iter().map(|(_, weight)| weight.as_int().map(|weight| weight as u64));
     let index = match small.clone().try_fold(0u64, |total, weight| total.checked_add(weight?)) {
         Some(total) => reached(below(rng, total), small.flatten()),
         None => {

@@ -1,12 +1,12 @@
 //! Evaluates expressions. `eval` is a bare dispatch, and `test` is its shortcut for conditions.
 
 use super::{Binding, Flow, Walker};
-use crate::chance::chooser::Chooser;
 use crate::chance::pool::Pool;
 use crate::chance::source::Source;
 use crate::diagnostic::{Diagnostic, Result, Span, clipped, error};
 use crate::limits;
-use crate::resolve::program::{Expr, Function, GlobalId, Op};
+use crate::resolve::program::{Expr, GlobalId, Op};
+use crate::resolve::shortcut::Whole;
 use crate::syntax::ast::{Comparison, Modifier, Operator};
 use crate::value::format::described;
 use crate::value::hole::HoleFormat;
@@ -71,6 +71,9 @@ impl Walker<'_> {
 
     #[inline(always)]
     pub(super) fn test(&mut self, expr: &Expr) -> Flow<bool> {
+        if let Some(holds) = self.quick_test(expr) {
+            return holds;
+        }
         let Op::Compare(comparison) = expr.op else { return self.other_test(expr) };
         let (left, right) = expr.pair();
         if let Some(left) = self.peek(left)
@@ -113,8 +116,7 @@ impl Walker<'_> {
     #[inline(never)]
     fn compare(&mut self, comparison: Comparison, expr: &Expr) -> Flow<bool> {
         let (left, right) = expr.pair();
-        let left = if let Op::Global(global) = left.op { self.global(global, left)? } else { self.operand(left)? };
-        let right = self.operand(right)?;
+        let (left, right) = (self.operand(left)?, self.operand(right)?);
         match operators::quick_holds(comparison, &left, &right) {
             Some(holds) => Ok(holds),
             None => self.slow_compare(comparison, left, right, expr.span),
@@ -122,7 +124,7 @@ impl Walker<'_> {
     }
 
     #[inline(never)]
-    fn slow_compare(&mut self, comparison: Comparison, left: Value, right: Value, span: Span) -> Flow<bool> {
+    pub(super) fn slow_compare(&mut self, comparison: Comparison, left: Value, right: Value, span: Span) -> Flow<bool> {
         let is_search = matches!(comparison, Comparison::In | Comparison::NotIn) && right.as_map().is_none();
         self.spend(if is_search { right.size() } else { left.size().min(right.size()) }, span)?;
         self.check(operators::holds(comparison, &left, &right), span)
@@ -130,11 +132,6 @@ impl Walker<'_> {
 
     #[inline(never)]
     fn binary(&mut self, operator: Operator, expr: &Expr) -> Flow<Value> {
-        self.binary_in_line(operator, expr)
-    }
-
-    #[inline(always)]
-    fn binary_in_line(&mut self, operator: Operator, expr: &Expr) -> Flow<Value> {
         let (left, right) = expr.pair();
         let (left, right) = (self.operand(left)?, self.operand(right)?);
         match operators::quick_binary(operator, &left, &right) {
@@ -154,15 +151,9 @@ impl Walker<'_> {
     fn global(&mut self, global: GlobalId, expr: &Expr) -> Flow<Value> {
         match self.globals[global] {
             Binding::Value(ref value) => Ok(value.clone()),
-            Binding::Die(die) => {
-                match &self.functions[die] {
-                    // `2d6 + 3` has no variables and calls nothing, so it needs no frame.
-                    Function {
-                        body: body @ Expr { op: Op::Binary(operator), .. }, is_dice_arithmetic: true, ..
-                    } if matches!(self.chooser, Chooser::Random(_)) => self.binary_in_line(*operator, body),
-                    _ => self.die(die, expr),
-                }
-            }
+            Binding::Die(die) => self
+                .whole(&Whole::Global(global as u32))
+                .map_or_else(|| self.die(die, expr), |total| Ok(Value::Int(total))),
             Binding::Unset => Err(self.unset(global, expr.span)),
         }
     }

@@ -3,6 +3,7 @@
 mod calls;
 mod context;
 mod expressions;
+mod shortcuts;
 mod statements;
 mod working;
 

@@ -11,18 +11,12 @@ use crate::value::{Kind, Value, index, operators};
 impl Walker<'_> {
     #[inline(always)]
     fn run(&mut self, expr: &Expr) -> Flow<()> {
+        if let Some(done) = self.quick_run(expr) {
+            return done;
+        }
         match expr.op {
             Op::Set(variable) => self.set(variable, expr),
-            Op::Update(variable, operator) => {
-                if let (Some(&Value::Int(more)), Operator::Add) = (self.peek(&expr.args[0]), operator)
-                    && let Value::Int(total) = self.variable(variable)
-                    && let Some(sum) = total.checked_add(more)
-                {
-                    *total = sum;
-                    return Ok(());
-                }
-                self.update(variable, operator, expr)
-            }
+            Op::Update(variable, operator) => self.update(variable, operator, expr),
             Op::While => self.while_loop(expr),
             _ => self.run_other(expr),
         }
@@ -109,7 +103,7 @@ impl Walker<'_> {
 
     #[inline(always)]
     fn set(&mut self, variable: Variable, expr: &Expr) -> Flow<()> {
-        let value = self.operand(&expr.args[0])?;
+        let value = self.eval(&expr.args[0])?;
         self.assign(variable, value);
         Ok(())
     }
@@ -140,7 +134,7 @@ impl Walker<'_> {
     }
 
     #[inline(never)]
-    fn slow_update(&mut self, variable: Variable, operator: Operator, right: Value, span: Span) -> Flow<()> {
+    pub(super) fn slow_update(&mut self, variable: Variable, operator: Operator, right: Value, span: Span) -> Flow<()> {
         let target = self.variable(variable);
         let appends = operator == Operator::Add && target.kind() != Kind::Number;
         let work =

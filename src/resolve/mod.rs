@@ -6,6 +6,7 @@ mod fold;
 pub mod misuse;
 mod names;
 pub mod program;
+pub mod shortcut;
 mod statements;
 mod warnings;
 

@@ -176,17 +176,8 @@ impl Resolver<'_> {
             unreachable!("a function is being resolved")
         };
         let (captures, copied) = captures.into_iter().unzip();
-        let is_dice_arithmetic =
-            body.nodes().all(|node| matches!(node.op, Op::Roll { .. } | Op::Literal(_) | Op::Binary(_)));
-        self.program.functions.push(Function {
-            name,
-            parameters,
-            captures,
-            slots,
-            body,
-            effects: Effects::default(),
-            is_dice_arithmetic,
-        });
+
+        self.program.functions.push(Function { name, parameters, captures, slots, body, effects: Effects::default() });
         (self.program.functions.len() - 1, copied)
     }
 

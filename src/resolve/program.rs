@@ -1,6 +1,7 @@
 //! The resolved tree, which every engine runs.
 
 use super::effects::Effects;
+use super::shortcut::Shortcut;
 use crate::diagnostic::Span;
 use crate::library::Builtin;
 use crate::syntax::ast::{Comparison, Form, Modifier, Operator};
@@ -22,6 +23,8 @@ pub struct Expr {
     pub op: Op,
     pub args: Box<[Expr]>,
     pub span: Span,
+    /// Follows from `op` and `args`.
+    pub shortcut: Shortcut,
 }
 
 /// Each comment lists the arguments. They are evaluated in order, unless the operation is one of control.
@@ -140,7 +143,8 @@ impl Variable {
 
 impl Expr {
     pub fn new(op: Op, args: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
-        Expr { op, args: args.into_iter().collect(), span }
+        let args: Box<[Expr]> = args.into_iter().collect();
+        Expr { shortcut: Shortcut::of(&op, &args), op, args, span }
     }
 
     pub fn leaf(op: Op, span: Span) -> Expr {
@@ -223,8 +227,6 @@ pub struct Function {
     pub slots: Vec<Declaration>,
     pub body: Expr,
     pub effects: Effects,
-    /// Whether the body is just plain dice, literals and operators.
-    pub is_dice_arithmetic: bool,
 }
 
 #[derive(Clone, Debug, Default)]

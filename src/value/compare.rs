@@ -16,6 +16,7 @@ pub fn compare(left: &Value, right: &Value) -> Ordering {
 #[inline]
 pub fn equal(left: &Value, right: &Value) -> bool {
     match (left, right) {
+        (Value::Int(a), Value::Int(b)) => a == b,
         (Value::Coins(a), Value::Coins(b)) | (Value::Card(a), Value::Card(b)) => a == b,
         _ => compare(left, right).is_eq(),
     }

@@ -184,6 +184,11 @@ impl Value {
         }
     }
 
+    #[inline(always)]
+    pub fn as_int(&self) -> Option<i64> {
+        if let Value::Int(whole) = *self { Some(whole) } else { None }
+    }
+
     #[inline]
     pub fn as_bool(&self) -> Option<bool> {
         match self {

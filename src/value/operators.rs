@@ -8,13 +8,14 @@ use crate::diagnostic::{Diagnostic, Result, error};
 use crate::limits;
 use crate::syntax::ast::{Comparison, Operator};
 
+pub use super::arithmetic::whole;
+
 /// The cases of `binary` that allocate nothing and cannot fail.
 #[inline(always)]
 pub fn quick_binary(operator: Operator, left: &Value, right: &Value) -> Option<Value> {
     if let (&Value::Int(a), &Value::Int(b)) = (left, right) {
         // A test and a jump are cheaper than a table of jumps, and most arithmetic is adding.
-        return if operator == Operator::Add { a.checked_add(b) } else { arithmetic::whole(operator, a, b) }
-            .map(Value::Int);
+        return if operator == Operator::Add { a.checked_add(b) } else { whole(operator, a, b) }.map(Value::Int);
     }
     match (left, right) {
         (&Value::Coins(a), &Value::Coins(b)) if operator == Operator::Add => coins::joined(a, b).map(Value::Coins),
@@ -185,7 +186,7 @@ fn is_in(item: &Value, collection: &Value) -> Result<bool> {
         return Ok(items.find_run(run_for(collection, item)?).is_some());
     }
     let found = items.find_item(item).is_some();
-    if !found {
+    if !found && !matches!(items, Sequence::Items([first, ..]) if first.kind() == item.kind()) {
         slips::check_search(item, items.iter())?;
     }
     Ok(found)

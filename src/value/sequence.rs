@@ -161,7 +161,7 @@ impl<'a> Sequence<'a> {
         match self {
             Sequence::Items(items) => items.iter().position(|other| super::equal(other, item)),
             Sequence::Range { first, len } => {
-                let whole = if let Value::Int(whole) = *item { whole } else { item.as_whole()?.try_into().ok()? };
+                let whole = item.as_int().or_else(|| item.as_whole()?.try_into().ok())?;
                 u64::try_from(whole.checked_sub(first)?).ok().filter(|&index| index < len).map(|index| index as usize)
             }
             _ => self.iter().position(|other| super::equal(&other, item)),
@@ -178,8 +178,8 @@ pub fn tally(mut items: Vec<Value>) -> Vec<(Value, usize)> {
 pub fn sort(items: &mut [Value]) {
     if items.iter().all(|item| matches!(item, Value::Int(_))) {
         // Bare integers sort without branches, and several times faster.
-        let whole = |item: &Value| if let Value::Int(whole) = *item { whole } else { 0 };
-        let mut numbers: smallvec::SmallVec<[i64; 32]> = items.iter().map(whole).collect();
+
+        let mut numbers: smallvec::SmallVec<[i64; 32]> = items.iter().map(|item| item.as_int().unwrap_or(0)).collect();
         numbers.sort_unstable();
         items.iter_mut().zip(&numbers).for_each(|(item, &number)| *item = Value::Int(number));
     } else {
@@ -189,7 +189,7 @@ pub fn sort(items: &mut [Value]) {
 
 /// The different items, in order.
 pub fn distinct(items: &[Value]) -> Vec<Value> {
-    if let Some(small) = distinct_small_numbers(items) {
+    if let Some(small) = distinct_below::<1>(items).or_else(|| distinct_below::<8>(items)) {
         return small;
     }
     let mut items = items.to_vec();
@@ -205,34 +205,18 @@ pub fn distinct(items: &[Value]) -> Vec<Value> {
 }
 
 /// Faces, ranks and days are small, so a set of bits can sort them.
-fn distinct_small_numbers(items: &[Value]) -> Option<Vec<Value>> {
-    let below = |bound: u64, item: &Value| {
-        if let Value::Int(number) = *item { Some(number as u64).filter(|&n| n < bound) } else { None }
-    };
-    if let Some(mut word) = items.iter().try_fold(0u64, |word, item| Some(word | 1 << below(64, item)?)) {
-        return Some((0..word.count_ones()).map(|_| Value::Int(take_lowest_bit(&mut word))).collect());
-    }
-    let (mut seen, mut filled, mut total) = ([0u64; 8], 0u32, 0);
+fn distinct_below<const WORDS: usize>(items: &[Value]) -> Option<Vec<Value>> {
+    let mut seen = [0u64; WORDS];
     for item in items {
-        let number = below(512, item)? as usize;
-        total += !seen[number / 64] >> (number % 64) & 1;
-        seen[number / 64] |= 1 << (number % 64);
-        filled |= 1 << (number / 64);
+        let number = item.as_int()? as u64;
+        *seen.get_mut(usize::try_from(number / 64).ok()?)? |= 1 << (number % 64);
     }
-    // One loop without a branch in it: a loop for each word would end unforeseeably eight times over.
-    let first_of = |filled: u32| seen[filled.trailing_zeros() as usize % 8];
-    let mut word = first_of(filled);
-    let next = |_| {
-        let (number, later) = (64 * filled.trailing_zeros() as i64 + take_lowest_bit(&mut word), filled & (filled - 1));
-        (filled, word) = std::hint::select_unpredictable(word == 0, (later, first_of(later)), (filled, word));
-        Value::Int(number)
-    };
-    Some((0..total as usize).map(next).collect())
-}
-
-#[inline(always)]
-fn take_lowest_bit(word: &mut u64) -> i64 {
-    let lowest = word.trailing_zeros();
-    *word &= *word - 1;
-    lowest.into()
+    let mut numbers = Vec::with_capacity(items.len().min(64 * WORDS));
+    for (mut word, first) in seen.into_iter().zip((0..).step_by(64)) {
+        while word != 0 {
+            numbers.push(Value::Int(first + word.trailing_zeros() as i64));
+            word &= word - 1;
+        }
+    }
+    Some(numbers)
 }

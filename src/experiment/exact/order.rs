@@ -19,8 +19,8 @@ pub fn substituted(expr: &Expr, replacement: &dyn Fn(Slot) -> Option<Expr>) -> O
         if let Op::Local(slot) = expr.op {
             return replacement(slot);
         }
-        let args = expr.args.iter().map(|arg| replace(arg, replacement)).collect::<Option<_>>()?;
-        Some(Expr { op: expr.op.clone(), args, span: expr.span })
+        let args: Vec<Expr> = expr.args.iter().map(|arg| replace(arg, replacement)).collect::<Option<_>>()?;
+        Some(Expr::new(expr.op.clone(), args, expr.span))
     }
     replace(expr, replacement).filter(|probe| probe.nodes().nth(LARGEST_PROBE).is_none()).map(Rc::new)
 }

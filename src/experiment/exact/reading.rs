@@ -30,7 +30,7 @@ pub struct Lens {
 }
 
 pub fn as_count(value: &Value) -> Option<usize> {
-    if let Value::Int(count) = *value { usize::try_from(count).ok() } else { None }
+    value.as_int()?.try_into().ok()
 }
 
 /// A failed look ahead means only that less can be merged, but an interruption must get through.
