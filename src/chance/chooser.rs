@@ -36,6 +36,8 @@ pub struct Replay {
     pub request: Option<Request>,
     /// Whether that choice arose in a function that a built-in was calling.
     pub is_indirect: bool,
+    /// What that choice is, if it is one of the many in a source.
+    pub piece: Option<&'static str>,
 }
 
 /// How much of a program counts as one choice.
@@ -170,6 +172,15 @@ impl Replay {
     }
 
     fn roll(&mut self, source: Source) -> Result<Value> {
+        let piece = match source {
+            Source::Flips(..) | Source::Race(_) | Source::FlipUntil(_) => Some("coin"),
+            Source::Draw(..) => Some("draw"),
+            _ => None,
+        };
+        self.roll_piece_by_piece(source).inspect_err(|_| self.piece = piece)
+    }
+
+    fn roll_piece_by_piece(&mut self, source: Source) -> Result<Value> {
         match source {
             _ if self.grain == Grain::Call => self.answer(|| Request::Source(source)),
             #[cfg(test)]

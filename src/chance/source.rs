@@ -129,6 +129,10 @@ pub fn whole_weights(map: &Map) -> Vec<UBig> {
 impl Source {
     #[inline]
     pub fn draw(from: &Value, count: u64) -> Result<Source> {
+        if from.as_map().is_some() {
+            return Err(error("`draw` and `shuffle` take a list, and this is a map")
+                .hint("write a bag as `[\"red\"] * 3 + [\"blue\"] * 2`"));
+        }
         let available = from.sequence()?.len();
         if count > available as u64 {
             return Err(error(format!("cannot draw {} from {available}", counted(count, "item")))

@@ -41,7 +41,7 @@ pub enum Command {
     },
     /// Roll, and show every die
     Roll {
-        #[arg(required = true, value_name = "EXPR")]
+        #[arg(required = true, value_name = "EXPR", allow_negative_numbers = true)]
         expressions: Vec<String>,
         /// How many times to roll each
         #[arg(short = 'n', value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
@@ -49,7 +49,7 @@ pub enum Command {
     },
     /// Show the exact odds; several expressions go side by side
     Odds {
-        #[arg(required = true, value_name = "EXPR")]
+        #[arg(required = true, value_name = "EXPR", allow_negative_numbers = true)]
         expressions: Vec<String>,
     },
     /// Report errors and warnings without running

@@ -86,8 +86,27 @@ struct Helper {
 
 impl rustyline::Helper for Helper {}
 
+/// A hint that the right arrow does not type in.
+struct Aside(String);
+
+impl rustyline::hint::Hint for Aside {
+    fn display(&self) -> &str {
+        &self.0
+    }
+
+    fn completion(&self) -> Option<&str> {
+        None
+    }
+}
+
 impl rustyline::hint::Hinter for Helper {
-    type Hint = String;
+    type Hint = Aside;
+
+    /// There is no second prompt, so an unfinished entry would otherwise look like a hang.
+    fn hint(&self, entry: &str, position: usize, _: &Context) -> Option<Aside> {
+        let is_waiting = position == entry.len() && entry.ends_with('\n') && is_unfinished(entry);
+        is_waiting.then(|| Aside(self.style.signs("… go on, or press Ctrl-C to drop this entry")))
+    }
 }
 
 impl Completer for Helper {
@@ -122,6 +141,10 @@ impl Highlighter for Helper {
 
     fn highlight_prompt<'b, 's: 'b, 'p: 'b>(&'s self, prompt: &'p str, _: bool) -> Cow<'b, str> {
         self.style.paint(paint::BOLD, prompt).into()
+    }
+
+    fn highlight_hint<'h>(&self, hint: &'h str) -> Cow<'h, str> {
+        self.style.paint(paint::DIM, hint).into()
     }
 
     fn highlight_char(&self, _: &str, _: usize, kind: CmdKind) -> bool {

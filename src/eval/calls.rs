@@ -189,18 +189,21 @@ impl<'a> Walker<'a> {
 
     #[inline(always)]
     fn apply(&mut self, builtin: &Builtin, arguments: &[Value], expr: &Expr) -> Flow<Value> {
-        let result = (builtin.run)(self, arguments).map_err(|error| self.failed_builtin(error, builtin, expr.span));
+        let result =
+            (builtin.run)(self, arguments).map_err(|error| self.failed_builtin(error, builtin, arguments, expr));
         self.chooser.place(expr.span);
         result
     }
 
     #[cold]
-    fn failed_builtin(&mut self, mut error: Diagnostic, builtin: &Builtin, span: Span) -> Unwind {
+    fn failed_builtin(&mut self, mut error: Diagnostic, builtin: &Builtin, arguments: &[Value], expr: &Expr) -> Unwind {
         if error.cause == Cause::WrongKind && error.span.is_none() {
             error.message = format!("`{}` {}", builtin.name(), error.message);
             error = error.note(format!("{}, as in `{}`", builtin.usage(), builtin.example));
+        } else if builtin.name() == "assert" && arguments[0] == Value::False && arguments.len() == 1 {
+            error.notes.extend(self.sides_of_failure(&expr.args[0]).unwrap_or_default());
         }
-        self.fail(error, span)
+        self.fail(error, expr.span)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The tree walker, which defines what a program means. Every other engine must agree with it.
 
+mod assertion;
 mod calls;
 mod context;
 mod expressions;

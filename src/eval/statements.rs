@@ -6,7 +6,7 @@ use crate::resolve::misuse::given_outside_experiment;
 use crate::resolve::program::{Expr, Op, Place, Slot, Variable};
 use crate::syntax::ast::Operator;
 use crate::value::format::described;
-use crate::value::{Kind, Value, index, operators};
+use crate::value::{Kind, Value, index, operators, slips};
 
 impl Walker<'_> {
     #[inline(always)]
@@ -168,8 +168,7 @@ impl Walker<'_> {
                 counted(variables.len(), "item"),
                 described(&value)
             ));
-            let hint = (value.kind() == Kind::Number)
-                .then_some("dice give their total; `rolls(2, d6)` gives a list of the two");
+            let hint = (value.kind() == Kind::Number).then_some(slips::DICE_ARE_A_TOTAL);
             return Err(self.fail(mistake.maybe_hint(hint), expr.span));
         };
         variables.iter().zip(items.iter()).for_each(|(&variable, item)| self.assign(variable, item));

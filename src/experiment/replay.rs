@@ -16,6 +16,8 @@ pub struct Choice {
     pub span: Span,
     /// Whether the code asked for it itself, and not through a function that a built-in called.
     pub is_direct: bool,
+    /// As in `Replay`.
+    pub piece: Option<&'static str>,
 }
 
 pub fn attempt<'a>(
@@ -30,8 +32,8 @@ pub fn attempt<'a>(
     match (result, std::mem::replace(&mut walker.chooser, outer)) {
         (Ok(value), _) => Ok(Attempt::Ended(Some(value))),
         (Err(stop), _) if stop.cause == Cause::Rejected => Ok(Attempt::Ended(None)),
-        (Err(stop), Chooser::Replaying(Replay { request: Some(request), is_indirect, .. })) => {
-            Ok(Attempt::Needs(Choice { request, span: stop.span.unwrap_or_default(), is_direct: !is_indirect }))
+        (Err(stop), Chooser::Replaying(Replay { request: Some(request), is_indirect, piece, .. })) => {
+            Ok(Attempt::Needs(Choice { request, span: stop.span.unwrap_or_default(), is_direct: !is_indirect, piece }))
         }
         (Err(failure), _) => Err(failure),
     }

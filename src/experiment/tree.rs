@@ -3,7 +3,6 @@
 use super::replay::{Attempt, Choice, attempt};
 use crate::chance::chooser::{Grain, Request};
 use crate::chance::odds::{Effort, Pass, lcm};
-use crate::chance::source::Source;
 use crate::diagnostic::{Cause, Result, clipped, error};
 use crate::eval::{Inside, Walker};
 use crate::host::{Ending, Event, Node, Tree};
@@ -113,13 +112,7 @@ fn branches(walker: &mut Walker, choice: &Choice, pass: &mut Pass) -> Result<Vec
     let odds =
         source.odds(&mut Effort { meter: &mut walker.meter, pass }).map_err(|failure| failure.at(choice.span))?;
     let written = clipped(walker.world.sources.slice(choice.span), 24);
-    let is_one_of_many =
-        ["flips(", "flip_until(", "race(", "draw(", "shuffle("].iter().find(|call| written.contains(**call));
-    let name = match (is_one_of_many, walker.world.program.roll_names.get(&choice.span)) {
-        (Some(_), _) if matches!(source, Source::Coin(_)) => "coin",
-        (Some(_), _) => "draw",
-        (None, name) => name.unwrap_or(&written),
-    };
+    let name = choice.piece.unwrap_or(walker.world.program.roll_names.get(&choice.span).unwrap_or(&written));
     let (is_whole, is_too_many) = (odds.is_whole(), odds.len() > MOST_BRANCHES);
     let mut entries: Vec<_> = odds.weights.into_iter().collect();
     if is_too_many {

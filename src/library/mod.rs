@@ -114,6 +114,11 @@ impl PartialEq for Builtin {
 }
 
 impl Builtin {
+    /// One that no script can name, for a check that the resolver or an engine adds.
+    pub const fn internal(signature: &'static str, run: Run) -> Builtin {
+        row(signature, "", ("", ""), run)
+    }
+
     const fn that(self, nature: Nature) -> Builtin {
         Builtin { nature, ..self }
     }

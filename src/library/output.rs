@@ -118,8 +118,9 @@ fn plot(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
     }
     let xs = || series.iter().flat_map(|series| &series.points).map(|&(x, _)| x);
     let (Some(left), Some(right)) = (xs().reduce(f64::min), xs().reduce(f64::max)) else {
-        return Err(error("single numbers are nothing to plot")
-            .hint("plot a distribution, `plot(exact { 2d6 })`, or a list, `plot(rolls(100, d6))`; `list(m)` gives a map's pairs"));
+        return Err(error("a chart needs a distribution or a list, and not just numbers")
+            .hint("write `plot(exact { 2d6 })` or `plot(rolls(100, d6))`")
+            .maybe_hint(args.iter().any(|data| data.as_map().is_some()).then_some("`list(m)` gives a map's pairs")));
     };
     series.extend(levels.into_iter().map(|(name, y)| Series {
         name,

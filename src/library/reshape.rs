@@ -181,6 +181,7 @@ fn without(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
         return Err(error("`without` takes a list of the items to remove")
             .hint(format!("write `without(xs, [{}])`", brief(&args[1]))));
     }
+    cx.spend(2 * items.len() as u64)?;
     let removed = sequence::tally(cx.items(&args[1])?.into_owned());
     let mut owed: BTreeMap<Key, usize> = removed.into_iter().map(|(item, times)| (Key(item), times)).collect();
     let mut stays =

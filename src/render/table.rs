@@ -133,7 +133,8 @@ fn mean(distribution: &Distribution) -> (String, Option<String>) {
         }
         margin => (
             in_units(distribution, format::significant(&ratio, 6)),
-            margin.map(|margin| format!("± {}", rounded(margin, 2))),
+            // Trials that all agree say nothing of how far off they are.
+            margin.filter(|&margin| margin > 0.0).map(|margin| format!("± {}", rounded(margin, 2))),
         ),
     }
 }

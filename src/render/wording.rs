@@ -9,6 +9,7 @@ use dashu_ratio::RBig;
 
 /// A shown list is cut after this many characters; `print` writes it whole.
 const LONGEST_SHOWN: usize = 2_000;
+const LONGEST_FRACTION: usize = 1_000;
 
 pub fn rounded(number: f64, digits: usize) -> String {
     format::significant(&RBig::try_from(number).unwrap_or_default(), digits)
@@ -29,11 +30,23 @@ pub fn shown(value: &Value) -> String {
         (Some(Number::Real(_)), _) => format!("≈ {text}"),
         (Some(Number::Exact(ratio, style)), _) => {
             let places = format::decimal_places(&ratio);
-            let decimal = format::significant(&ratio, 6.max(ratio.trunc().to_string().len() + 2).min(15));
+            let rounded_to = |digits| format::significant(&ratio, digits);
+            // More digits, where six would make a fraction look whole.
+            let digits = 6.max(ratio.trunc().to_string().len() + 2).min(15);
+            let decimal = (digits..=20)
+                .map(rounded_to)
+                .find(|decimal| decimal.contains(['.', 'e']))
+                .unwrap_or_else(|| rounded_to(digits));
             let is_complete = places.is_some_and(|places| places <= 15 && format::fixed(&ratio, places) == decimal);
             let decimal = if style == Style::Money { format::with_dollar(&decimal) } else { decimal };
             match style {
                 Style::Decimal if places.is_none() => format!("≈ {text}"),
+                _ if text.contains('/') && text.len() > LONGEST_FRACTION => {
+                    format!(
+                        "≈ {decimal} (a fraction of {}, which `print` writes whole)",
+                        counted(text.len() - 1, "digit")
+                    )
+                }
                 _ if text.contains('/') => format!("{text} {} {decimal}", if is_complete { "=" } else { "≈" }),
                 _ => text,
             }

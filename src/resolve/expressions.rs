@@ -65,7 +65,7 @@ impl Resolver<'_> {
         self.program.folded(node)
     }
 
-    fn literal(&mut self, value: Result<Value>, span: Span) -> Expr {
+    pub(super) fn literal(&mut self, value: Result<Value>, span: Span) -> Expr {
         match value {
             Ok(value) => self.program.constant(value, span),
             Err(mistake) => self.reject(mistake, span),
@@ -119,6 +119,7 @@ impl Resolver<'_> {
             let mistake = error("`cs` turns the dice into a count, so no modifier can follow it");
             self.reject(mistake.hint("put it last, as in `5d10!cs>=8`"), span);
         }
+        self.check_items(sides);
         let dice = self.node(Op::Dice(kinds.into()), [count, sides].into_iter().chain(numbers), span);
         match &*dice.args {
             // Few enough that a roll need not stop to see if it should go on.
@@ -151,17 +152,17 @@ impl Resolver<'_> {
         let mut tests = Vec::new();
         for (index, (comparison, operand)) in links.iter().enumerate() {
             let mut right = self.expression(operand);
-            self.check_comparison(*comparison, &left, &right);
+            if matches!(comparison, Comparison::In | Comparison::NotIn) {
+                self.check_items(operand);
+            }
             let span = left.span.to(right.span);
             let again = if index + 1 == links.len() {
                 Expr::none(span)
             } else if matches!(right.op, Op::Literal(_) | Op::Constant(_) | Op::Local(_)) {
                 right.clone()
             } else {
-                let held = Variable::local(self.frame().new_slot("", operand.span));
-                right =
-                    Expr::new(Op::Block, [Expr::set(held, right, operand.span), held.read(operand.span)], operand.span);
-                held.read(operand.span)
+                right = self.held(right);
+                right.args[1].clone()
             };
             tests.push(Expr::new(Op::Compare(*comparison), [std::mem::replace(&mut left, again), right], span));
         }
@@ -170,6 +171,27 @@ impl Resolver<'_> {
             Expr::new(Op::And, [so_far, next], span)
         };
         tests.into_iter().reduce(both).unwrap_or(left)
+    }
+
+    /// The expression, leaving its value in a slot of its own as well.
+    fn held(&mut self, value: Expr) -> Expr {
+        let span = value.span;
+        let slot = Variable::local(self.frame().new_slot("", span));
+        Expr::new(Op::Block, [Expr::set(slot, value, span), slot.read(span)], span)
+    }
+
+    /// Keeps each side of an `assert`'s comparisons, so that a failure can show them.
+    fn with_sides_held(&mut self, condition: Expr) -> Expr {
+        let Expr { op, args, span, .. } = condition;
+        let args = args.into_iter().map(|arg| match (&op, &arg.op) {
+            (Op::And, _) => self.with_sides_held(arg),
+            (_, Op::Literal(_) | Op::Constant(_) | Op::Local(_) | Op::Block) => arg,
+            // A second copy of a list would make the next change to it slow.
+            (_, &Op::Global(global)) if self.program.globals[global].role == Role::Variable => arg,
+            (Op::Compare(_), _) => self.held(arg),
+            _ => arg,
+        });
+        Expr::new(op.clone(), args, span)
     }
 
     fn call(&mut self, callee: &ast::Expr, arguments: &[ast::Expr], span: Span) -> Expr {
@@ -227,6 +249,9 @@ impl Resolver<'_> {
                 span,
             );
         }
+        if ["choose", "draw", "shuffle", "map", "filter", "count"].contains(&name) {
+            arguments.iter().take(1).for_each(|items| self.check_items(items));
+        }
         // In `math.sqrt(2)` the report on `math` says it all.
         let known_mistakes = self.diagnostics.len();
         let args =
@@ -234,6 +259,10 @@ impl Resolver<'_> {
                 (1, Nature::Repeats, _) => self.function(FrameKind::Argument, String::new(), &[], argument),
                 (1, Nature::Calls, Kind::Lambda(parameters, body)) => {
                     self.function(FrameKind::Argument, String::new(), parameters, body)
+                }
+                (0, ..) if name == "assert" => {
+                    let condition = self.expression(argument);
+                    self.with_sides_held(condition)
                 }
                 _ => self.expression(argument),
             });
@@ -249,6 +278,7 @@ impl Resolver<'_> {
         let count = count.map(|count| self.expression(count));
         if form == Form::Probability {
             self.refuse_lambda_as_condition(body);
+            self.refuse_explosion_as_question(body);
         }
         let title = match &body.kind {
             Kind::Block(statements) => statements.last().map_or(body.span, |last| last.span),

@@ -1,10 +1,12 @@
 //! Code that can be seen to be wrong before it runs, and the words for it.
 
 use super::Resolver;
-use super::program::{Expr, Op};
-use crate::diagnostic::{Diagnostic, clipped, counted, error};
-use crate::syntax::ast::{self, Comparison};
-use crate::value::{Kind, format};
+use super::program::{Expr, Op, Role, Variable};
+use crate::diagnostic::{Diagnostic, clipped, counted, error, warning};
+use crate::library::{Builtin, Nature};
+use crate::syntax::ast::{self, Comparison, Modifier, Operator};
+use crate::value::Value;
+use rustc_hash::FxHashSet;
 
 pub fn wrong_count(function: &str, parameters: usize, given: usize) -> Diagnostic {
     error(format!("{function} takes {}, but is given {given}", counted(parameters, "argument")))
@@ -26,17 +28,6 @@ pub fn outer_assignment(name: &str, is_in_experiment: bool) -> Diagnostic {
     }
 }
 
-/// The kind of a roll, where its form alone settles that.
-fn rolled_kind(expr: &Expr) -> Option<Kind> {
-    match (&expr.op, expr.builtin_name()) {
-        (Op::Roll { .. } | Op::Dice(_), _) => Some(Kind::Number),
-        (Op::Coin, _) | (_, Some("flips" | "race" | "flip_until")) => Some(Kind::Coins),
-        (_, Some("rolls" | "draw" | "shuffle")) => Some(Kind::List),
-        (_, Some("chance")) => Some(Kind::Boolean),
-        _ => None,
-    }
-}
-
 impl Resolver<'_> {
     pub(super) fn condition(&mut self, condition: &ast::Expr) -> Expr {
         self.refuse_lambda_as_condition(condition);
@@ -51,42 +42,65 @@ impl Resolver<'_> {
         }
     }
 
-    pub(super) fn check_comparison(&mut self, comparison: Comparison, left: &Expr, right: &Expr) {
-        if !matches!(comparison, Comparison::Equal | Comparison::NotEqual) {
-            return;
-        }
-        for (roll, other) in [(left, right), (right, left)] {
-            self.check_suit(roll, other);
-            let (Some(kind), Some(value)) = (rolled_kind(roll), self.program.value_of(other)) else { continue };
-            let source = clipped(self.source.slice(roll.span), 40);
-            let hint = match kind {
-                _ if kind == value.kind() => continue,
-                Kind::Coins if value.kind() == Kind::Number => {
-                    format!("a coin is `H` or `T`; the number of heads is `count({source}, H)`")
-                }
-                Kind::Coins => "write coins without quotes or brackets: `H`, `T`, `HHT`".into(),
-                Kind::List => format!("for the total write `sum({source})`; to look for an item, `x in {source}`"),
-                Kind::Number if value.kind() == Kind::List => {
-                    format!("to test for any of several, write `{source} in […]`")
-                }
-                Kind::Number => "write a number, without quotes".into(),
-                _ => format!("`{source}` is already a condition"),
-            };
-            let message =
-                format!("`{source}` gives {}, so it can never equal {}", kind.name(), format::described(value));
-            self.reject(error(message).hint(hint), left.span.to(right.span));
+    /// `P(d6!>3)` explodes on 4, 5 and 6, and asks nothing.
+    pub(super) fn refuse_explosion_as_question(&mut self, question: &ast::Expr) {
+        if let ast::Kind::Dice { modifiers, .. } = &question.kind
+            && let Some((Modifier::Explode(comparison) | Modifier::Compound(comparison), target)) = modifiers.last()
+            && *comparison != Comparison::Equal
+        {
+            let (notation, sign) = (self.source.slice(question.span), comparison.sign());
+            let dice = clipped(notation.rsplit_once(sign).map_or(notation, |(dice, _)| dice), 30);
+            let condition = format!("{sign} {}", clipped(self.source.slice(target.span), 20));
+            let mistake = error(format!("these dice explode on a face that is {condition}, and give a number"));
+            self.reject(mistake.hint(format!("to ask about the total, write `({dice}) {condition}`")), question.span);
         }
     }
 
-    /// `suit(c) == "heart"` would be false for every card.
-    fn check_suit(&mut self, left: &Expr, right: &Expr) {
-        use crate::value::card::SUITS;
-        let text = self.program.value_of(right).and_then(|value| value.as_text());
-        if left.builtin_name() == Some("suit") && text.is_some_and(|text| !SUITS.contains(&text)) {
-            self.reject(
-                error("there is no such suit").hint(format!("the suits are \"{}\"", SUITS.join("\", \""))),
-                right.span,
-            );
+    /// Warns of `[1..6]` where its items are about to be used.
+    pub(super) fn check_items(&mut self, items: &ast::Expr) {
+        let ast::Kind::List(parts) = &items.kind else { return };
+        let is_range = |part: &&ast::Expr| matches!(part.kind, ast::Kind::Binary(Operator::Range, ..));
+        let is_among_numbers = parts.len() == 1 || parts.iter().any(|part| matches!(part.kind, ast::Kind::Number));
+        if let Some(range) = parts.iter().find(is_range).filter(|_| is_among_numbers) {
+            let range = clipped(self.source.slice(range.span), 30);
+            let hint = match parts.len() {
+                1 => format!("a range is already a list: write `{range}` without the brackets"),
+                _ => format!("join it to the rest with `+`, as in `({range}) + [10, 10]`"),
+            };
+            self.diagnostics
+                .push(warning(format!("the whole of `{range}` is one item of this list")).at(items.span).hint(hint));
         }
+    }
+
+    /// Makes a `while` that could never end fail at its first round.
+    pub(super) fn unless_stuck(&mut self, condition: &Expr, body: Expr) -> Expr {
+        static STUCK: Builtin = Builtin::internal("while(name)", |_, args| {
+            let name = args[0].as_text().unwrap_or_default();
+            Err(error(format!("this loop may never end: nothing in it changes `{name}`"))
+                .label("once this is true, it stays true")
+                .hint(format!("`let` rolls just once; give it a new value inside the loop, as in `{name} = d6`")))
+        });
+        let is_fixed = |node: &Expr| match node.op {
+            Op::Global(global) => self.program.globals[global].role == Role::Variable,
+            Op::Builtin(builtin) => builtin.nature == Nature::Pure,
+            _ => {
+                matches!(node.op, Op::Literal(_) | Op::Constant(_) | Op::Local(_) | Op::Binary(_) | Op::Compare(_))
+                    || matches!(node.op, Op::And | Op::Or | Op::Not)
+            }
+        };
+        let tested: FxHashSet<Variable> = condition.nodes().filter_map(Expr::reads).collect();
+        let may_leave = |node: &Expr| {
+            matches!(node.op, Op::Break | Op::Return | Op::Given | Op::Call)
+                || matches!(node.op, Op::Builtin(builtin) if matches!(builtin.nature, Nature::Calls | Nature::Repeats))
+                || matches!(node.op, Op::Global(global) if self.program.globals[global].role == Role::Die)
+                || matches!(node.builtin_name(), Some("input" | "assert"))
+                || node.writes().any(|variable| tested.contains(&variable))
+        };
+        let first = condition.nodes().find(|node| node.reads().is_some());
+        let Some(first) = first.filter(|_| condition.nodes().all(is_fixed) && !body.nodes().any(may_leave)) else {
+            return body;
+        };
+        let name = self.literal(Value::text(self.source.slice(first.span)), first.span);
+        Expr::new(Op::Builtin(&STUCK), [name], condition.span)
     }
 }

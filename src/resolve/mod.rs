@@ -6,7 +6,9 @@ mod fold;
 pub mod misuse;
 mod names;
 pub mod program;
+mod questions;
 pub mod shortcut;
+mod sorts;
 mod statements;
 mod warnings;
 
@@ -59,7 +61,7 @@ pub fn resolve(statements: &[ast::Expr], source: &Source, program: &mut Program)
     let (main, _) = resolver.finish_function(String::new(), 0, body);
     let mut diagnostics = resolver.diagnostics;
     effects::settle(program);
-    warnings::check(program, first_new, &mut diagnostics);
+    warnings::check(program, source, first_new, &mut diagnostics);
     Entry { main, diagnostics }
 }
 

@@ -52,7 +52,7 @@ impl Frame {
     }
 
     pub fn new_slot(&mut self, name: &str, span: Span) -> Slot {
-        self.slots.push(Declaration { name: name.into(), span });
+        self.slots.push(Declaration { name: name.into(), span, hides: None });
         self.slots.len() - 1
     }
 
@@ -89,7 +89,7 @@ impl Resolver<'_> {
             for (name, role) in declared {
                 if !self.program.global_names.contains_key(&name.text) {
                     self.program.global_names.insert(name.text.clone(), self.program.globals.len());
-                    let declaration = Declaration { name: name.text.clone(), span: name.span };
+                    let declaration = Declaration { name: name.text.clone(), span: name.span, hides: None };
                     self.program.globals.push(Global { declaration, role, ..Global::default() });
                     self.ahead.extend((role == Role::Variable).then(|| name.text.clone()));
                 }
@@ -105,8 +105,12 @@ impl Resolver<'_> {
             (global.role, global.has_been_variable, global.declaration.span) = (Role::Variable, true, name.span);
             return Variable::Global(id as u32);
         }
+        let global = self.global(&name.text).filter(|_| self.frames.len() == 1).map(|id| Variable::Global(id as u32));
         let frame = self.frame();
-        let slot = frame.new_slot(&name.text, name.span);
+        let (earlier, slot) = (frame.own(&name.text), frame.new_slot(&name.text, name.span));
+        let first_of_block = frame.blocks.last().and_then(|block| block.first()).unwrap_or(&slot);
+        frame.slots[slot].hides =
+            earlier.map_or(global, |earlier| (earlier < *first_of_block).then(|| Variable::local(earlier)));
         frame.visible.entry(name.text.clone()).or_default().push(slot);
         frame.blocks.last_mut().into_iter().for_each(|block| block.push(slot));
         Variable::local(slot)
@@ -218,11 +222,13 @@ impl Resolver<'_> {
         let in_scope = self.frames.iter().flat_map(|frame| frame.visible.iter().filter(|(_, slots)| !slots.is_empty()));
         let own_names = in_scope.map(|(name, _)| name).chain(self.program.global_names.keys()).map(String::as_str);
         let before = self.source.text[..span.start as usize - self.source.base].trim_end_matches(' ');
+        let is_coins = name.len() > 1 && name.chars().all(|letter| "htHT".contains(letter));
         let has_digit = name.contains(|character: char| character.is_ascii_digit());
         let hint = (advice
             .or_else(|| before.ends_with("//").then(|| "`//` divides; a comment starts with `#`".into())))
         .or_else(|| closest(name, own_names).map(|meant| format!("did you mean `{meant}`?")))
         .or_else(|| habits::word_hint(name).map(String::from))
+        .or_else(|| is_coins.then(|| format!("coins are written in capitals: `{}`", shown.to_uppercase())))
         .or_else(|| habits::dice_hint(name).filter(|_| has_digit || name.len() <= 2))
         .or_else(|| {
             closest(name, library::names().chain(["true", "false"])).map(|meant| format!("did you mean `{meant}`?"))

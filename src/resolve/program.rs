@@ -234,6 +234,8 @@ pub struct Declaration {
     /// Empty for a slot that the user never sees.
     pub name: String,
     pub span: Span,
+    /// A variable of the same name and function that it hides, from an outer block.
+    pub hides: Option<Variable>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -258,6 +260,12 @@ pub struct Global {
     pub rolled_at: Option<Span>,
 }
 
+impl Global {
+    pub fn has_definitions(&self) -> bool {
+        !self.functions.is_empty() || !self.dice.is_empty()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Program {
     pub functions: Vec<Function>,
@@ -270,9 +278,18 @@ pub struct Program {
     pub roll_names: FxHashMap<Span, String>,
 }
 
+impl Program {
+    pub fn declaration<'p>(&'p self, function: &'p Function, variable: Variable) -> &'p Declaration {
+        match variable {
+            Variable::Local(slot) => &function.slots[slot as Slot],
+            Variable::Global(global) => &self.globals[global as GlobalId].declaration,
+        }
+    }
+}
+
 impl Default for Program {
     fn default() -> Program {
-        let declaration = Declaration { name: "_".into(), span: Span::default() };
+        let declaration = Declaration { name: "_".into(), ..Declaration::default() };
         Program {
             functions: Vec::new(),
             constants: Vec::new(),

@@ -30,11 +30,14 @@ impl Resolver<'_> {
             Kind::Die(name, body) => self.definition(name, None, body, span),
             Kind::Function { name, parameters, body } => self.definition(name, Some(parameters), body, span),
             Kind::For { pattern, items, body } => {
+                self.check_items(items);
                 let items = self.expression(items);
                 self.scoped(|resolver| resolver.for_loop(pattern, items, body, span))
             }
             Kind::While { condition, body } => {
-                Expr::new(Op::While, [self.loop_condition(condition), self.loop_body(body)], span)
+                let (condition, body) = (self.loop_condition(condition), self.loop_body(body));
+                let body = self.unless_stuck(&condition, body);
+                Expr::new(Op::While, [condition, body], span)
             }
             Kind::Repeat { times, body } => Expr::new(Op::Repeat, [self.expression(times), self.loop_body(body)], span),
             Kind::Until { body, condition } => self.scoped(|resolver| resolver.until_loop(body, condition, span)),

@@ -1,33 +1,50 @@
 //! Code that runs, but surely does not do what its author meant.
 
-use super::program::{Expr, Function, FunctionId, Op, Program, Variable};
+use super::program::{Declaration, Expr, Function, FunctionId, Op, Program, Slot, Variable};
+use super::questions::Questions;
+use super::sorts::Sorts;
 use crate::diagnostic::{Diagnostic, Span, warning};
-use crate::syntax::ast::Comparison;
+use crate::sources::Source;
+use crate::syntax::ast::{Comparison, Form};
+use crate::value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The statement that rolled each variable's value.
 type Rolled = FxHashMap<Variable, Span>;
 
 /// Checks the functions from `first` on.
-pub fn check(program: &mut Program, first: FunctionId, found: &mut Vec<Diagnostic>) {
+pub fn check(program: &mut Program, source: &Source, first: FunctionId, found: &mut Vec<Diagnostic>) {
     // The top level is last, and says which globals were rolled.
-    for id in (first..program.functions.len()).rev() {
-        let rolled = rolled_variables(program, &program.functions[id]);
-        for (variable, span) in &rolled {
-            if let Variable::Global(global) = variable {
-                program.globals[*global as usize].rolled_at = Some(*span);
-            }
+    for (variable, span) in program.functions.last().map(|top| rolled_variables(program, top)).unwrap_or_default() {
+        if let Variable::Global(global) = variable {
+            program.globals[global as usize].rolled_at = Some(span);
         }
-        let function = &program.functions[id];
+    }
+    let (program, mut sorts) = (&*program, Sorts::new(program));
+    for function in program.functions[first..].iter().rev() {
+        sorts.enter(function);
+        let rolled = rolled_variables(program, function);
+        let is_rolled = &|expr: &Expr| roll_behind(program, &rolled, expr).is_some();
+        let questions = Questions { program, source, sorts: &sorts, is_rolled };
+        found.extend(unread_copies(program, function));
         for node in function.body.nodes() {
+            found.extend(questions.check(node));
             found.extend(nothing_random(program, function, node, &rolled));
-            let unused = match node.op {
-                Op::Block => &node.args[..node.args.len().saturating_sub(1)],
-                Op::For(_) | Op::While | Op::Repeat => &node.args[1..],
-                Op::Until => &node.args[..1],
-                _ => continue,
-            };
-            unused.iter().for_each(|statement| thrown_away(statement, found));
+            found.extend(idle_given(program, node));
+            match (&node.op, &*node.args) {
+                (Op::Block, statements) => {
+                    for [statement, next] in statements.array_windows() {
+                        thrown_away(statement, Some(next), found);
+                    }
+                }
+                (Op::For(_), [_, body]) if matches!(body.op, Op::Experiment(form) if form != Form::Tree) => {
+                    found.push(wasted(body, "inside a loop nothing is shown by itself: write `show(…)` around it"));
+                }
+                (Op::For(_) | Op::While | Op::Repeat, [_, body]) | (Op::Until, [body, _]) => {
+                    thrown_away(body, None, found)
+                }
+                _ => {}
+            }
         }
     }
 }
@@ -39,14 +56,57 @@ fn roll_of(program: &Program, rolled: &Rolled, variable: Variable) -> Option<Spa
     }
 }
 
+/// The code whose roll an expression depends on.
+fn roll_behind(program: &Program, rolled: &Rolled, expr: &Expr) -> Option<Span> {
+    let own_roll = program.effects(expr).rolls.then_some(expr.span);
+    own_roll.or_else(|| expr.nodes().find_map(|inner| roll_of(program, rolled, inner.reads()?)))
+}
+
 fn rolled_variables(program: &Program, function: &Function) -> Rolled {
     let mut rolled = Rolled::default();
     for node in function.body.nodes().filter(|node| matches!(node.op, Op::Set(_) | Op::Unpack(_))) {
-        let own_roll = program.effects(node).rolls.then_some(node.span);
-        let roll = own_roll.or_else(|| node.nodes().find_map(|inner| roll_of(program, &rolled, inner.reads()?)));
+        let roll = roll_behind(program, &rolled, node);
         rolled.extend(node.writes().filter_map(|variable| Some((variable, roll?))));
     }
     rolled
+}
+
+/// `let total = total + d6` in a loop makes a new variable, and leaves the old one as it was.
+fn unread_copies(program: &Program, function: &Function) -> Vec<Diagnostic> {
+    let read: FxHashSet<Slot> = function.body.slots_read().collect();
+    let is_script = function.body.args.iter().any(|statement| statement.op == Op::Show);
+    let check = |node: &Expr| {
+        let Op::Set(Variable::Local(slot)) = node.op else { return None };
+        let Declaration { name, span, hides } = &function.slots[slot as Slot];
+        let outer = hides.filter(|_| name != "_" && !read.contains(&(slot as Slot)) && node.span.contains(*span))?;
+        let builds_on_it = node.nodes().any(|inner| inner.reads() == Some(outer));
+        (builds_on_it || function.effects.rolls && !is_script).then(|| {
+            warning(format!("this `let` makes a second `{name}`, which nothing reads"))
+                .at(*span)
+                .related(program.declaration(function, outer).span, "this one stays as it was")
+                .hint(format!("to change it, leave out the `let`: `{name} = …`"))
+        })
+    };
+    function.body.nodes().filter_map(check).collect()
+}
+
+/// In `P { given d6 > 3; d6 == 6 }` the two dice have nothing to do with each other.
+fn idle_given(program: &Program, node: &Expr) -> Option<Diagnostic> {
+    let Op::Experiment(_) = node.op else { return None };
+    let body = &program.functions[node.args[0].function()?].body;
+    let (result, earlier) = body.args.split_last().filter(|_| body.op == Op::Block)?;
+    let is_same_roll = |roll: &Expr| {
+        roll.args.is_empty() && program.own_effects(roll).rolls && result.nodes().any(|other| other.op == roll.op)
+    };
+    let is_idle =
+        |given: &&Expr| given.op == Op::Given && given.slots_read().next().is_none() && given.nodes().any(is_same_roll);
+    let given = earlier.iter().find(is_idle).filter(|_| result.slots_read().next().is_none())?;
+    Some(
+        warning("this `given` makes a roll of its own, so it says nothing about the result")
+            .at(given.span)
+            .related(result.span, "this rolls again")
+            .hint("name the roll first: `let x = d6; given x > 3; x == 6`"),
+    )
 }
 
 fn nothing_random(program: &Program, function: &Function, node: &Expr, rolled: &Rolled) -> Option<Diagnostic> {
@@ -57,12 +117,14 @@ fn nothing_random(program: &Program, function: &Function, node: &Expr, rolled: &
     let mut mentioned = node.args[0].args.iter().filter_map(Expr::reads).chain(globals_read(program, block));
     let Some((variable, roll)) = mentioned.find_map(|variable| Some((variable, roll_of(program, rolled, variable)?)))
     else {
-        return Some(found.hint("roll inside it, as in `P(d6 == 6)`"));
+        let is_uncalled = matches!(program.functions[block].body.op, Op::Global(global) if !program.globals[global].functions.is_empty());
+        return Some(found.hint(if is_uncalled {
+            "to use a function's result, call it: `f()`"
+        } else {
+            "roll inside it, as in `P(d6 == 6)`"
+        }));
     };
-    let name = match variable {
-        Variable::Local(slot) => &function.slots[slot as usize].name,
-        Variable::Global(global) => &program.globals[global as usize].declaration.name,
-    };
+    let name = &program.declaration(function, variable).name;
     let found = found.related(roll, "this rolled once, before the experiment began");
     Some(
         found
@@ -87,22 +149,39 @@ fn globals_read(program: &Program, start: FunctionId) -> Vec<Variable> {
     globals
 }
 
-/// Warns of a statement that looks as if it changed something, though only its value comes of it.
-fn thrown_away(statement: &Expr, found: &mut Vec<Diagnostic>) {
+fn wasted(value: &Expr, hint: &str) -> Diagnostic {
+    warning("this value is worked out and then thrown away").at(value.span).hint(hint)
+}
+
+/// Warns of a statement that looks as if it did something, though only its value comes of it.
+fn thrown_away(statement: &Expr, next: Option<&Expr>, found: &mut Vec<Diagnostic>) {
+    const CARRY_ON: &str = "to carry a sum on, put the `-` at the end of the line before";
+    let is_constant =
+        |value: &Expr| matches!(value.op, Op::Literal(Value::Int(_) | Value::Cents(_) | Value::True | Value::False));
     let starts_with_variable = statement.args.first().is_some_and(|first| first.reads().is_some());
     let hint = match (&statement.op, statement.builtin_name()) {
-        (Op::Block, _) => return statement.args.last().into_iter().for_each(|last| thrown_away(last, found)),
-        (Op::If, _) => return statement.args[1..].iter().for_each(|branch| thrown_away(branch, found)),
+        (Op::Block, _) => return statement.args.last().into_iter().for_each(|last| thrown_away(last, None, found)),
+        (Op::If, _) if next.is_some() && is_constant(&statement.args[1]) => {
+            let hint = "to leave with it, write `return` before it; or join the cases with `else if`";
+            return found.push(wasted(&statement.args[1], hint));
+        }
+        (Op::If, _) => return statement.args[1..].iter().for_each(|branch| thrown_away(branch, None, found)),
+        (Op::Roll { .. } | Op::Dice(_), _)
+            if next.is_some_and(|next| matches!(next.op, Op::Literal(Value::Int(..0)))) =>
+        {
+            CARRY_ON.into()
+        }
         _ if !starts_with_variable => return,
         (_, Some(name @ ("sort" | "shuffle" | "reverse" | "without" | "fill"))) => {
             format!("`{name}` gives a new value and changes nothing: write `xs = {name}(xs…)`")
         }
         (Op::Compare(Comparison::Equal), _) => {
-            "`==` only compares: store a value with `=`, or leave with `return`".into()
+            "`==` only compares: store a value with `=`, leave with `return`, or set a condition with `given`".into()
         }
+        (Op::Compare(_), _) => "to count only the runs in which it is true, write `given` before it".into(),
         (Op::Binary(operator), _) => format!("to change the variable, write `x = x {} …`", operator.sign()),
-        (Op::Negate, _) => "to carry a sum on, put the `-` at the end of the line before".into(),
+        (Op::Negate, _) => CARRY_ON.into(),
         _ => return,
     };
-    found.push(warning("this value is worked out and then thrown away").at(statement.span).hint(hint));
+    found.push(wasted(statement, &hint));
 }

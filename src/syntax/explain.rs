@@ -172,6 +172,11 @@ impl Scene<'_> {
             Token::Assign if self.wants(Token::OpenParen) && first == Token::Fn => {
                 ("a function has parentheses and a block", "write `fn double(x) { x * 2 }`")
             }
+            Token::Assign
+                if self.wants(Token::CloseParen) && first == Token::Fn && !self.statement_has(Token::OpenBrace) =>
+            {
+                ("a parameter cannot have a default value", "leave out the `=`, and give the value at each call")
+            }
             Token::Assign if !self.wanted.contains(&Wanted::Value) && first != Token::Fn => {
                 ("a single `=` stores a value, and cannot compare", "to compare, write `==`")
             }
@@ -194,8 +199,7 @@ impl Scene<'_> {
                 "several values make a list, `[1, 2]`; digits are grouped as `1_000`; a decimal has a point, `1.5`",
             ),
             _ if previous == Token::Percent && self.before(2) == Token::Number => {
-                let mistake = error("`%` gives a remainder, and is no percent sign").at(self.span(self.at - 1));
-                return Some(mistake.hint(format!("write `{}/100`", self.text(self.at - 2))));
+                return Some(habits::percent_sign(&self.text(self.at - 2)).at(self.span(self.at - 1)));
             }
             Token::Plus if self.wanted.contains(&Wanted::Value) => ("a `+` needs a value before it", "leave it out"),
             _ if self.statement_has(Token::SlashSlash) => {
@@ -238,6 +242,24 @@ impl Scene<'_> {
                 "a loop cannot build a list in place",
                 "write `map(xs, x => x * 2)`, `filter(xs, x => x > 3)` or `rolls(10, d6)`".into(),
             ),
+            Token::Repeat | Token::For | Token::While if !has_value && self.at > self.start => (
+                "a loop gives no value",
+                "for a list of results write `rolls(3, d6)` or `map(xs, f)`, and add them up with `sum`".into(),
+            ),
+            Token::Name if previous_text == "dice" && self.at == self.start + 1 => (
+                "this is a command for the terminal, and not a line of a script",
+                "at the prompt, run a script with `:load FILE`, or leave with `:quit`".into(),
+            ),
+            Token::Name
+                if previous == Token::Name
+                    && self.before(2) == Token::OpenParen
+                    && self.text(self.start) == "print" =>
+            {
+                (
+                    "these words are neither a text nor one value",
+                    "put words in double quotes, and a comma between two values".into(),
+                )
+            }
             Token::If if has_value && previous != Token::Else => {
                 ("`if` comes before its values", "write `if condition { a } else { b }`".into())
             }
@@ -247,7 +269,11 @@ impl Scene<'_> {
                 ("steps need curly braces", "write `P { let x = d6; given x > 2; x == 6 }`".into())
             }
             Token::Name if previous == Token::Name && self.before(2) == Token::Let => {
-                ("a name cannot hold a space", format!("write `{previous_text}_{text}`; every variable can be changed"))
+                let hint = match &*previous_text {
+                    "mut" => "leave out `mut`: every variable can be changed".into(),
+                    _ => format!("write `{previous_text}_{text}`"),
+                };
+                ("a name cannot hold a space", hint)
             }
             _ if self.before(2) == Token::Dot && previous == Token::Name => {
                 let hint =

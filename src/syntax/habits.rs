@@ -1,5 +1,7 @@
 //! What to type instead of a word from Python, Java or another dice tool.
 
+use crate::diagnostic::{Diagnostic, clipped, error};
+
 pub const DICE_FORMS: &str =
     "dice look like `3d6`, `4d6kh3`, `d6!`, `2d6ro1`, `8d6min2` or `5d10cs>=8`; see `dice doc dice`";
 
@@ -23,6 +25,8 @@ const FOREIGN_WORDS: &[(&[&str], &str)] = &[
     (&["sample", "deal"], "write `draw(xs, n)`"),
     (&["flip", "toss"], "one flip is `coin`, and several are `flips(n)`"),
     (&["heads", "Heads", "tails", "Tails"], "the faces of a coin are `H` and `T`"),
+    (&["jack", "queen", "king", "ace"], "ranks are numbers: a jack is 11, a queen 12, a king 13 and an ace 14"),
+    (&["clubs", "diamonds", "hearts", "spades"], "a suit is a text, in quotes: \"hearts\""),
     (&["append", "push", "add", "extend", "insert"], "to add an item to a list, write `xs += [x]`"),
     (&["pop", "remove"], "write `xs = without(xs, [x])`, or `last(xs)` for the last item"),
     (&["length", "size"], "write `len(xs)`"),
@@ -56,6 +60,10 @@ const FOREIGN_WORDS: &[(&[&str], &str)] = &[
     (&["exit", "quit"], "leave the prompt with `:quit` or Ctrl-D"),
     (&["help"], "type `:help` at the prompt, or run `dice doc`"),
 ];
+
+pub fn percent_sign(number: &str) -> Diagnostic {
+    error("`%` gives a remainder, and is no percent sign").hint(format!("write `{}/100`", clipped(number, 40)))
+}
 
 pub fn word_hint(word: &str) -> Option<&'static str> {
     FOREIGN_WORDS.iter().find(|(words, _)| words.contains(&word)).map(|&(_, hint)| hint)

@@ -2,8 +2,8 @@
 //! arguments end, how deep the code nests and whether a REPL entry is unfinished. Never fails: it reports and goes on.
 
 use super::notation::{self, Scan};
-use super::stray;
 use super::token::{Token, leading_word};
+use super::{habits, stray};
 use crate::diagnostic::{Diagnostic, Span, clipped, error, grouped};
 use crate::limits;
 use logos::Logos;
@@ -206,6 +206,9 @@ impl<'a> Lexer<'a> {
             let mistake = error("a comma separates items, so it cannot group digits")
                 .hint(format!("write `{}`", clipped(&number.replace(',', "_"), 40)));
             self.invalid(mistake, start..start + number.len());
+        } else if after.strip_prefix('%').is_some_and(|after| after.trim_start_matches(' ').starts_with(['\n', '#'])) {
+            // As an operator it would swallow the next line.
+            self.invalid(habits::percent_sign(digits), start..start + length + 1);
         } else if word.is_empty() {
             self.take(token, length);
         } else {

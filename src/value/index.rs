@@ -133,7 +133,7 @@ fn missing_key(map: &Map, key: &Value) -> Diagnostic {
 }
 
 fn no_positions(target: &Value) -> Diagnostic {
-    let hint = target.as_number().map(|_| "dice give their total; `rolls(3, d6)` gives a list of the three");
+    let hint = target.as_number().map(|_| slips::DICE_ARE_A_TOTAL);
     error(format!("{} has no items to pick from", described(target)))
         .maybe_hint(hint.or(slips::conversion_hint(target)))
 }

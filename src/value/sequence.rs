@@ -1,8 +1,8 @@
 //! One view of lists, ranges, text, coins and grids, so that a function on sequences is written once.
 
 use super::coins::{self, Coins};
-use super::{Object, Text, Value};
-use crate::diagnostic::Result;
+use super::{Object, Text, Value, slips};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use std::borrow::Cow;
 use std::ops::Range;
@@ -33,7 +33,13 @@ impl Value {
 
     #[inline(always)]
     pub fn sequence(&self) -> Result<Sequence<'_>> {
-        self.as_sequence().ok_or_else(|| self.is_not("a list or another sequence"))
+        self.as_sequence().ok_or_else(|| self.is_no_sequence())
+    }
+
+    #[cold]
+    fn is_no_sequence(&self) -> Diagnostic {
+        self.is_not("a list or another sequence")
+            .maybe_hint((self.kind() == super::Kind::Number).then_some(slips::DICE_ARE_A_TOTAL))
     }
 
     /// The value as `for` goes through it.

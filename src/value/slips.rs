@@ -4,6 +4,8 @@ use super::format::{brief, described};
 use super::{Kind, Value, card, coins, parse};
 use crate::diagnostic::{Diagnostic, Result, error};
 
+pub const DICE_ARE_A_TOTAL: &str = "dice give their total; `rolls(2, d6)` gives a list of the two";
+
 /// Refuses `==` between values of different kinds when one is plainly a misspelling of the other's kind.
 /// Other mixtures are simply unequal, so that an outcome may be a number or `"miss"`.
 #[inline]

@@ -3,7 +3,7 @@
 //! | block | is checked by |
 //! |---|---|
 //! | `dice` | running it with seed 1; the `output` block after it is all that it writes |
-//! | `exercise` | `dice check`, and by failing until it is solved; its solution must pass the same `assert`s |
+//! | `exercise` | having no mistake but its gaps; its solution must pass the same `assert`s |
 //! | `console` | running each `$` line in a shell, in an empty folder |
 //! | `rust` | finding it in `src/` |
 //! | `sh` | finding each line in `.ci/run`, which runs it, unless it runs a benchmark or a fuzzer |
@@ -27,8 +27,9 @@ fn transcript(block: &str) -> String {
 }
 
 fn check_exercise(page: &Path, number: usize, code: &str) {
-    run_script("check", code).success();
-    assert_eq!(run_script("run", code).status, Some(1), "this exercise passes unsolved:\n{code}");
+    let unsolved = run_script("run", code);
+    assert_eq!(unsolved.err.matches("Error:").count(), code.matches("...").count(), "{}", unsolved.err);
+    unsolved.fails_with("is a gap");
     let lesson = page.file_name().unwrap().to_string_lossy();
     let path = page.with_file_name(format!("solutions/{}-{number}.dice", &lesson[..1]));
     let solution = std::fs::read_to_string(&path).unwrap();

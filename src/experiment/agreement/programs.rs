@@ -18,6 +18,9 @@ fn again(n) { if n <= 0 { 0 } else { d2 + again(n - 1) } }
 fn open() { if d3 == 3 { 1 + open() } else { 0 } }
 fn apply(f, xs) { sum(map(xs, f)) }
 fn head(xs) { for x in xs { return x }; 0 }
+fn evens(xs) { let n = 0; for x in xs { if x == 3 { continue }; n += x % 2; n -= x }; n }
+fn spelled(xs) { let ys = []; for x in xs { ys += [x] }; first(ys + [0]) }
+fn streak(xs) { let n = 0; for x in xs { n += x * n + 1 }; n }
 fn more(xs) { xs + [d2] }
 ";
 
@@ -28,7 +31,9 @@ const NUMBERS: &[&str] = &[
     "len(unique(<L>))", "len(counts(<L>))", "max(values(counts(<L>)) + [0])", "count(values(counts(<L>)), 2)", "get(counts(<L>), <N>, 0)",
     "sum(highest(<L>, <K>))", "sum(lowest(<L>, <K>))", "first(<L> + [7])", "last([7] + <L>)", "(<L> + [5, 6])[2]", "([5, 6] + <L>)[-2]",
     "twice(<N>)", "above(<L>, <N>)", "even(<N>)", "again(<K>)", "apply(<F>, <L>)", "head(<L>)", "choose(<L> + [4])", "product(<L>)",
-    "choose([1: 2, 3: 1/2, 4: 0])", "floor(E(d2 + <K>))", "median(<L> + [2])", "floor(mean(<L> + [1]))", "len(runs(<C>))",
+    "choose([1: 2, 3: 1/2, 4: 0])", "floor(E(d2 + <K>))", "median(<L> + [2])", "floor(mean(<L> + [1]))", "len(runs(<C>))", "len(runs(<L>))",
+    "max(map(runs(<C>), len) + [0])", "max([0] + map(runs(<L>), r => len(r)))", "evens(<L>)", "spelled(<L>)", "streak(<L>)",
+    "count([1, 3, 3], x => x in <L>)", "len(filter([HT, T], x => x not in <C>))",
     "rolls(3, d2)[d3]", "shuffle([1, 2, 2])[<K> + 1]", "max(draw(1..4, 2))",
 ];
 #[rustfmt::skip]
@@ -47,7 +52,8 @@ const COINS: &[&str] = &[
 #[rustfmt::skip]
 const TRUTHS: &[&str] = &[
     "<N> < <N>", "<N> == <N>", "<N> <= <N> <= <N>", "(<B> and <B>)", "(<B> or <B>)", "not <B>", "<N> in <L>", "<L> == <L>", "any(<L>, <Q>)",
-    "all(<L>, <Q>)", "H in <C>", "HT in <C>", "ends_with(<C>, HT)", "starts_with(<C>, T)", "contains(<L>, [1, 2])", "<C> == HT",
+    "all(<L>, <Q>)", "H in <C>", "HT in <C>", "HHT in <C>", "contains(<C>, THT)", "contains(<L>, [1, 1, 2])",
+    "ends_with(<C>, HT)", "starts_with(<C>, T)", "contains(<L>, [1, 2])", "<C> == HT",
     "find(<L>, <N>) == 2", "find(<L>, <Q>) == none", "find(<C>, TH) == 1", "ends_with(<L>, [2])", "chance(1/3)",
 ];
 const FUNCTIONS: &[&str] = &["x => x * x", "x => x % 2", "x => -x", "twice", "x => x + <N>", "x => x + d2", "even"];
@@ -65,7 +71,8 @@ const STATEMENTS: &[&str] = &[
     "for i in first(<L>, 3) { <n> += i; <S> }", "for i in rolls(2, d2) { <n> = i - <n> }", "for f in flips(2) { <c> += f }",
     "for i in 1..2 { if <B> { continue }; <S>; if <B> { break } }", "while d3 == 1 { <S> }", "while d4 == 1 { <n> += d2; <S> }", "repeat { <S> } until d2 == 1 or <B>",
     "{ let i = 0; while i < 2 { <S>; i += 1 } }", "{ let [p, q] = rolls(2, d2); <n> = p - q }", "if len(<l>) > 0 { <l> = reverse(<l>) }",
-    "{ let g = x => x + <N>; <S>; <n> = g(1) }", "{ let k = <N>; <n> = count(<l>, k) }", "for i in 1..3 { <n> += count(<l>, i) * i }",
+    "{ let g = x => x + <N>; <S>; <n> = g(1) }", "{ let k = <N>; <n> = count(<l>, k) }", "{ let t = rolls(<K>, <N>); <S>; for i in t { <n> = i - <n>; <S> } }",
+    "for i in 1..3 { <n> += count(<l>, i) * i }",
     "{ let t = <L> + [0]; t[1] = <N>; <l> = t }",
 ];
 
@@ -96,6 +103,11 @@ impl Writer {
         for _ in 0..self.rng.random_range(1..3) {
             let step = self.reading_a_list(LISTS);
             lines.push(format!("let xs = {step}"));
+            if self.rng.random_bool(0.3) {
+                let step =
+                    self.pick(&["cs + flips(2)", "flips(2) + cs", "H + cs", "reverse(cs)", "sort(cs)", "first(cs, 2)"]);
+                lines.push(format!("let cs = {step}"));
+            }
         }
         let readers = if self.rng.random_bool(0.3) { TRUTHS } else { NUMBERS };
         lines.push(if self.rng.random_bool(0.3) { "xs".into() } else { self.reading_a_list(readers) });

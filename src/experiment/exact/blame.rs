@@ -28,6 +28,7 @@ enum Culprit {
     GrowingSequence,
     Roll,
     RolledSequence,
+    Wait,
 }
 
 impl Engine<'_, '_> {
@@ -44,9 +45,8 @@ impl Engine<'_, '_> {
             meter.spent() <= meter.limit() || meter.spent() - work_before > self.pass.scaled(limits::EXACT_WORK) / 4;
         let culprit = match request {
             Request::Call(..) => return failure,
-            Request::Repeat(..) | Request::Source(Source::Flips(..) | Source::Draw(..) | Source::FlipUntil(_)) => {
-                Culprit::RolledSequence
-            }
+            Request::Source(Source::FlipUntil(_)) => Culprit::Wait,
+            Request::Repeat(..) | Request::Source(Source::Flips(..) | Source::Draw(..)) => Culprit::RolledSequence,
             Request::Source(_) => Culprit::Roll,
         };
         if failure.cause == Cause::OverBudget && is_its_fault && self.suspect.is_none() {
@@ -83,7 +83,7 @@ impl Engine<'_, '_> {
         }
         let states: Vec<&State> = states.collect();
         let sample: Vec<&State> = states.iter().copied().step_by(states.len().div_ceil(5_000).max(1)).collect();
-        for (slot, Declaration { name, span }) in
+        for (slot, Declaration { name, span, .. }) in
             function.slots.iter().enumerate().filter(|(_, slot)| !slot.name.is_empty())
         {
             let values: FxHashSet<&Value> = sample.iter().map(|state| &state[slot]).collect();
@@ -113,13 +113,14 @@ pub fn too_large(suspect: Option<Suspect>, running: Option<Span>) -> Diagnostic 
             ),
             Culprit::GrowingSequence => (
                 "takes too many different values",
-                format!("keep only what matters of it, as in `{name} = last({name}, 3)`, or a running total"),
+                format!("keep only what matters of it: a count or a total, or `last({name}, 3)` if only its end is read"),
             ),
             Culprit::Roll => ("has too many outcomes", "try fewer or smaller dice first".into()),
             Culprit::RolledSequence => (
                 "has too many outcomes",
-                "if the order does not matter, read it only with `sum`, `count`, `max`, `counts` or `sort`".into(),
+                "read less of it: only with `sum`, `count`, `max` or `in`, or as just what matters of each item, `map(hand, suit)`".into(),
             ),
+ Culprit::Wait => ("has too many outcomes", "`race(…)` gives the pattern that came first, and `len(flip_until(…))` the wait".into()),
         };
         report = error(format!("this is too large for `exact`: `{name}` {grew}")).at(span).hint(advice);
         if let Some(a_loop) = in_loop {
@@ -130,7 +131,8 @@ pub fn too_large(suspect: Option<Suspect>, running: Option<Span>) -> Diagnostic 
         "the limit is {} states and about ten seconds of work; `--budget 10` allows ten times that",
         grouped(limits::EXACT_STATES)
     );
-    report.hint("or estimate the answer with `trials 100_000 { … }`").note(limit)
+    let or = if report.hints.is_empty() { "" } else { "or " };
+    report.hint(format!("{or}estimate the answer with `trials 100_000 {{ … }}`")).note(limit)
 }
 
 pub fn never_ends(a_loop: &Loop, function: &Function, stuck: Option<&State>) -> Diagnostic {

@@ -1,6 +1,6 @@
 //! The outcomes of one roll or one call, remembered for the rest of the pass.
 
-use super::lists::Urn;
+use super::lister::Urn;
 use super::need::{Need, Reading, Summary};
 use super::propagate::State;
 use super::{Engine, Outcomes};
@@ -158,7 +158,7 @@ impl Engine<'_, '_> {
             return Ok(Odds::certain(Some(Value::list(Vec::new())?)));
         }
         let request = Request::Call(function.clone(), Vec::new());
-        let one = self.table(Choice { request, span, is_direct: true }, Reading::Whole)?;
+        let one = self.table(Choice { request, span, is_direct: true, piece: None }, Reading::Whole)?;
         let mut items = Odds::over(one.denominator.clone());
         items.extend(one.weights.iter().filter_map(|(item, weight)| Some((item.clone()?, weight.clone()))));
         let (kept, rejected) = (items.mass(), one.weights.get(&None));

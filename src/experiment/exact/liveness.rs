@@ -3,8 +3,9 @@
 //! A variable that a loop reads only to update itself is dead, and its updates are skipped: an unused counter would
 //! otherwise give a finite game endlessly many states.
 
+use super::for_loops::ignores_order;
 use super::lower::{Lowered, is_loop, literal, lower};
-use super::need::{Need, Reading};
+use super::need::{Need, Reading, Summary};
 use super::order::substituted;
 use super::steps::{Action, Loop, Step};
 use crate::diagnostic::Result;
@@ -227,7 +228,7 @@ impl Analysis<'_, '_> {
             }
             (&Op::Update(Variable::Local(slot), Operator::Add), [more]) => {
                 let need = overwrite(needs, slot as Slot, None);
-                needs[slot as Slot] = need.of_part();
+                needs[slot as Slot] = need.of_first_part();
                 self.read(more, &need.of_part(), needs);
                 need
             }
@@ -238,7 +239,14 @@ impl Analysis<'_, '_> {
             }
             // Anything else, such as a whole loop, is taken to read everything that it changes.
             _ => {
-                self.read(expr, &Need::Dead, needs);
+                if matches!(expr.op, Op::For(_))
+                    && ignores_order(self.program, &self.program.functions[setting.function], expr)
+                {
+                    self.read(&expr.args[0], &Need::of([Summary::Multiset]), needs);
+                    self.read(&expr.args[1], &Need::Dead, needs);
+                } else {
+                    self.read(expr, &Need::Dead, needs);
+                }
                 for slot in expr.slots_written() {
                     forget(needs, slot, None);
                     needs[slot] = if is_loop(expr) && self.is_declared_in(slot, expr, setting) {

@@ -18,6 +18,7 @@ use std::collections::hash_map::Entry;
 
 /// Exploring this many takes about half a second, which an endless loop wastes before it is stepped.
 const MOST_CHAIN_STATES: u64 = 200_000;
+const LONGEST_HISTORY: usize = 250;
 /// A counted loop keeps exact weights until they are this long: some ten thousand digits.
 const LONGEST_EXACT_BITS: usize = 1 << 15;
 
@@ -107,8 +108,9 @@ impl Engine<'_, '_> {
         while let Some((state, _)) = states.get_index(rows.len()) {
             let is_too_large =
                 states.len() + endings.len() > most_states || self.effort().room(1, 0, 2 * held).is_err();
-            let is_endless =
-                rows.len() >= 16 && rows.len().is_power_of_two() && has_growing_cycle(a_loop, &states, rows.len());
+            let is_endless = rows.len() >= 16
+                && rows.len().is_power_of_two()
+                && (has_growing_cycle(a_loop, &states, rows.len()) || has_long_history(state, start));
             if is_too_large || is_endless || self.walker.meter.spent() > patience {
                 return Ok(None);
             }
@@ -251,6 +253,13 @@ impl Engine<'_, '_> {
         }
         odds
     }
+}
+
+/// Whether a sequence has grown so much that it will surely go on growing. A wrong guess gives a real for a fraction.
+fn has_long_history(state: &State, start: &Table) -> bool {
+    let len = |value: &Value| value.as_sequence().map_or(0, |items| items.len());
+    let has_grown = |first: &State| state.iter().zip(first).any(|(now, then)| len(now) > len(then) + LONGEST_HISTORY);
+    start.weights.keys().all(has_grown)
 }
 
 /// Whether the way to a state passes twice through the same position, with only a tally changed. Going round that

@@ -1,8 +1,9 @@
 //! Lowers a function to steps. Whatever neither rolls nor jumps stays one expression, for the walker to evaluate.
 
+use super::for_loops::with_rolls_in_their_loops;
 use super::steps::{Action, Loop, Step};
-use crate::diagnostic::{Cause, Result, Span};
-use crate::library::{self, Builtin, Nature};
+use crate::diagnostic::{Cause, Span};
+use crate::library::{self, Builtin};
 use crate::resolve::program::{Expr, Function, Op, Program, Slot, Variable};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::Value;
@@ -18,7 +19,7 @@ pub struct Lowered {
 pub fn lower(program: &Program, function: &Function) -> Lowered {
     let own = function.slots.len();
     let mut lowering = Lowering { program, steps: Vec::new(), next_slot: own, slots: own };
-    lowering.finish(&function.body);
+    lowering.finish(&with_rolls_in_their_loops(program, function, &function.body));
     let mut is_carried = vec![false; lowering.slots];
     for node in function.body.nodes().filter(|node| is_loop(node)) {
         node.slots_written().for_each(|slot| is_carried[slot] |= !node.span.contains(function.slots[slot].span));
@@ -34,17 +35,14 @@ fn is_statement(expr: &Expr) -> bool {
     is_loop(expr) || expr.writes().next().is_some() || matches!(expr.op, Op::Break | Op::Continue | Op::Return)
 }
 
-const fn helper(signature: &'static str, run: fn(&mut dyn library::Context, &[Value]) -> Result<Value>) -> Builtin {
-    Builtin { signature, help: "", example: "", gives: "", nature: Nature::Pure, run }
-}
-
 // The checks that the walker's own loops make, as expressions.
-static REPEATS: Builtin = helper("repeat(n)", |_, args| args[0].to_repeats().map(|count| Value::Int(count as i64)));
-static ITEMS: Builtin = helper("for(xs)", |_, args| {
+static REPEATS: Builtin =
+    Builtin::internal("repeat(n)", |_, args| args[0].to_repeats().map(|count| Value::Int(count as i64)));
+static ITEMS: Builtin = Builtin::internal("for(xs)", |_, args| {
     let items = args[0].looped_over().and_then(|items| items.sequence().map(drop).map(|()| items.into_owned()));
     items.map_err(|failure| failure.because(Cause::Mistake))
 });
-static VERDICT: Builtin = helper("test(x)", |_, args| library::verdict(&args[0]).map(Value::from));
+static VERDICT: Builtin = Builtin::internal("test(x)", |_, args| library::verdict(&args[0]).map(Value::from));
 
 pub fn builtin(name: &str, args: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
     let Some((builtin, _)) = library::find(name) else { unreachable!("the library has `{name}`") };

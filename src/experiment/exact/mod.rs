@@ -5,6 +5,8 @@
 
 mod blame;
 mod choices;
+mod for_loops;
+mod lister;
 mod lists;
 mod liveness;
 mod loops;

@@ -29,8 +29,16 @@ pub struct View<P> {
     pub start: Option<P>,
     pub stages: Vec<(Stage, P)>,
     pub summary: Summary<P>,
-    /// `in` and `find` look for a run, if the sequence turns out to be text or coins.
-    pub may_seek_run: bool,
+    pub seeking: Seeking,
+}
+
+/// `in` and `find` look for a run, and not an item, if the sequence turns out to be text or coins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Seeking {
+    Item,
+    /// In a sequence that starts with this one.
+    RunFromStart,
+    RunAnyhow,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,6 +48,8 @@ pub enum Stage {
     /// Whether the item passes a function, or equals any other value.
     Test,
     Equals,
+    /// Keeps the items that are in a list.
+    Among,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -67,6 +77,11 @@ pub enum Summary<P> {
     First(P),
     Last(P),
     FirstTrue,
+    /// How much of this run the latest items make up, or that it has occurred.
+    Progress(P),
+    /// How many stretches of equal items there are, and the length of the longest.
+    RunCount,
+    LongestRun,
     Order,
 }
 
@@ -74,13 +89,19 @@ pub const LEN: Summary<Rc<Expr>> = Summary::Len { is_joined: false };
 
 impl<P> From<Summary<P>> for View<P> {
     fn from(summary: Summary<P>) -> View<P> {
-        View { start: None, stages: Vec::new(), summary, may_seek_run: false }
+        View { start: None, stages: Vec::new(), summary, seeking: Seeking::Item }
     }
 }
 
 impl<P> Summary<P> {
     pub fn is_ordered(&self) -> bool {
-        matches!(self, Summary::First(_) | Summary::Last(_) | Summary::FirstTrue | Summary::Order)
+        self.needs_what_came_before()
+            || matches!(self, Summary::First(_) | Summary::Last(_) | Summary::FirstTrue | Summary::Order)
+    }
+
+    /// Whether two sequences that look alike may no longer do so when something is put in front of each.
+    fn needs_what_came_before(&self) -> bool {
+        matches!(self, Summary::Progress(_) | Summary::RunCount | Summary::LongestRun)
     }
 
     /// The summary that shows all that this one could.
@@ -105,6 +126,9 @@ impl<P> Summary<P> {
             Summary::First(ref count) => Summary::First(convert(count)?),
             Summary::Last(ref count) => Summary::Last(convert(count)?),
             Summary::FirstTrue => Summary::FirstTrue,
+            Summary::Progress(ref run) => Summary::Progress(convert(run)?),
+            Summary::RunCount => Summary::RunCount,
+            Summary::LongestRun => Summary::LongestRun,
             Summary::Order => Summary::Order,
         })
     }
@@ -118,6 +142,16 @@ impl<P: Clone + PartialEq> View<P> {
 
     pub fn is_ordered(&self) -> bool {
         self.start.is_some() || self.summary.is_ordered()
+    }
+
+    /// The same view or a wider one, for items that may end up anywhere.
+    pub fn displaced(self) -> View<P> {
+        let summary = if self.summary.needs_what_came_before() { Summary::Order } else { self.summary };
+        View {
+            summary,
+            seeking: if self.seeking == Seeking::Item { Seeking::Item } else { Seeking::RunAnyhow },
+            ..self
+        }
     }
 
     /// The same view or a wider one, without a `start`.
@@ -140,12 +174,7 @@ impl<P: Clone + PartialEq> View<P> {
         };
         let stages: Vec<_> = self.stages.iter().map_while(|(stage, probe)| Some((*stage, convert(probe)?))).collect();
         let summary = (stages.len() == self.stages.len()).then(|| self.summary.convert(convert)).flatten();
-        View {
-            start,
-            stages,
-            summary: summary.unwrap_or_else(|| self.summary.widest()),
-            may_seek_run: self.may_seek_run,
-        }
+        View { start, stages, summary: summary.unwrap_or_else(|| self.summary.widest()), seeking: self.seeking }
     }
 }
 
@@ -173,7 +202,7 @@ impl<P: Clone + PartialEq> Demand<P> {
         let Demand::Views(views) = self else { return };
         let multiset = View::from(Summary::Multiset);
         let is_in_multiset =
-            |view: &View<P>| !view.is_ordered() && !view.may_seek_run && view.summary != Summary::Values;
+            |view: &View<P>| !view.is_ordered() && view.seeking == Seeking::Item && view.summary != Summary::Values;
         if views.contains(&view) || is_in_multiset(&view) && views.contains(&multiset) {
             return;
         } else if view == multiset {
@@ -205,8 +234,12 @@ impl<P: Clone + PartialEq> Demand<P> {
         }
     }
 
-    /// What is needed of each part of a sequence that is joined from several.
+    /// What is needed of any part of a sequence that is joined from several.
     pub fn of_part(&self) -> Self {
+        Demand::of(self.of_first_part().views().into_iter().map(View::displaced))
+    }
+
+    pub fn of_first_part(&self) -> Self {
         Demand::of(self.views().into_iter().map(View::of_all_items).map(|view| {
             let summary = match view.summary {
                 Summary::Len { .. } => Summary::Len { is_joined: true },

@@ -3,9 +3,10 @@
 
 use super::liveness::{Analysis, Needs};
 use super::lower::{builtin, literal};
-use super::need::{LEN, Need, Stage, Summary, View};
+use super::need::{LEN, Need, Seeking, Stage, Summary, View};
 use crate::eval::Binding;
-use crate::resolve::program::{Expr, FunctionId, Op, Slot};
+use crate::library::{self, Nature};
+use crate::resolve::program::{Expr, Function, FunctionId, Op, Slot};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::Value;
 use std::rc::Rc;
@@ -43,8 +44,8 @@ fn of_start(need: &Need, count: Rc<Expr>) -> Need {
     Need::of(views.map(|view| View { start: Some(count.clone()), ..view.of_all_items() }))
 }
 
-fn searched(stage: Stage, target: &Expr, summary: Summary<Rc<Expr>>, may_seek_run: bool) -> Need {
-    Need::of([View { may_seek_run, ..View::from(summary).behind(stage, probe(target)) }])
+fn searched(stage: Stage, target: &Expr, summary: Summary<Rc<Expr>>, seeking: Seeking) -> Need {
+    Need::of([View { seeking, ..View::from(summary).behind(stage, probe(target)) }])
 }
 
 impl Analysis<'_, '_> {
@@ -53,11 +54,11 @@ impl Analysis<'_, '_> {
         let need = &need.alive();
         let wanted: Vec<Need> = match (&expr.op, &*expr.args) {
             (Op::Local(slot), _) => return needs[*slot].include(need),
-            (Op::Binary(Operator::Add), _) => vec![need.of_part(); 2],
+            (Op::Binary(Operator::Add), _) => vec![need.of_first_part(), need.of_part()],
             (Op::If, _) => vec![Need::Whole, need.clone(), need.clone()],
             (Op::Block, [earlier @ .., _]) => earlier.iter().map(|_| Need::Dead).chain([need.clone()]).collect(),
             (Op::Compare(Comparison::In | Comparison::NotIn), [item, _]) if self.can_probe(item) => {
-                vec![Need::Whole, searched(Stage::Equals, item, Summary::Max, true)]
+                vec![Need::Whole, searched(Stage::Equals, item, Summary::Max, Seeking::RunFromStart)]
             }
             (Op::Index, [_, Expr { op: Op::Literal(Value::Int(back @ -1_000..0)), .. }]) => {
                 vec![Need::of([Summary::Last(number(-back))])]
@@ -65,6 +66,15 @@ impl Analysis<'_, '_> {
             (Op::Index, [_, position]) if self.can_probe(position) => vec![of_start(&Need::Whole, probe(position))],
             (Op::Slice, [_, Expr { op: Op::Literal(Value::Int(first @ 1..)), .. }, last]) if self.can_probe(last) => {
                 vec![of_start(if *first == 1 { need } else { &Need::Whole }, probe(last))]
+            }
+            (Op::Builtin(builtin), [items, test])
+                if builtin.nature == Nature::Calls
+                    && let Some(searched) = self.searched_for_each(items, test) =>
+            {
+                let among =
+                    View { seeking: Seeking::RunAnyhow, ..View::from(Summary::Set).behind(Stage::Among, probe(items)) };
+                self.read(searched, &Need::of([among]), needs);
+                return self.read(items, &Need::Whole, needs);
             }
             (Op::Builtin(builtin), args) if args.iter().skip(1).all(|arg| self.can_probe(arg)) => {
                 self.of_builtin(builtin.name(), args, need)
@@ -97,6 +107,32 @@ impl Analysis<'_, '_> {
         let sees_every_call = need.views().is_empty() || self.program.effects_of_calling(function).rejects;
         let views = need.views().into_iter().chain(sees_every_call.then(|| LEN.into()));
         Need::of(views.map(|view| view.behind(stage, probe(function))))
+    }
+
+    /// The `drawn` of `count(ticket, n => n in drawn)`, of which only the numbers on the ticket matter.
+    fn searched_for_each<'e>(&self, items: &Expr, test: &'e Expr) -> Option<&'e Expr> {
+        let (&Op::Closure(id), [searched]) = (&test.op, &*test.args) else { return None };
+        let Function { body, captures, parameters, .. } = &self.program.functions[id];
+        let is_search = matches!(body.op, Op::Compare(Comparison::In | Comparison::NotIn))
+            && (*parameters, &body.args[0].op, &body.args[1].op) == (1, &Op::Local(0), &Op::Local(captures[0]));
+        (is_search && self.can_probe(items)).then_some(searched)
+    }
+
+    /// What a view of `runs(xs)` needs of `xs`, where that is less than everything.
+    fn of_runs(&self, view: &View<Rc<Expr>>) -> Option<Summary<Rc<Expr>>> {
+        let is_len = |function: &Expr| match (&function.op, function.function()) {
+            (&Op::Literal(Value::Builtin(number)), _) => library::numbered(number).name() == "len",
+            (_, Some(id)) => {
+                let Function { body, parameters, .. } = &self.program.functions[id];
+                *parameters == 1 && body.builtin_name() == Some("len") && body.args[0].op == Op::Local(0)
+            }
+            _ => false,
+        };
+        match (&view.start, &view.stages[..], &view.summary) {
+            (None, [], Summary::Len { .. }) => Some(Summary::RunCount),
+            (None, [(Stage::Map, function)], Summary::Max) if is_len(function) => Some(Summary::LongestRun),
+            _ => None,
+        }
     }
 
     fn known_function(&self, callee: &Expr) -> Option<FunctionId> {
@@ -134,13 +170,13 @@ impl Analysis<'_, '_> {
             ("mean", _) => Need::of([Summary::Sum, LEN]),
             ("min", [_]) => only(Summary::Min),
             ("max", [_]) => only(Summary::Max),
-            ("count", [_, test]) => searched(Stage::Test, test, Summary::Sum, false),
+            ("count", [_, test]) => searched(Stage::Test, test, Summary::Sum, Seeking::Item),
             // These stop at the first answer, so a `given` in the test makes the order matter.
             ("any" | "all" | "find", [_, test]) if self.program.effects_of_calling(test).rejects => Need::Whole,
-            ("any", [_, test]) => searched(Stage::Map, test, Summary::Max, false),
-            ("all", [_, test]) => searched(Stage::Map, test, Summary::Min, false),
+            ("any", [_, test]) => searched(Stage::Map, test, Summary::Max, Seeking::Item),
+            ("all", [_, test]) => searched(Stage::Map, test, Summary::Min, Seeking::Item),
             ("any" | "all", [_]) => only(Summary::Set),
-            ("find", [_, test]) => searched(Stage::Test, test, Summary::FirstTrue, true),
+            ("find", [_, test]) => searched(Stage::Test, test, Summary::FirstTrue, Seeking::RunAnyhow),
             ("highest" | "lowest", [_, count]) => only(Summary::Best {
                 count: probe(count),
                 is_highest: name == "highest",
@@ -151,7 +187,14 @@ impl Analysis<'_, '_> {
             ("counts", _) if is_all(&|summary| is_len(summary) || *summary == Summary::Values) => only(Summary::Shape),
             ("values", _) if !need.is_ordered() => only(Summary::Values),
             ("sort", [_]) => Need::of(need.views().into_iter().map(of_unsorted)),
-            ("reverse", _) if !need.is_ordered() => need.clone(),
+            ("reverse", _) if !need.is_ordered() => Need::of(need.views().into_iter().map(View::displaced)),
+            ("contains", [_, run]) => only(Summary::Progress(probe(run))),
+            ("runs", _) => need
+                .views()
+                .iter()
+                .map(|view| self.of_runs(view))
+                .collect::<Option<Vec<_>>>()
+                .map_or(Need::Whole, Need::of),
             ("list", _) => need.clone(),
             ("map", [_, function]) => self.behind(need, Stage::Map, function),
             ("filter", [_, test]) => self.behind(need, Stage::Filter, test),
@@ -183,7 +226,7 @@ impl Analysis<'_, '_> {
 fn of_unsorted(view: View<Rc<Expr>>) -> View<Rc<Expr>> {
     let is_summed = view.stages.is_empty() && view.summary == Summary::Sum;
     match (&view.start, view.bare()) {
-        _ if view.may_seek_run => Summary::Multiset.into(),
+        _ if view.seeking != Seeking::Item => Summary::Multiset.into(),
         (Some(count), _) | (_, Some(Summary::First(count))) => {
             Summary::Best { count: count.clone(), is_highest: false, is_summed }.into()
         }

@@ -1,7 +1,7 @@
 //! Looks at items through views, and keeps one representative of all the sequences that look alike.
 
 use super::Engine;
-use super::need::{Need, Reading, Stage, Summary, View};
+use super::need::{Need, Reading, Seeking, Stage, Summary, View};
 use super::propagate::State;
 use crate::diagnostic::{Cause, Result};
 use crate::library::{Context, verdict};
@@ -22,6 +22,9 @@ pub type Representatives = FxHashMap<(Kind, Vec<View<Value>>, Digest), Value>;
 
 /// Forgetting them costs some merging, and never correctness.
 const MOST_REPRESENTATIVES: usize = 500_000;
+
+/// Each item is compared with every start of the run.
+const LONGEST_RUN: usize = 100;
 
 /// Views that are sure to work on some items, and the signature of each item.
 pub struct Lens {
@@ -61,8 +64,13 @@ impl Engine<'_, '_> {
             let is_one_item = |(_, target): &(Stage, Value)| target.as_sequence().is_none_or(|run| run.len() == 1);
             let seeks_item = matches!(view.summary, Summary::Max | Summary::FirstTrue)
                 && view.stages.last().is_some_and(is_one_item);
-            if view.may_seek_run && kind != Kind::List && !seeks_item {
-                view = Summary::Order.into();
+            if view.seeking != Seeking::Item && kind != Kind::List && !seeks_item {
+                view = match (view.seeking, &view.stages[..], &view.summary) {
+                    (Seeking::RunFromStart, [(Stage::Equals, run)], Summary::Max) => {
+                        Summary::Progress(run.clone()).into()
+                    }
+                    _ => Summary::Order.into(),
+                };
             }
             let mut seen: Vec<Option<Value>> = items.iter().cloned().map(Some).collect();
             for index in 0..view.stages.len() {
@@ -80,6 +88,9 @@ impl Engine<'_, '_> {
                     if as_count(count).is_none() =>
                 {
                     view.summary.widest()
+                }
+                Summary::Progress(ref run) if run.as_sequence().is_none_or(|run| run.len() > LONGEST_RUN) => {
+                    Summary::Order
                 }
                 Summary::Values => Summary::Order,
                 fine => fine,
@@ -106,6 +117,7 @@ impl Engine<'_, '_> {
                 Stage::Test => {
                     (walker as &mut dyn Context).passes(probe, item.clone()).map(|passes| Some(passes.into()))
                 }
+                Stage::Among => Ok(probe.sequence()?.find_item(item).map(|_| item.clone())),
                 Stage::Map => walker.call(probe, item.clone()).map(Some),
                 Stage::Filter => Ok(verdict(&walker.call(probe, item.clone())?)?.then(|| item.clone())),
             };
@@ -165,6 +177,14 @@ fn add(gathered: &mut Gathered, index: usize, item: &Value, times: usize) -> Res
     Ok(())
 }
 
+/// How much of a run the latest items make up, after one more. A whole run stays whole.
+fn advanced(run: Sequence, matched: usize, item: &Value) -> usize {
+    let fits = |&len: &usize| {
+        equal(&run.get(len - 1), item) && (1..len).all(|back| equal(&run.get(len - 1 - back), &run.get(matched - back)))
+    };
+    if matched == run.len() { matched } else { (1..=matched + 1).rev().find(fits).unwrap_or(0) }
+}
+
 fn insert_sorted(gathered: &mut Gathered, item: &Value, times: usize) {
     let place = gathered.partition_point(|other| sort_order(other, item).is_le());
     gathered.insert_many(place, std::iter::repeat_n(item.clone(), times));
@@ -216,6 +236,23 @@ fn gather(
         Summary::FirstTrue if gathered.len() == 2 => {}
         Summary::FirstTrue if *item == Value::True => add(gathered, 1, &Value::Int(1), 1)?,
         Summary::FirstTrue => add(gathered, 0, &Value::Int(1), times)?,
+        Summary::Progress(run) => {
+            let run = run.sequence()?;
+            let matched = (0..times).fold(gathered.first().map_or(0, limit), |matched, _| advanced(run, matched, item));
+            *gathered = smallvec::smallvec![Value::count(matched)];
+        }
+        // The latest item, and then the runs so far; or the length of the latest run, and of the longest.
+        Summary::RunCount | Summary::LongestRun => {
+            let goes_on = gathered.first().is_some_and(|latest| equal(latest, item));
+            let [so_far, longest] = [1, 2].map(|index| gathered.get(index).map_or(0, limit));
+            *gathered = smallvec::smallvec![item.clone()];
+            if *summary == Summary::RunCount {
+                gathered.push(Value::count(so_far + !goes_on as usize));
+            } else {
+                let latest = times + if goes_on { so_far } else { 0 };
+                gathered.extend([latest, latest.max(longest)].map(Value::count));
+            }
+        }
         Summary::Order | Summary::Values => gathered.extend(std::iter::repeat_n(item.clone(), times)),
     }
     Ok(())

@@ -1,0 +1,119 @@
+//! Questions about a roll that can never be true, such as `rolls(2, d6) == 12`. They get a report, never a silent 0.
+
+use super::program::{Expr, Op, Program};
+use super::sorts::{Sort, Sorts};
+use crate::diagnostic::{Diagnostic, clipped, counted, error, warning};
+use crate::sources::Source;
+use crate::syntax::ast::Comparison;
+use crate::value::card::SUITS;
+use crate::value::format::{brief, described};
+use crate::value::{Kind, Value};
+
+pub struct Questions<'q> {
+    pub program: &'q Program,
+    pub source: &'q Source,
+    pub sorts: &'q Sorts<'q>,
+    /// Constants of different kinds are simply unequal, so only what was rolled is checked.
+    pub is_rolled: &'q dyn Fn(&Expr) -> bool,
+}
+
+impl Questions<'_> {
+    pub fn check(&self, node: &Expr) -> Option<Diagnostic> {
+        let found = match (&node.op, node.builtin_name(), &*node.args) {
+            (Op::Compare(Comparison::Equal | Comparison::NotEqual), _, [left, right]) => {
+                self.equality(left, right).or_else(|| self.equality(right, left))
+            }
+            (Op::Compare(Comparison::In | Comparison::NotIn), _, [item, items]) => {
+                self.search(items, item).or_else(|| self.membership(item, items))
+            }
+            (_, Some("count" | "find"), [items, item]) => self.search(items, item),
+            _ => None,
+        };
+        found.map(|found| found.at(node.span))
+    }
+
+    fn text(&self, expr: &Expr) -> String {
+        clipped(self.source.slice(expr.span), 40)
+    }
+
+    fn equality(&self, roll: &Expr, other: &Expr) -> Option<Diagnostic> {
+        let (value, sort) =
+            (self.program.value_of(other).filter(|value| **value != Value::None)?, self.sorts.of(roll)?);
+        let (source, wanted) = (self.text(roll), Sort::of_value(value));
+        let never = |gives: &str| format!("`{source}` gives {gives}, so it can never equal {}", described(value));
+        let hint = match (&sort, &wanted) {
+            _ if let Some(found) = no_such_card(&sort, value) => return Some(found),
+            (Sort::Coins(Some(flips)), Sort::Coins(Some(other))) if flips != other && roll.builtin_name().is_some() => {
+                let hint = format!("to look for it anywhere, write `{} in {source}`", brief(value));
+                return Some(warning(never(&counted(flips, "coin"))).hint(hint));
+            }
+            (Sort::List(Some(item)), Sort::List(Some(other)))
+                if item.kind() == Kind::List && other.kind() != Kind::List =>
+            {
+                let found =
+                    error(never("a list of lists")).hint("for just the numbers of a map, write `sort(values(m))`");
+                return (self.is_rolled)(roll).then_some(found);
+            }
+            _ if sort.kind() == value.kind() || !(self.is_rolled)(roll) => return None,
+            (Sort::Coins(_), Sort::Plain(Kind::Number)) => {
+                format!("a coin is `H` or `T`; the number of heads is `count({source}, H)`")
+            }
+            (Sort::Coins(_), _) => "write coins without quotes or brackets: `H`, `T`, `HHT`".into(),
+            (Sort::List(_), _) if roll.builtin_name() == Some("choose") => {
+                "join lists with `+`, as in `[\"red\"] * 3 + [\"blue\"] * 2`, and write a range without brackets".into()
+            }
+            (Sort::List(_), _) => {
+                format!("to look for an item, write `{} in {source}`; the total is `sum({source})`", brief(value))
+            }
+            (Sort::Plain(Kind::None), _) => {
+                "a function gives the value of its last line, and a `let` or a loop has none".into()
+            }
+            (Sort::Plain(Kind::Boolean), _) => format!("`{source}` is already a condition"),
+            (_, Sort::List(_)) => format!("to test for any of several, write `{source} in […]`"),
+            (Sort::Plain(Kind::Number), _) if matches!(roll.op, Op::Roll { .. } | Op::Dice(_)) => {
+                "write a number, without quotes".into()
+            }
+            // The run has a better hint for these, or they are simply unequal.
+            _ => return None,
+        };
+        Some(error(never(sort.kind().name())).hint(hint))
+    }
+
+    /// A constant that is looked for among rolled items.
+    fn search(&self, items: &Expr, target: &Expr) -> Option<Diagnostic> {
+        let (value, Sort::List(Some(item))) = (self.program.value_of(target)?, self.sorts.of(items)?) else {
+            return None;
+        };
+        let (source, target) = (self.text(items), self.text(target));
+        let unbroken = format!("for an unbroken run, write `contains({source}, {target})`");
+        let mistake =
+            error(format!("this looks at one item of `{source}` at a time, and none can be {}", described(value)));
+        let mistake = match (&*item, Sort::of_value(value)) {
+            (item, _) if let Some(found) = no_such_card(item, value) => return Some(found),
+            (Sort::Coins(Some(1)), Sort::Coins(Some(2..))) => mistake.hint(unbroken),
+            (item, Sort::List(_)) if item.kind() != Kind::List => mistake
+                .hint(format!("for any of several, give a test: `count({source}, x => x in {target})`"))
+                .hint(unbroken),
+            _ => return None,
+        };
+        (self.is_rolled)(items).then_some(mistake)
+    }
+
+    /// A card's suit that is looked for in a constant list.
+    fn membership(&self, item: &Expr, items: &Expr) -> Option<Diagnostic> {
+        let items = self.program.value_of(items).filter(|items| items.kind() == Kind::List)?;
+        let sort = self.sorts.of(item).filter(|sort| *sort == Sort::Suit)?;
+        items.as_sequence()?.iter().take(8).find_map(|value| no_such_card(&sort, &value))
+    }
+}
+
+fn no_such_card(sort: &Sort, value: &Value) -> Option<Diagnostic> {
+    match sort {
+        Sort::Suit if !SUITS.contains(&value.as_text()?) => Some(
+            error(format!("there is no suit {}", brief(value)))
+                .hint(format!("the suits are \"{}\"", SUITS.join("\", \""))),
+        ),
+        Sort::Rank if *value == Value::Int(1) => Some(warning("no card has the rank 1").hint("an ace has the rank 14")),
+        _ => None,
+    }
+}

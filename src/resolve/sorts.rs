@@ -1,0 +1,169 @@
+//! What can be told of a value before the run, from the form of the code alone. Says nothing where it is unsure.
+
+use super::program::{Expr, Function, Op, Program, Role, Variable};
+use crate::library;
+use crate::syntax::ast::Operator;
+use crate::value::sequence::Sequence;
+use crate::value::{Kind, Value};
+use rustc_hash::FxHashMap;
+
+/// How many functions deep to look, and at how many items of a constant or nodes of a function.
+const MOST_DEPTH: usize = 3;
+const MOST_ITEMS: usize = 1_000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Sort {
+    Plain(Kind),
+    Rank,
+    Suit,
+    /// So many, if that is known.
+    Coins(Option<usize>),
+    /// Its items, if they are known to be all of one sort.
+    List(Option<Box<Sort>>),
+}
+
+impl Sort {
+    fn list(item: Option<Sort>) -> Sort {
+        // Nothing asks about deeper levels, and a script could pile up thousands.
+        let shallow = |item| if let Sort::List(_) = item { Sort::List(None) } else { item };
+        Sort::List(item.map(shallow).map(Box::new))
+    }
+
+    pub fn of_value(value: &Value) -> Sort {
+        let flat = |value: &Value| match value.kind() {
+            Kind::List => Sort::List(None),
+            Kind::Coins => Sort::Coins(value.as_coins().map(|coins| coins.len())),
+            kind => Sort::Plain(kind),
+        };
+        let Some(items) = value.as_sequence().filter(|_| value.kind() == Kind::List) else { return flat(value) };
+        let is_range = matches!(items, Sequence::Range { .. });
+        let mut sorts = items.iter().take(if is_range { 1 } else { MOST_ITEMS }).map(|item| flat(&item));
+        let is_all_seen = is_range || items.len() <= MOST_ITEMS;
+        Sort::list(sorts.next().filter(|first| is_all_seen && sorts.all(|other| other == *first)))
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Sort::Plain(kind) => *kind,
+            Sort::Rank => Kind::Number,
+            Sort::Suit => Kind::Text,
+            Sort::Coins(_) => Kind::Coins,
+            Sort::List(_) => Kind::List,
+        }
+    }
+
+    pub fn item(self) -> Option<Sort> {
+        match self {
+            Sort::List(item) => item.map(|item| *item),
+            Sort::Coins(_) => Some(Sort::Coins(Some(1))),
+            _ => None,
+        }
+    }
+}
+
+pub struct Sorts<'p> {
+    program: &'p Program,
+    /// Those that get a value in just one place, and where that value ends.
+    variables: FxHashMap<Variable, (Sort, u32)>,
+}
+
+impl<'p> Sorts<'p> {
+    pub fn new(program: &'p Program) -> Self {
+        Sorts { program, variables: FxHashMap::default() }
+    }
+
+    /// Learns the variables that a function gives their values, in place of the last function's locals.
+    pub fn enter(&mut self, function: &Function) {
+        self.variables.retain(|variable, _| variable.slot().is_none());
+        let mut writes = FxHashMap::<Variable, usize>::default();
+        function.body.nodes().flat_map(Expr::writes).for_each(|variable| *writes.entry(variable).or_default() += 1);
+        for node in function.body.nodes() {
+            let (variable, sort) = match node.op {
+                Op::Set(variable) => (variable, self.of(&node.args[0])),
+                Op::For(slot) => (Variable::local(slot), self.of(&node.args[0]).and_then(Sort::item)),
+                _ => continue,
+            };
+            let declaration = self.program.declaration(function, variable);
+            let is_also_defined =
+                matches!(variable, Variable::Global(id) if self.program.globals[id as usize].has_definitions());
+            if writes[&variable] == 1 && node.span.contains(declaration.span) && !is_also_defined {
+                self.variables.extend(sort.map(|sort| (variable, (sort, node.args[0].span.end))));
+            }
+        }
+    }
+
+    pub fn of(&self, expr: &Expr) -> Option<Sort> {
+        self.within(expr, 0)
+    }
+
+    /// `depth` counts the functions that have been looked into, whose locals are unknown.
+    fn within(&self, expr: &Expr, depth: usize) -> Option<Sort> {
+        match &expr.op {
+            Op::Literal(_) | Op::Constant(_) => self.program.value_of(expr).map(Sort::of_value),
+            Op::Roll { .. } | Op::Dice(_) => Some(Sort::Plain(Kind::Number)),
+            Op::Coin => Some(Sort::Coins(Some(1))),
+            Op::Local(_) if depth > 0 => None,
+            Op::Local(_) | Op::Global(_) => self
+                .variables
+                .get(&expr.reads()?)
+                .filter(|(_, end)| expr.span.start >= *end)
+                .map(|(sort, _)| sort.clone()),
+            Op::Block => self.within(expr.args.last()?, depth),
+            Op::Set(_) | Op::Update(..) | Op::For(_) | Op::While | Op::Repeat | Op::Until => {
+                Some(Sort::Plain(Kind::None))
+            }
+            Op::List => {
+                let is_list = |item: &Expr| self.within(item, depth).is_some_and(|sort| sort.kind() == Kind::List);
+                Some(Sort::list(expr.args.iter().all(is_list).then_some(Sort::List(None))))
+            }
+            Op::Binary(Operator::Multiply) => {
+                self.within(&expr.args[0], depth).filter(|sort| sort.kind() == Kind::List)
+            }
+            Op::Call => self.result(&expr.args[0], depth),
+            Op::Builtin(builtin) => self.of_builtin(builtin.name(), &expr.args, depth),
+            _ => None,
+        }
+    }
+
+    fn result(&self, function: &Expr, depth: usize) -> Option<Sort> {
+        let id = match function.op {
+            Op::Literal(Value::Builtin(number)) => {
+                return self.of_builtin(library::numbered(number).name(), &[], depth);
+            }
+            Op::Global(global) => {
+                let global = &self.program.globals[global];
+                let is_settled = matches!(global.role, Role::Function { .. }) && !global.has_been_variable;
+                global.functions.first().copied().filter(|_| is_settled && global.functions.len() == 1)?
+            }
+            _ => function.function()?,
+        };
+        let body = &self.program.functions[id].body;
+        let is_plain = || body.nodes().enumerate().all(|(index, node)| index < MOST_ITEMS && node.op != Op::Return);
+        (depth < MOST_DEPTH && is_plain()).then(|| self.within(body, depth + 1))?
+    }
+
+    fn of_builtin(&self, name: &str, args: &[Expr], depth: usize) -> Option<Sort> {
+        let source = || self.within(args.first()?, depth);
+        let item = || source()?.item();
+        Some(match (name, args) {
+            ("rank", _) => Sort::Rank,
+            ("suit", _) => Sort::Suit,
+            ("chance", _) => Sort::Plain(Kind::Boolean),
+            ("counts", _) => Sort::Plain(Kind::Map),
+            ("flips", [count, ..]) => {
+                Sort::Coins(self.program.value_of(count).and_then(|count| count.as_int()?.try_into().ok()))
+            }
+            ("race" | "flip_until", _) => Sort::Coins(None),
+            ("rolls", [_, roll]) => Sort::list(self.result(roll, depth)),
+            ("draw" | "shuffle" | "highest" | "lowest" | "unique" | "without", _) => Sort::list(item()),
+            ("choose", _) | ("first" | "last", [_]) => item()?,
+            ("map", [_, function]) if matches!(source()?, Sort::List(_)) => Sort::list(self.result(function, depth)),
+            ("sort" | "reverse" | "filter" | "first" | "last", _) => match source()? {
+                Sort::Plain(Kind::Map) => Sort::list(Some(Sort::List(None))),
+                list @ Sort::List(_) => list,
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
+}
