@@ -205,14 +205,14 @@ fn draw(rng: &mut Rng, from: Sequence, count: usize) -> Vec<Value> {
 fn draw_few(stored: &mut Rng, len: usize, count: usize, item: impl Fn(usize) -> Value) -> Vec<Value> {
     // A copy can stay in registers.
     let (mut rng, mut taken) = (stored.clone(), 0u64);
-    let mut drawn = Vec::with_capacity(count);
-    while drawn.len() < count {
+    let next = |_| loop {
         let index = below(&mut rng, len as u64);
         if taken & 1 << index == 0 {
             taken |= 1 << index;
-            drawn.push(item(index as usize));
+            break item(index as usize);
         }
-    }
+    };
+    let drawn = (0..count).map(next).collect();
     *stored = rng;
     drawn
 }

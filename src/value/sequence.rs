@@ -194,10 +194,15 @@ pub fn sort(items: &mut [Value]) {
 }
 
 /// The different items, in order.
+#[inline(always)]
 pub fn distinct(items: &[Value]) -> Vec<Value> {
-    if let Some(small) = distinct_below::<1>(items).or_else(|| distinct_below::<8>(items)) {
+    if let Some(small) = distinct_below::<1>(items) {
         return small;
     }
+    distinct_below::<8>(items).unwrap_or_else(|| distinct_by_sorting(items))
+}
+
+fn distinct_by_sorting(items: &[Value]) -> Vec<Value> {
     let mut items = items.to_vec();
     sort(&mut items);
     items.dedup_by(|later, kept| {
@@ -211,18 +216,22 @@ pub fn distinct(items: &[Value]) -> Vec<Value> {
 }
 
 /// Faces, ranks and days are small, so a set of bits can sort them.
+#[inline(always)]
 fn distinct_below<const WORDS: usize>(items: &[Value]) -> Option<Vec<Value>> {
     let mut seen = [0u64; WORDS];
     for item in items {
         let number = item.as_int()? as u64;
         *seen.get_mut(usize::try_from(number / 64).ok()?)? |= 1 << (number % 64);
     }
-    let mut numbers = Vec::with_capacity(items.len().min(64 * WORDS));
-    for (mut word, first) in seen.into_iter().zip((0..).step_by(64)) {
-        while word != 0 {
-            numbers.push(Value::Int(first + word.trailing_zeros() as i64));
-            word &= word - 1;
+    let (mut index, mut word) = (0, seen[0]);
+    let next = |_| {
+        while word == 0 {
+            index += 1;
+            word = seen[index % WORDS];
         }
-    }
-    Some(numbers)
+        let number = 64 * index as i64 + word.trailing_zeros() as i64;
+        word &= word - 1;
+        Value::Int(number)
+    };
+    Some((0..seen.iter().map(|word| word.count_ones()).sum()).map(next).collect())
 }

@@ -137,7 +137,7 @@ impl Engine<'_, '_> {
         let lens = self.lens(views.into_iter().map(View::of_all_items).collect(), value.kind(), &items)?;
         let mut digest = lens.empty_digest();
         for signature in &lens.signatures {
-            self.walker.meter.spend(2 + digest.iter().map(|gathered| gathered.len() as u64).sum::<u64>() / 16)?;
+            self.walker.meter.spend(4 + digest.iter().map(|gathered| gathered.len() as u64).sum::<u64>() / 16)?;
             lens.gather(&mut digest, signature, 1, false)?;
         }
         if self.representatives.len() == MOST_REPRESENTATIVES {
