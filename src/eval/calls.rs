@@ -77,8 +77,10 @@ impl<'a> Walker<'a> {
             Some((id, captures)) if self.runs_plainly(id, self.stack.len() - start) => {
                 let function = &self.functions[id];
                 let outer_base = self.enter(start, function, captures);
-                let allowed = self.check_depth();
-                let result = self.raise(allowed).and_then(|()| self.quick_body(&function.body));
+                let result = match self.check_depth() {
+                    Ok(()) => self.quick_body(&function.body),
+                    Err(failure) => self.raise(Err(failure)),
+                };
                 self.leave(outer_base);
                 result
             }

@@ -18,6 +18,7 @@ impl Walker<'_> {
             Op::Set(variable) => self.set(variable, expr),
             Op::Update(variable, operator) => self.update(variable, operator, expr),
             Op::While => self.while_loop(expr),
+            Op::Until => self.until_loop(expr),
             _ => self.run_other(expr),
         }
     }
@@ -35,7 +36,6 @@ impl Walker<'_> {
             Op::Unpack(variables) => self.unpack(variables, expr),
             Op::For(slot) => self.for_loop(*slot, expr),
             Op::Repeat => self.repeat_loop(expr),
-            Op::Until => self.until_loop(expr),
             Op::Break | Op::Continue | Op::Return => Err(self.jump(expr)),
             Op::Given => self.given(expr),
             Op::Show => self.show(expr),
@@ -171,7 +171,9 @@ impl Walker<'_> {
             let hint = (value.kind() == Kind::Number).then_some(slips::DICE_ARE_A_TOTAL);
             return Err(self.fail(mistake.maybe_hint(hint), expr.span));
         };
-        variables.iter().zip(items.iter()).for_each(|(&variable, item)| self.assign(variable, item));
+        for (index, &variable) in variables.iter().enumerate() {
+            self.assign(variable, items.get(index));
+        }
         Ok(())
     }
 

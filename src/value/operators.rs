@@ -193,18 +193,22 @@ fn is_in(item: &Value, collection: &Value) -> Result<bool> {
 }
 
 /// `run` as something to look for in `within`.
+#[inline(always)]
 pub fn run_for<'a>(within: &Value, run: &'a Value) -> Result<Sequence<'a>> {
     let wanted = if within.kind() == Kind::Grid { Kind::List } else { within.kind() };
     match run.as_sequence() {
         Some(sequence) if run.kind() == wanted => Ok(sequence),
         // A list of coins, as `rolls(5, coin)` gives, can hold a run of them.
         Some(sequence) if run.kind() == Kind::Coins && wanted == Kind::List => Ok(sequence),
-        _ => {
-            slips::check_equality(within, run)?;
-            let hint = (wanted == Kind::List).then_some("a run of one item is `[x]`; `x in xs` looks for an item");
-            Err(error(format!("cannot look for {} in {}", described(run), described(within))).maybe_hint(hint))
-        }
+        _ => Err(no_run(within, run, wanted)),
     }
+}
+
+#[cold]
+fn no_run(within: &Value, run: &Value, wanted: Kind) -> Diagnostic {
+    let hint = (wanted == Kind::List).then_some("a run of one item is `[x]`; `x in xs` looks for an item");
+    let mistake = error(format!("cannot look for {} in {}", described(run), described(within))).maybe_hint(hint);
+    slips::check_equality(within, run).err().unwrap_or(mistake)
 }
 
 #[cold]

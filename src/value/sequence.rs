@@ -135,20 +135,26 @@ impl<'a> Sequence<'a> {
     }
 
     /// Whether `run` stands at `start`.
-    #[inline]
+    #[inline(always)]
     pub fn has_at(self, start: usize, run: Sequence) -> bool {
         let range = start..start.saturating_add(run.len());
         range.end <= self.len()
             && match (self, run) {
                 (Sequence::Coins(coins), Sequence::Coins(Coins::Packed(word))) => {
-                    coins.slice(range) == Value::Coins(word)
+                    matches!(coins.slice(range), Value::Coins(found) if found == word)
                 }
-                (Sequence::Text(text), Sequence::Text(run)) => text.slice(range) == run.as_str(),
-                (Sequence::Range { first, .. }, Sequence::Range { first: other, len }) => {
-                    len == 0 || first + start as i64 == other
-                }
-                _ => run.iter().zip(range).all(|(item, index)| super::equal(&item, &self.get(index))),
+                _ => self.has_stored(range, run),
             }
+    }
+
+    fn has_stored(self, range: Range<usize>, run: Sequence) -> bool {
+        match (self, run) {
+            (Sequence::Text(text), Sequence::Text(run)) => text.slice(range) == run.as_str(),
+            (Sequence::Range { first, .. }, Sequence::Range { first: other, len }) => {
+                len == 0 || first + range.start as i64 == other
+            }
+            _ => run.iter().zip(range).all(|(item, index)| super::equal(&item, &self.get(index))),
+        }
     }
 
     /// Where `run` first stands.
