@@ -66,6 +66,11 @@ impl Chooser {
         Chooser::Random(Rng::seed_from_u64(seed))
     }
 
+    /// Suspends at the first roll.
+    pub fn without_choices() -> Chooser {
+        Chooser::Replaying(Replay { grain: Grain::Roll, ..Replay::default() })
+    }
+
     /// The stream of one trial, so that trials can run in any order and on any thread.
     #[inline]
     pub fn start_trial(&mut self, experiment: u64, trial: u64) {

@@ -1,7 +1,7 @@
 //! What the walker does for a built-in.
 
 use super::{Inside, Unwind, Walker};
-use crate::chance::chooser::{Chooser, Grain, Replay, Request};
+use crate::chance::chooser::{Chooser, Request};
 use crate::chance::source::Source;
 use crate::diagnostic::{Cause, Result, error};
 use crate::host::Event;
@@ -14,8 +14,7 @@ use crate::value::sequence::Sequence;
 impl Walker<'_> {
     /// `None` if `inside` tries to roll.
     pub fn without_chance<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
-        let no_choices = Chooser::Replaying(Replay { grain: Grain::Roll, ..Replay::default() });
-        let chooser = std::mem::replace(&mut self.chooser, no_choices);
+        let chooser = std::mem::replace(&mut self.chooser, Chooser::without_choices());
         let result = inside(self);
         self.chooser = chooser;
         match result {

@@ -6,6 +6,7 @@ use crate::diagnostic::{Result, error};
 use crate::encoding;
 use crate::value::{Value, format};
 use std::collections::BTreeMap;
+use std::io::Cursor;
 
 pub const ROWS: &[Builtin] = &[
     row(
@@ -46,11 +47,29 @@ fn read(cx: &mut dyn Context, path: &Value) -> Result<String> {
     encoding::decode(&cx.read_file(path)?, path)
 }
 
-fn records(content: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord> {
+/// In `Ann, "5"` the quote would not count, as it is not the first character of its cell. The length stays the same.
+fn with_quotes_first(content: &str, separator: u8) -> Vec<u8> {
+    let (mut bytes, mut cell_start, mut is_quoted) = (content.as_bytes().to_vec(), Some(0), false);
+    for at in 0..bytes.len() {
+        match (bytes[at], cell_start) {
+            (b'"', Some(start)) => {
+                bytes.swap(start, at);
+                (cell_start, is_quoted) = (None, true);
+            }
+            (b'"', None) => is_quoted = !is_quoted && content.as_bytes()[at - 1] == b'"',
+            (byte, _) if !is_quoted && (byte == separator || byte == b'\n') => cell_start = Some(at + 1),
+            (b' ', _) => {}
+            _ => cell_start = None,
+        }
+    }
+    bytes
+}
+
+fn records(content: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord> + use<> {
     let mut builder = csv::ReaderBuilder::new();
     builder.has_headers(false).flexible(true).trim(csv::Trim::All).delimiter(separator);
     // Reading cannot fail: the bytes are in memory, and are UTF-8.
-    let records = builder.from_reader(content.as_bytes()).into_records().flatten();
+    let records = builder.from_reader(Cursor::new(with_quotes_first(content, separator))).into_records().flatten();
     records.filter(|record| record.iter().any(|cell| !cell.is_empty()))
 }
 

@@ -152,7 +152,9 @@ impl Resolver<'_> {
         let mut tests = Vec::new();
         for (index, (comparison, operand)) in links.iter().enumerate() {
             let mut right = self.expression(operand);
-            if matches!(comparison, Comparison::In | Comparison::NotIn) {
+            if matches!(comparison, Comparison::In | Comparison::NotIn)
+                && !matches!(left.builtin_name(), Some("sort" | "unique"))
+            {
                 self.check_items(operand);
             }
             let span = left.span.to(right.span);
@@ -249,7 +251,7 @@ impl Resolver<'_> {
                 span,
             );
         }
-        if ["choose", "draw", "shuffle", "map", "filter", "count"].contains(&name) {
+        if ["choose", "draw", "shuffle", "map", "filter", "count", "plot"].contains(&name) {
             arguments.iter().take(1).for_each(|items| self.check_items(items));
         }
         // In `math.sqrt(2)` the report on `math` says it all.

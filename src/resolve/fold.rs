@@ -8,7 +8,7 @@ use crate::host::Event;
 use crate::library::{Context, Nature};
 use crate::syntax::ast::Operator;
 use crate::value::sequence::Sequence;
-use crate::value::{Grid, Map, Value, operators};
+use crate::value::{Grid, Kind, Map, Value, operators};
 
 /// The most work, and the largest operand, that checking a script should spend on one node.
 const SMALL: u64 = 1_000;
@@ -43,6 +43,8 @@ fn fold(op: &Op, values: Vec<Value>) -> Option<Result<Value>> {
     let is_small = |value: &Value| value.size().max(value.as_sequence().map_or(0, |items| items.len() as u64)) <= SMALL;
     let is_little_number = |value: &Value| matches!(value, Value::Int(-64..=64));
     Some(match (op, &values[..]) {
+        // `effects` must see every function that becomes a value.
+        _ if values.iter().any(|value| value.kind() == Kind::Function) => return None,
         (Op::List, _) => Value::list(values),
         (Op::Grid { columns }, _) => Grid::value(values, *columns),
         (Op::Map, _) => Map::written(&values),

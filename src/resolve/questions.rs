@@ -5,6 +5,7 @@ use super::sorts::{Sort, Sorts};
 use crate::diagnostic::{Diagnostic, clipped, counted, error, warning};
 use crate::sources::Source;
 use crate::syntax::ast::Comparison;
+use crate::syntax::habits;
 use crate::value::card::SUITS;
 use crate::value::format::{brief, described};
 use crate::value::{Kind, Value};
@@ -62,6 +63,10 @@ impl Questions<'_> {
             (Sort::List(_), _) if roll.builtin_name() == Some("choose") => {
                 "join lists with `+`, as in `[\"red\"] * 3 + [\"blue\"] * 2`, and write a range without brackets".into()
             }
+            (Sort::List(_), Sort::Coins(Some(2..))) => format!("compare it with a list, `list({})`", brief(value)),
+            (Sort::List(Some(item)), Sort::Plain(Kind::Text)) if **item == Sort::Letter => {
+                format!("`join({source}, \"\")` makes a text of its letters")
+            }
             (Sort::List(_), _) => {
                 format!("to look for an item, write `{} in {source}`; the total is `sum({source})`", brief(value))
             }
@@ -91,6 +96,12 @@ impl Questions<'_> {
         let mistake = match (&*item, Sort::of_value(value)) {
             (item, _) if let Some(found) = no_such_card(item, value) => return Some(found),
             (Sort::Coins(Some(1)), Sort::Coins(Some(2..))) => mistake.hint(unbroken),
+            (Sort::Letter, _) if value.as_text()?.chars().count() > 1 => {
+                mistake.hint(format!("for a word, write `{target} in join({source}, \"\")`"))
+            }
+            (Sort::Coins(None) | Sort::List(_), Sort::Plain(Kind::Number)) => {
+                mistake.hint(format!("for their lengths, write `map({source}, len)`"))
+            }
             (item, Sort::List(_)) if item.kind() != Kind::List => mistake
                 .hint(format!("for any of several, give a test: `count({source}, x => x in {target})`"))
                 .hint(unbroken),
@@ -99,11 +110,16 @@ impl Questions<'_> {
         (self.is_rolled)(items).then_some(mistake)
     }
 
-    /// A card's suit that is looked for in a constant list.
+    /// A card's rank or suit that is looked for in a constant list.
     fn membership(&self, item: &Expr, items: &Expr) -> Option<Diagnostic> {
         let items = self.program.value_of(items).filter(|items| items.kind() == Kind::List)?;
-        let sort = self.sorts.of(item).filter(|sort| *sort == Sort::Suit)?;
-        items.as_sequence()?.iter().take(8).find_map(|value| no_such_card(&sort, &value))
+        let sort = self.sorts.of(item)?;
+        items
+            .as_sequence()?
+            .iter()
+            .take(13)
+            .filter(|value| value.kind() == Kind::Text)
+            .find_map(|text| no_such_card(&sort, &text))
     }
 }
 
@@ -113,6 +129,9 @@ fn no_such_card(sort: &Sort, value: &Value) -> Option<Diagnostic> {
             error(format!("there is no suit {}", brief(value)))
                 .hint(format!("the suits are \"{}\"", SUITS.join("\", \""))),
         ),
+        Sort::Rank if value.kind() == Kind::Text => {
+            Some(error(format!("a rank can never be {}", described(value))).hint(habits::RANKS))
+        }
         Sort::Rank if *value == Value::Int(1) => Some(warning("no card has the rank 1").hint("an ace has the rank 14")),
         _ => None,
     }

@@ -16,6 +16,8 @@ pub enum Sort {
     Plain(Kind),
     Rank,
     Suit,
+    /// One character of a text.
+    Letter,
     /// So many, if that is known.
     Coins(Option<usize>),
     /// Its items, if they are known to be all of one sort.
@@ -46,7 +48,7 @@ impl Sort {
         match self {
             Sort::Plain(kind) => *kind,
             Sort::Rank => Kind::Number,
-            Sort::Suit => Kind::Text,
+            Sort::Suit | Sort::Letter => Kind::Text,
             Sort::Coins(_) => Kind::Coins,
             Sort::List(_) => Kind::List,
         }
@@ -56,6 +58,7 @@ impl Sort {
         match self {
             Sort::List(item) => item.map(|item| *item),
             Sort::Coins(_) => Some(Sort::Coins(Some(1))),
+            Sort::Plain(Kind::Text) => Some(Sort::Letter),
             _ => None,
         }
     }
@@ -156,6 +159,9 @@ impl<'p> Sorts<'p> {
             ("race" | "flip_until", _) => Sort::Coins(None),
             ("rolls", [_, roll]) => Sort::list(self.result(roll, depth)),
             ("draw" | "shuffle" | "highest" | "lowest" | "unique" | "without", _) => Sort::list(item()),
+            ("runs", _) => {
+                Sort::list(Some(if source()?.kind() == Kind::Coins { Sort::Coins(None) } else { source()? }))
+            }
             ("choose", _) | ("first" | "last", [_]) => item()?,
             ("map", [_, function]) if matches!(source()?, Sort::List(_)) => Sort::list(self.result(function, depth)),
             ("sort" | "reverse" | "filter" | "first" | "last", _) => match source()? {

@@ -5,6 +5,8 @@ use crate::diagnostic::{Diagnostic, clipped, error};
 pub const DICE_FORMS: &str =
     "dice look like `3d6`, `4d6kh3`, `d6!`, `2d6ro1`, `8d6min2` or `5d10cs>=8`; see `dice doc dice`";
 
+pub const RANKS: &str = "ranks are numbers: a jack is 11, a queen 12, a king 13 and an ace 14";
+
 /// Words that mean nothing here, and what does their job.
 #[rustfmt::skip]
 const FOREIGN_WORDS: &[(&[&str], &str)] = &[
@@ -25,7 +27,7 @@ const FOREIGN_WORDS: &[(&[&str], &str)] = &[
     (&["sample", "deal"], "write `draw(xs, n)`"),
     (&["flip", "toss"], "one flip is `coin`, and several are `flips(n)`"),
     (&["heads", "Heads", "tails", "Tails"], "the faces of a coin are `H` and `T`"),
-    (&["jack", "queen", "king", "ace"], "ranks are numbers: a jack is 11, a queen 12, a king 13 and an ace 14"),
+    (&["jack", "queen", "king", "ace"], RANKS),
     (&["clubs", "diamonds", "hearts", "spades"], "a suit is a text, in quotes: \"hearts\""),
     (&["append", "push", "add", "extend", "insert"], "to add an item to a list, write `xs += [x]`"),
     (&["pop", "remove"], "write `xs = without(xs, [x])`, or `last(xs)` for the last item"),

@@ -71,9 +71,8 @@ fn misspelling(text: &str, other: &Value) -> Option<String> {
     }
     let is_any_of = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
     match other.kind() {
-        Kind::Number if is_any_of(&["J", "Q", "K", "A", "jack", "queen", "king", "ace"]) => {
-            Some("ranks are numbers: a jack is 11, a queen 12, a king 13 and an ace 14".into())
-        }
+        // Roulette's "00" is a pocket of its own.
+        Kind::Number if text == "00" => None,
         Kind::Number => parse::number(text).ok().map(|_| format!("`parse(\"{text}\")` turns the text into a number")),
         Kind::Coins if is_any_of(&["head", "heads", "tail", "tails"]) => Some("a coin is `H` or `T`".into()),
         Kind::Coins => {

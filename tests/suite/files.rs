@@ -84,6 +84,12 @@ fn scores_come_with_titles_headers_quotes_and_ties() {
     assert_eq!(scores("Al,10\nBo,9\nTotal,19\n").success(), "Al won with 10\n");
     assert_eq!(scores("sep=;\nA, B;1\nC, D;2\n").success(), "C, D won with 2\n");
     scores("Al,10\n\nBo,lots\n").fails_with("line 3:");
+    scores("name;score\nAl;5,5\nBo;3\n").fails_with("line 2:");
+    scores("Al 99\nBo,10\nCy,20\n").fails_with("line 1:");
+    assert_eq!(
+        scores("Scores 2024\nAl, \"5\"\n  \"Bo \"\"B, \"\" Lee\", 7\n").success(),
+        "Bo \"B, \" Lee won with 7\n"
+    );
     scores("Al,1O0\nBo,9\n").fails_with("line 1:");
     scores("Al;9,5\nBo;8,5\nCy;7\n").fails_with("line 1:");
     scores("Al,10\n\"Bo,99\nCy,3\n").fails_with("line 2 of");

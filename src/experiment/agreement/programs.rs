@@ -35,6 +35,7 @@ const NUMBERS: &[&str] = &[
     "max(map(runs(<C>), len) + [0])", "max([0] + map(runs(<L>), r => len(r)))", "evens(<L>)", "spelled(<L>)", "streak(<L>)",
     "count([1, 3, 3], x => x in <L>)", "len(filter([HT, T], x => x not in <C>))",
     "rolls(3, d2)[d3]", "shuffle([1, 2, 2])[<K> + 1]", "max(draw(1..4, 2))",
+    "[() => d2, () => 3][d2]()", "[1: x => x + d2][1](<N>)", "[choose, max][d2](<L> + [1])",
 ];
 #[rustfmt::skip]
 const LISTS: &[&str] = &[

@@ -17,6 +17,7 @@ mod propagate;
 mod reading;
 mod steps;
 
+use crate::chance::chooser::Chooser;
 use crate::chance::odds::{Effort, Odds, Pass};
 use crate::diagnostic::{Cause, Diagnostic, Result, error};
 use crate::eval::{Inside, Walker};
@@ -67,12 +68,20 @@ pub fn solve(walker: &mut Walker, block: &Value, share_of_budget: f64) -> Result
     let (plans, representatives, endless) = Default::default();
     let mut engine =
         Engine { walker, pass, plans, memo: choices::Memo::new(FIRST_DEPTH), representatives, endless, suspect: None };
+    // A roll that the analysis missed must stop the run, and never be drawn at random.
+    let chooser = std::mem::replace(&mut engine.walker.chooser, Chooser::without_choices());
     let result = engine.deepen(block).map_err(|failure| match failure.cause {
+        Cause::Suspended => {
+            let mut missed = error("`exact` cannot follow this roll").hint("simulate it with `trials 100_000 { … }`");
+            missed.span = failure.span;
+            missed
+        }
         Cause::OverBudget if !is_nested || engine.suspect.is_some() => {
             blame::too_large(engine.suspect.take(), failure.span)
         }
         _ => failure,
     });
+    walker.chooser = chooser;
     walker.meter.restore(limit);
     let (weights, method) = result?;
     Distribution::value(super::title(walker, block), weights, method)

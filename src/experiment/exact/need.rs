@@ -240,7 +240,9 @@ impl<P: Clone + PartialEq> Demand<P> {
     }
 
     pub fn of_first_part(&self) -> Self {
-        Demand::of(self.views().into_iter().map(View::of_all_items).map(|view| {
+        // Even if nothing reads the whole, its parts must be of a kind that can be joined.
+        let unread = self.views().is_empty().then(|| Summary::Len { is_joined: true }.into());
+        Demand::of(self.views().into_iter().chain(unread).map(View::of_all_items).map(|view| {
             let summary = match view.summary {
                 Summary::Len { .. } => Summary::Len { is_joined: true },
                 Summary::Best { count, is_highest, .. } => Summary::Best { count, is_highest, is_summed: false },
