@@ -6,7 +6,7 @@ use super::arguments::Options;
 use super::terminal::{self, Terminal, locked};
 use crate::diagnostic::{Cause, Diagnostic, error};
 use crate::limits;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -68,6 +68,15 @@ struct Run {
     memory_at_start: Option<u64>,
     may_force_exit: bool,
     is_idle: bool,
+    pace: Option<Pace>,
+}
+
+/// How many of a simulation's trials were done when its bar appeared, and at the latest look.
+struct Pace {
+    since: Instant,
+    first: u64,
+    latest: u64,
+    total: u64,
 }
 
 pub struct Watcher {
@@ -126,6 +135,7 @@ impl Watcher {
             memory_at_start: None,
             may_force_exit,
             is_idle,
+            pace: None,
         });
         self.thread.iter().for_each(Thread::unpark);
     }
@@ -181,24 +191,28 @@ impl Watch {
             // A reader at the end of a pipe should not wait for the buffer to fill. The run meets any error itself.
             let _ = screen.output.flush();
             if self.has_bar && run.last_output.elapsed() > QUIET_BEFORE_BAR {
-                self.draw(screen.bar.get_or_insert_with(|| self.new_bar(run)));
+                self.draw(
+                    screen.bar.get_or_insert_with(|| ProgressBar::no_length().with_elapsed(run.started.elapsed())),
+                    run,
+                );
             }
         }
     }
 
-    fn new_bar(&self, run: &Run) -> ProgressBar {
-        let bar = ProgressBar::no_length()
-            .with_elapsed(run.started.elapsed())
-            .with_position(self.terminal.signals.done.load(Relaxed));
-        // Otherwise the trials done so far would count as the work of an instant.
-        bar.reset_eta();
-        bar
-    }
-
-    fn draw(&self, bar: &ProgressBar) {
+    fn draw(&self, bar: &ProgressBar, run: &mut Run) {
         let (done, total) = (self.terminal.signals.done.load(Relaxed), self.terminal.signals.total.load(Relaxed));
+        // indicatif's own estimate starts far too low on a bar that appears midway.
+        run.pace.take_if(|pace| pace.total != total || pace.latest > done);
+        let pace = run.pace.get_or_insert(Pace { since: Instant::now(), first: done, latest: done, total });
+        pace.latest = done;
+        let seconds =
+            pace.since.elapsed().as_secs_f64() * total.saturating_sub(done) as f64 / (done - pace.first) as f64;
+        bar.set_message(
+            Duration::try_from_secs_f64(seconds)
+                .map_or(String::new(), |left| format!(", {} left", HumanDuration(left))),
+        );
         let template = if done < total {
-            "{wide_bar} {percent:>2}% of {human_len} trials, {eta} left"
+            "{wide_bar} {percent:>2}% of {human_len} trials{msg}"
         } else {
             "working for {elapsed} (Ctrl-C stops)"
         };

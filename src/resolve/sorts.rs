@@ -8,7 +8,7 @@ use crate::value::{Kind, Value};
 use rustc_hash::FxHashMap;
 
 /// How many functions deep to look, and at how many items of a constant or nodes of a function.
-const MOST_DEPTH: usize = 3;
+const MOST_DEPTH: usize = 2;
 const MOST_ITEMS: usize = 1_000;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -68,16 +68,20 @@ pub struct Sorts<'p> {
     program: &'p Program,
     /// Those that get a value in just one place, and where that value ends.
     variables: FxHashMap<Variable, (Sort, u32)>,
+    /// How many slots the latest function has.
+    locals: usize,
 }
 
 impl<'p> Sorts<'p> {
     pub fn new(program: &'p Program) -> Self {
-        Sorts { program, variables: FxHashMap::default() }
+        Sorts { program, variables: FxHashMap::default(), locals: 0 }
     }
 
     /// Learns the variables that a function gives their values, in place of the last function's locals.
     pub fn enter(&mut self, function: &Function) {
-        self.variables.retain(|variable, _| variable.slot().is_none());
+        for slot in 0..std::mem::replace(&mut self.locals, function.slots.len()) {
+            self.variables.remove(&Variable::local(slot));
+        }
         let mut writes = FxHashMap::<Variable, usize>::default();
         function.body.nodes().flat_map(Expr::writes).for_each(|variable| *writes.entry(variable).or_default() += 1);
         for node in function.body.nodes() {
@@ -160,7 +164,7 @@ impl<'p> Sorts<'p> {
             ("rolls", [_, roll]) => Sort::list(self.result(roll, depth)),
             ("draw" | "shuffle" | "highest" | "lowest" | "unique" | "without", _) => Sort::list(item()),
             ("runs", _) => {
-                Sort::list(Some(if source()?.kind() == Kind::Coins { Sort::Coins(None) } else { source()? }))
+                Sort::list(source().map(|whole| if whole.kind() == Kind::Coins { Sort::Coins(None) } else { whole }))
             }
             ("choose", _) | ("first" | "last", [_]) => item()?,
             ("map", [_, function]) if matches!(source()?, Sort::List(_)) => Sort::list(self.result(function, depth)),

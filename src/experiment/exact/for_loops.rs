@@ -26,7 +26,7 @@ fn only_reader(program: &Program, function: &Function, statement: &Expr, later: 
             .nodes()
             .all(|node| node.writes().next().is_none() && !matches!(node.op, Op::Break | Op::Continue | Op::Return));
     let is_reader = |code: &Expr| matches!(code.op, Op::For(_)) && code.args[0].op == Op::Local(slot as Slot);
-    let reader = later.iter().position(is_reader).filter(|_| is_movable)?;
+    let reader = is_movable.then(|| later.iter().position(is_reader))??;
     let keeps_inputs = |code: &Expr| code.slots_written().all(|written| roll.slots_read().all(|read| read != written));
     let is_read_once = function.body.slots_read().filter(|&read| read == slot as Slot).count() == 1;
     let is_set_once = function.body.slots_written().filter(|&written| written == slot as Slot).count() == 1;
