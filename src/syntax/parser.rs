@@ -70,9 +70,10 @@ impl<'a> LabelError<'a, Tokens<'a>, Wanted> for Fault {
 
 pub fn parse(lexed: &Lexed, source: &Source) -> (Vec<Expr>, Vec<Fault>) {
     let grammar = Grammar { lexed, source };
-    let mut statements = Recursive::declare();
-    let block = statements.clone().delimited_by(just(Token::OpenBrace), just(Token::CloseBrace)).boxed();
-    statements.define(grammar.statements(grammar.expression(block.clone()), block));
+    let statements = recursive(|statements| {
+        let block = statements.delimited_by(just(Token::OpenBrace), just(Token::CloseBrace)).boxed();
+        grammar.statements(grammar.expression(block.clone()), block)
+    });
     let (script, faults) = statements.parse(&lexed.tokens).into_output_errors();
     (script.unwrap_or_default(), faults)
 }
