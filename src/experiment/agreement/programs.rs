@@ -4,7 +4,7 @@
 //! a function on a number (F), a test of a number (Q) and dice notation (D). Each is written `<N>`.
 
 use rand::rngs::Xoshiro256PlusPlus;
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 
 const PRELUDE: &str = "
@@ -17,6 +17,8 @@ fn even(x) { given x % 2 == 0 or x == 1; x }
 fn again(n) { if n <= 0 { 0 } else { d2 + again(n - 1) } }
 fn open() { if d3 == 3 { 1 + open() } else { 0 } }
 fn apply(f, xs) { sum(map(xs, f)) }
+fn peak(f, xs) { max(map(xs, f) + [0]) }
+fn some(test, xs) { any(xs, test) }
 fn head(xs) { for x in xs { return x }; 0 }
 fn evens(xs) { let n = 0; for x in xs { if x == 3 { continue }; n += x % 2; n -= x }; n }
 fn spelled(xs) { let ys = []; for x in xs { ys += [x] }; first(ys + [0]) }
@@ -30,7 +32,8 @@ const NUMBERS: &[&str] = &[
     "sum(<L>)", "len(<L>)", "max(<L> + [0])", "min([9] + <L>)", "count(<L>, <N>)", "count(<L>, <Q>)", "count(<C>, H)", "len(<C>)",
     "len(unique(<L>))", "len(counts(<L>))", "max(values(counts(<L>)) + [0])", "count(values(counts(<L>)), 2)", "get(counts(<L>), <N>, 0)",
     "sum(highest(<L>, <K>))", "sum(lowest(<L>, <K>))", "first(<L> + [7])", "last([7] + <L>)", "(<L> + [5, 6])[2]", "([5, 6] + <L>)[-2]",
-    "twice(<N>)", "above(<L>, <N>)", "even(<N>)", "again(<K>)", "apply(<F>, <L>)", "head(<L>)", "choose(<L> + [4])", "product(<L>)",
+    "twice(<N>)", "above(<L>, <N>)", "even(<N>)", "again(<K>)", "apply(<F>, <L>)", "peak(<F>, <L>)",
+    "head(<L>)", "choose(<L> + [4])", "product(<L>)",
     "choose([1: 2, 3: 1/2, 4: 0])", "floor(E(d2 + <K>))", "median(<L> + [2])", "floor(mean(<L> + [1]))", "len(runs(<C>))", "len(runs(<L>))",
     "max(map(runs(<C>), len) + [0])", "max([0] + map(runs(<L>), r => len(r)))", "evens(<L>)", "spelled(<L>)", "streak(<L>)",
     "count([1, 3, 3], x => x in <L>)", "len(filter([HT, T], x => x not in <C>))",
@@ -53,7 +56,8 @@ const COINS: &[&str] = &[
 #[rustfmt::skip]
 const TRUTHS: &[&str] = &[
     "<N> < <N>", "<N> == <N>", "<N> <= <N> <= <N>", "(<B> and <B>)", "(<B> or <B>)", "not <B>", "<N> in <L>", "<L> == <L>", "any(<L>, <Q>)",
-    "all(<L>, <Q>)", "H in <C>", "HT in <C>", "HHT in <C>", "contains(<C>, THT)", "contains(<L>, [1, 1, 2])",
+    "all(<L>, <Q>)", "some(<Q>, <L>)",
+    "H in <C>", "HT in <C>", "HHT in <C>", "contains(<C>, THT)", "contains(<L>, [1, 1, 2])",
     "ends_with(<C>, HT)", "starts_with(<C>, T)", "contains(<L>, [1, 2])", "<C> == HT",
     "find(<L>, <N>) == 2", "find(<L>, <Q>) == none", "find(<C>, TH) == 1", "ends_with(<L>, [2])", "chance(1/3)",
 ];
@@ -85,7 +89,11 @@ struct Writer {
 
 pub fn program(seed: u64) -> String {
     let mut writer = Writer { rng: Xoshiro256PlusPlus::seed_from_u64(seed), variables: Default::default() };
-    let lines = if seed.is_multiple_of(3) { writer.sprawling() } else { writer.pipeline() };
+    let lines = match seed % 10 {
+        0 => writer.collecting(),
+        1..4 => writer.sprawling(),
+        _ => writer.pipeline(),
+    };
     format!("{PRELUDE}exact {{\n  {}\n}}\n", lines.join("\n  "))
 }
 
@@ -113,6 +121,25 @@ impl Writer {
         let readers = if self.rng.random_bool(0.3) { TRUTHS } else { NUMBERS };
         lines.push(if self.rng.random_bool(0.3) { "xs".into() } else { self.reading_a_list(readers) });
         lines
+    }
+
+    /// Rolls that are collected as labels, and now and then read in a way that tells them apart.
+    fn collecting(&mut self) -> Vec<String> {
+        #[rustfmt::skip]
+        const STEPS: &[&str] = &[
+            "seen += [@]", "seen += [x]", "x = @", "if x not in seen { seen += [x] }", "if @ in seen { a += 1 }", "a += count(seen, x)",
+            "if x == @ { return a }", "given x in seen or d2 == 1", "seen = [@]", "seen = []", "a += len(unique(seen))", "a += d2",
+        ];
+        const TELLING: &[&str] =
+            &["a += x", "seen += [d2]", "x = 1", "seen = [2]", "if 1 in seen { a += 1 }", "a += sum(seen)"];
+        let roll = self.pick(&["d3", "d4", "2d2", "choose([1, 1, 2, 3, 3])", "choose([1, $1, 2])", "1 + d2", "fresh"]);
+        let mut steps: Vec<_> = (0..self.rng.random_range(1..4)).map(|_| self.pick(STEPS)).collect();
+        steps.push(if self.rng.random_bool(0.4) { self.pick(TELLING) } else { STEPS[1] });
+        steps.shuffle(&mut self.rng);
+        let result = self.pick(&["a", "len(unique(seen))", "[a, len(seen), x in seen]"]);
+        let lines =
+            ["let a = 0; let seen = []; let x = @", &format!("repeat 2 {{ {}; x = @ }}", steps.join("; ")), result];
+        lines.map(|line| line.replace('@', roll)).into()
     }
 
     fn reading_a_list(&mut self, templates: &[&'static str]) -> String {

@@ -1,12 +1,14 @@
 //! Lowers a function to steps. Whatever neither rolls nor jumps stays one expression, for the walker to evaluate.
 
 use super::for_loops::with_rolls_in_their_loops;
-use super::steps::{Action, Loop, Step};
+use super::steps::{Action, Loop, Marks, Step};
+use super::symmetry::label_rolls;
 use crate::diagnostic::{Cause, Span};
 use crate::library::{self, Builtin};
 use crate::resolve::program::{Expr, Function, Op, Program, Slot, Variable};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::Value;
+use rustc_hash::FxHashMap;
 
 pub struct Lowered {
     pub steps: Vec<Step>,
@@ -18,7 +20,13 @@ pub struct Lowered {
 
 pub fn lower(program: &Program, function: &Function) -> Lowered {
     let own = function.slots.len();
-    let mut lowering = Lowering { program, steps: Vec::new(), next_slot: own, slots: own };
+    let mut lowering = Lowering {
+        program,
+        label_rolls: label_rolls(program, function),
+        steps: Vec::new(),
+        next_slot: own,
+        slots: own,
+    };
     lowering.finish(&with_rolls_in_their_loops(program, function, &function.body));
     let mut is_carried = vec![false; lowering.slots];
     for node in function.body.nodes().filter(|node| is_loop(node)) {
@@ -63,6 +71,7 @@ fn opening(word: &str, span: Span) -> Span {
 
 struct Lowering<'p> {
     program: &'p Program,
+    label_rolls: FxHashMap<Span, Vec<Slot>>,
     /// The block being filled.
     steps: Vec<Step>,
     next_slot: Slot,
@@ -205,7 +214,9 @@ impl Lowering<'_> {
                 }
                 let target = self.temporary();
                 if !self.rolling_function_over_items(&node, target) {
-                    self.emit(Action::Roll { target, roll: node });
+                    let marks =
+                        Marks { labels: self.label_rolls.get(&span).cloned().unwrap_or_default(), ..Marks::default() };
+                    self.steps.push(Step { action: Action::Roll { target, roll: node }, marks });
                 }
                 local(target, span)
             }

@@ -16,6 +16,7 @@ mod order;
 mod propagate;
 mod reading;
 mod steps;
+mod symmetry;
 
 use crate::chance::chooser::Chooser;
 use crate::chance::odds::{Effort, Odds, Pass};

@@ -173,7 +173,12 @@ impl<P: Clone + PartialEq> View<P> {
             start => start.flatten(),
         };
         let stages: Vec<_> = self.stages.iter().map_while(|(stage, probe)| Some((*stage, convert(probe)?))).collect();
-        let summary = (stages.len() == self.stages.len()).then(|| self.summary.convert(convert)).flatten();
+        let summary = match (&self.stages[stages.len()..], &self.summary) {
+            ([], summary) => summary.convert(convert),
+            // `x in xs`, for an x that is not known yet.
+            ([(Stage::Equals, _)], Summary::Max) => Some(Summary::Set),
+            _ => None,
+        };
         View { start, stages, summary: summary.unwrap_or_else(|| self.summary.widest()), seeking: self.seeking }
     }
 }

@@ -27,7 +27,7 @@ pub fn substituted(expr: &Expr, replacement: &dyn Fn(Slot) -> Option<Expr>) -> O
 }
 
 /// Without its spans, so that two mentions of the same thing make one view.
-fn probe(expr: &Expr) -> Rc<Expr> {
+pub fn probe(expr: &Expr) -> Rc<Expr> {
     fn unplaced(expr: &Expr) -> Expr {
         Expr::new(expr.op.clone(), expr.args.iter().map(unplaced), Default::default())
     }

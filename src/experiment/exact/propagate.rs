@@ -3,12 +3,14 @@
 
 use super::need::{Need, Reading};
 use super::steps::{Action, Marks, Step};
+use super::symmetry::with_new_faces_joined;
 use super::{Engine, Outcomes};
 use crate::chance::odds::{Mixture, Odds};
 use crate::diagnostic::{Cause, Result};
 use crate::resolve::program::{Expr, Function, Op, Slot};
 use crate::value::Value;
 use dashu_int::UBig;
+use std::rc::Rc;
 
 /// The value of each slot.
 pub type State = Vec<Value>;
@@ -143,6 +145,13 @@ impl Engine<'_, '_> {
                 None => engine.walker.meter.spend(20).and_then(|()| engine.outcomes(roll, &marks.need, &mut state))?,
             };
             engine.effort().products(outcomes.len(), bits, outcomes.bits())?;
+            last = Some(outcomes.clone());
+            let outcomes = if marks.labels.is_empty() {
+                outcomes
+            } else {
+                engine.walker.meter.spend(marks.labels.iter().map(|&slot| 4 * state[slot].size()).sum())?;
+                Rc::new(with_new_faces_joined(&outcomes, &marks.labels, &state))
+            };
             engine.walker.meter.spend((outcomes.len() * (6 + state.len())) as u64)?;
             let (state, part) = (cleared(state, &marks.dead), next.over(&outcomes.denominator));
             let before = part.len();
@@ -158,9 +167,7 @@ impl Engine<'_, '_> {
                 part.add(state, &*weight * ways);
             }
             states += part.len() - before;
-            engine.effort().room(states, bits + outcomes.bits(), state.len() as u64 + 2)?;
-            last = Some(outcomes);
-            Ok(())
+            engine.effort().room(states, bits + outcomes.bits(), state.len() as u64 + 2)
         });
         if let Err(failure) = done {
             let failure = self.blame_states(failure, exits.function, next.keys(), None);

@@ -19,6 +19,8 @@ pub struct Marks {
     pub need: Need,
     /// The slots that nothing reads afterwards. Clearing them is what lets states merge.
     pub dead: Vec<Slot>,
+    /// For a roll whose faces are mere labels, the slots that hold the earlier ones. Filled in by `lower`.
+    pub labels: Vec<Slot>,
 }
 
 /// No expression here jumps, and only that of `Roll` rolls, and then not in its arguments.
