@@ -110,7 +110,7 @@ impl Walker<'_> {
 
     #[inline(never)]
     fn update(&mut self, variable: Variable, operator: Operator, expr: &Expr) -> Flow<()> {
-        if let (Operator::Add, Op::List, [item]) = (operator, &expr.args[0].op, &*expr.args[0].args) {
+        if let Some((_, item)) = expr.appends() {
             return self.push(variable, item, expr.span);
         }
         let right = self.operand(&expr.args[0])?;

@@ -5,6 +5,7 @@ use super::{Builtin, Context, list_of, row, text, text_of};
 use crate::diagnostic::{Result, error};
 use crate::encoding;
 use crate::value::{Value, format};
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::Cursor;
 
@@ -48,7 +49,10 @@ fn read(cx: &mut dyn Context, path: &Value) -> Result<String> {
 }
 
 /// In `Ann, "5"` the quote would not count, as it is not the first character of its cell. The length stays the same.
-fn with_quotes_first(content: &str, separator: u8) -> Vec<u8> {
+fn with_quotes_first(content: &str, separator: u8) -> Cow<'_, [u8]> {
+    if !content.contains(" \"") {
+        return content.as_bytes().into();
+    }
     let (mut bytes, mut cell_start, mut is_quoted) = (content.as_bytes().to_vec(), Some(0), false);
     for at in 0..bytes.len() {
         match (bytes[at], cell_start) {
@@ -62,10 +66,10 @@ fn with_quotes_first(content: &str, separator: u8) -> Vec<u8> {
             _ => cell_start = None,
         }
     }
-    bytes
+    bytes.into()
 }
 
-fn records(content: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord> + use<> {
+fn records(content: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord> {
     let mut builder = csv::ReaderBuilder::new();
     builder.has_headers(false).flexible(true).trim(csv::Trim::All).delimiter(separator);
     // Reading cannot fail: the bytes are in memory, and are UTF-8.

@@ -180,7 +180,6 @@ impl Resolver<'_> {
             unreachable!("a function is being resolved")
         };
         let (captures, copied) = captures.into_iter().unzip();
-
         self.program.functions.push(Function { name, parameters, captures, slots, body, effects: Effects::default() });
         (self.program.functions.len() - 1, copied)
     }

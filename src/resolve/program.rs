@@ -194,6 +194,22 @@ impl Expr {
         one.into_iter().chain(several.iter().copied())
     }
 
+    /// The variables that this node itself reads or changes.
+    pub fn touches(&self) -> impl Iterator<Item = Variable> {
+        self.reads().into_iter().chain(self.writes())
+    }
+
+    pub fn writes_or_jumps(&self) -> bool {
+        self.writes().next().is_some() || matches!(self.op, Op::Break | Op::Continue | Op::Return)
+    }
+
+    /// The variable and the item, if this is `xs += [item]`.
+    #[inline]
+    pub fn appends(&self) -> Option<(Variable, &Expr)> {
+        let (&Op::Update(variable, Operator::Add), [more]) = (&self.op, &*self.args) else { return None };
+        if let (Op::List, [item]) = (&more.op, &*more.args) { Some((variable, item)) } else { None }
+    }
+
     pub fn slots_read(&self) -> impl Iterator<Item = Slot> {
         self.nodes().filter_map(|node| node.reads()?.slot())
     }

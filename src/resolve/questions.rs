@@ -90,21 +90,21 @@ impl Questions<'_> {
             return None;
         };
         let (source, target) = (self.text(items), self.text(target));
-        let unbroken = format!("for an unbroken run, write `contains({source}, {target})`");
+        let unbroken = || format!("for an unbroken run, write `contains({source}, {target})`");
         let mistake =
-            error(format!("this looks at one item of `{source}` at a time, and none can be {}", described(value)));
+            || error(format!("this looks at one item of `{source}` at a time, and none can be {}", described(value)));
         let mistake = match (&*item, Sort::of_value(value)) {
             (item, _) if let Some(found) = no_such_card(item, value) => return Some(found),
-            (Sort::Coins(Some(1)), Sort::Coins(Some(2..))) => mistake.hint(unbroken),
+            (Sort::Coins(Some(1)), Sort::Coins(Some(2..))) => mistake().hint(unbroken()),
             (Sort::Letter, _) if value.as_text()?.chars().count() > 1 => {
-                mistake.hint(format!("for a word, write `{target} in join({source}, \"\")`"))
+                mistake().hint(format!("for a word, write `{target} in join({source}, \"\")`"))
             }
             (Sort::Coins(None) | Sort::List(_), Sort::Plain(Kind::Number)) => {
-                mistake.hint(format!("for their lengths, write `map({source}, len)`"))
+                mistake().hint(format!("for their lengths, write `map({source}, len)`"))
             }
-            (item, Sort::List(_)) if item.kind() != Kind::List => mistake
+            (item, Sort::List(_)) if item.kind() != Kind::List => mistake()
                 .hint(format!("for any of several, give a test: `count({source}, x => x in {target})`"))
-                .hint(unbroken),
+                .hint(unbroken()),
             _ => return None,
         };
         (self.is_rolled)(items).then_some(mistake)

@@ -6,7 +6,7 @@ use super::sorts::Sorts;
 use crate::diagnostic::{Diagnostic, Span, warning};
 use crate::sources::Source;
 use crate::syntax::ast::{Comparison, Form};
-use crate::value::Value;
+use crate::value::{Value, slips};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The statement that rolled each variable's value.
@@ -119,7 +119,7 @@ fn nothing_random(program: &Program, function: &Function, node: &Expr, rolled: &
     else {
         let is_uncalled = matches!(program.functions[block].body.op, Op::Global(global) if !program.globals[global].functions.is_empty());
         return Some(found.hint(if is_uncalled {
-            "to use a function's result, call it: `f()`"
+            slips::CALL_THE_FUNCTION
         } else {
             "roll inside it, as in `P(d6 == 6)`"
         }));

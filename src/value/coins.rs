@@ -42,6 +42,11 @@ pub fn from_flips(tails: impl IntoIterator<Item = bool>) -> Value {
     }
 }
 
+/// Single coins as one run.
+pub fn from_items(items: &[Value]) -> Value {
+    from_flips(items.iter().map(|flip| *flip == TAILS))
+}
+
 /// Reads a run of the capitals `H` and `T`.
 pub fn parse(text: &str) -> Option<Value> {
     let is_coins = !text.is_empty() && text.bytes().all(|letter| matches!(letter, b'H' | b'T'));

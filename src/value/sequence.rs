@@ -129,7 +129,7 @@ impl<'a> Sequence<'a> {
     pub fn with_items(self, items: Vec<Value>) -> Result<Value> {
         match self {
             Sequence::Items(_) | Sequence::Range { .. } => Value::list(items),
-            Sequence::Coins(_) => Ok(coins::from_flips(items.iter().map(|flip| *flip == coins::TAILS))),
+            Sequence::Coins(_) => Ok(coins::from_items(&items)),
             Sequence::Text(_) => Value::text(items.iter().filter_map(Value::as_text).collect::<String>()),
         }
     }
@@ -190,7 +190,6 @@ pub fn tally(mut items: Vec<Value>) -> Vec<(Value, usize)> {
 pub fn sort(items: &mut [Value]) {
     if items.iter().all(|item| matches!(item, Value::Int(_))) {
         // Bare integers sort without branches, and several times faster.
-
         let mut numbers: smallvec::SmallVec<[i64; 32]> = items.iter().map(|item| item.as_int().unwrap_or(0)).collect();
         numbers.sort_unstable();
         items.iter_mut().zip(&numbers).for_each(|(item, &number)| *item = Value::Int(number));

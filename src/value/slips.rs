@@ -4,6 +4,7 @@ use super::format::{brief, described};
 use super::{Kind, Value, card, coins, parse};
 use crate::diagnostic::{Diagnostic, Result, error};
 
+pub const CALL_THE_FUNCTION: &str = "to use a function's result, call it: `f()`";
 pub const DICE_ARE_A_TOTAL: &str = "dice give their total; `rolls(2, d6)` gives a list of the two";
 
 /// Refuses `==` between values of different kinds when one is plainly a misspelling of the other's kind.
@@ -55,7 +56,7 @@ fn mismatch(odd: &Value, other: &Value) -> Option<String> {
     let hint = match (odd.kind(), other.kind()) {
         (_, Kind::None) => return None,
         (Kind::Distribution, _) => "ask a distribution with `prob(d, value)` or `mean(d)`",
-        (Kind::Function, _) => "to use a function's result, call it: `f()`",
+        (Kind::Function, _) => CALL_THE_FUNCTION,
         (Kind::List, Kind::Coins) if is_list_of_coins() => "write coins as `HHT` or `flips(3)`, and not as a list",
         (Kind::Coins, _) if matches!(other, Value::Int(0 | 1) | Value::True | Value::False) => "a coin is `H` or `T`",
         (Kind::Card, Kind::Number) => "compare the card's rank: `rank(card) == 14`",
@@ -103,7 +104,7 @@ pub fn conversion_hint(value: &Value) -> Option<&'static str> {
         Kind::Distribution => {
             "`mean(d)` and `prob(d, value)` are numbers, `outcomes(d)` is a list, and `choose(d)` rolls it"
         }
-        Kind::Function => "to use a function's result, call it: `f()`",
+        Kind::Function => CALL_THE_FUNCTION,
         Kind::None => "a block gives `none` when its last line is no value, and so does an `if` without `else`",
         _ => return None,
     })

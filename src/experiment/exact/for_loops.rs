@@ -22,9 +22,7 @@ fn only_reader(program: &Program, function: &Function, statement: &Expr, later: 
     let (&Op::Set(Variable::Local(slot)), [roll]) = (&statement.op, &*statement.args) else { return None };
     let is_movable = matches!(roll.builtin_name(), Some("rolls" | "flips"))
         && !program.effects(roll).rejects
-        && roll
-            .nodes()
-            .all(|node| node.writes().next().is_none() && !matches!(node.op, Op::Break | Op::Continue | Op::Return));
+        && !roll.nodes().any(Expr::writes_or_jumps);
     let is_reader = |code: &Expr| matches!(code.op, Op::For(_)) && code.args[0].op == Op::Local(slot as Slot);
     let reader = is_movable.then(|| later.iter().position(is_reader))??;
     let keeps_inputs = |code: &Expr| code.slots_written().all(|written| roll.slots_read().all(|read| read != written));
@@ -42,7 +40,7 @@ pub fn ignores_order(program: &Program, function: &Function, a_loop: &Expr) -> b
     let is_harmless = |node: &Expr| match node.op {
         Op::Update(_, Operator::Add | Operator::Subtract) => true,
         Op::Break | Op::Return | Op::While | Op::Until => false,
-        _ => !node.reads().into_iter().chain(node.writes()).any(is_total),
+        _ => !node.touches().any(is_total),
     };
     // `+=` on a list or a text does depend on the order.
     let is_number = |slot: &Slot| {

@@ -72,11 +72,7 @@ impl Trails {
 }
 
 pub fn sequence(kind: Kind, items: Vec<Value>) -> Result<Value> {
-    if kind == Kind::Coins {
-        Ok(coins::from_flips(items.iter().map(|flip| *flip == coins::TAILS)))
-    } else {
-        Value::list(items)
-    }
+    if kind == Kind::Coins { Ok(coins::from_items(&items)) } else { Value::list(items) }
 }
 
 pub fn size(digest: &Digest) -> u64 {

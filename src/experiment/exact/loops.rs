@@ -18,6 +18,7 @@ use std::collections::hash_map::Entry;
 
 /// Exploring this many takes about half a second, which an endless loop wastes before it is stepped.
 const MOST_CHAIN_STATES: u64 = 200_000;
+/// A sequence that has grown by more items than this is taken to grow for ever.
 const LONGEST_HISTORY: usize = 250;
 /// A counted loop keeps exact weights until they are this long: some ten thousand digits.
 const LONGEST_EXACT_BITS: usize = 1 << 15;

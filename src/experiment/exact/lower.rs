@@ -40,7 +40,7 @@ pub fn is_loop(expr: &Expr) -> bool {
 }
 
 fn is_statement(expr: &Expr) -> bool {
-    is_loop(expr) || expr.writes().next().is_some() || matches!(expr.op, Op::Break | Op::Continue | Op::Return)
+    is_loop(expr) || expr.writes_or_jumps()
 }
 
 // The checks that the walker's own loops make, as expressions.

@@ -95,10 +95,8 @@ impl Analysis<'_, '_> {
 
     /// Whether evaluating it early, and again, changes nothing.
     pub(super) fn can_probe(&self, expr: &Expr) -> bool {
-        let is_simple =
-            |node: &Expr| node.writes().next().is_none() && !matches!(node.op, Op::Break | Op::Continue | Op::Return);
         expr.nodes().nth(LARGEST_PROBE).is_none()
-            && expr.nodes().all(is_simple)
+            && !expr.nodes().any(Expr::writes_or_jumps)
             && self.program.effects(expr) == Default::default()
     }
 

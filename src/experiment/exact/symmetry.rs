@@ -19,7 +19,7 @@ const MOST_LISTS: usize = 8;
 
 /// For each such roll, the slots that hold its earlier faces.
 pub fn label_rolls(program: &Program, function: &Function) -> FxHashMap<Span, Vec<Slot>> {
-    let lists: BTreeSet<Slot> = function.body.nodes().filter_map(|node| Some(appended(node)?.0)).collect();
+    let lists: BTreeSet<Slot> = function.body.nodes().filter_map(|node| node.appends()?.0.slot()).collect();
     let mut found = FxHashMap::default();
     for list in lists.into_iter().filter(|&list| list >= function.parameters).take(MOST_LISTS) {
         let mut search = Search { program, function, list, labels: Vec::new(), rolls: Vec::new() };
@@ -59,13 +59,6 @@ pub fn with_new_faces_joined(outcomes: &Outcomes, slots: &[Slot], state: &State)
     joined
 }
 
-/// The list and the item of `list += [item]`.
-fn appended(node: &Expr) -> Option<(Slot, &Expr)> {
-    let Op::Update(variable, Operator::Add) = node.op else { return None };
-    let (Op::List, [item]) = (&node.args[0].op, &*node.args[0].args) else { return None };
-    Some((variable.slot()?, item))
-}
-
 struct Search<'f> {
     program: &'f Program,
     function: &'f Function,
@@ -77,17 +70,20 @@ struct Search<'f> {
 impl<'f> Search<'f> {
     /// The `x` of `list = [x]`, `list += [x]`, `x in list` or `count(list, x)`.
     fn label_beside_list(&self, node: &'f Expr) -> Option<&'f Expr> {
-        let is_list = |expr: &Expr| expr.op == Op::Local(self.list);
         match (&node.op, &*node.args) {
-            (Op::Compare(Comparison::In | Comparison::NotIn), [label, list]) if is_list(list) => Some(label),
-            (_, [list, label]) if is_list(list) && node.builtin_name() == Some("count") => Some(label),
+            (Op::Compare(Comparison::In | Comparison::NotIn), [label, list]) if self.is_list(list) => Some(label),
+            (_, [list, label]) if self.is_list(list) && node.builtin_name() == Some("count") => Some(label),
             (Op::Set(variable), [Expr { op: Op::List, args, .. }])
                 if variable.slot() == Some(self.list) && args.len() == 1 =>
             {
                 args.first()
             }
-            _ => appended(node).filter(|&(list, _)| list == self.list).map(|(_, label)| label),
+            _ => node.appends().filter(|(list, _)| list.slot() == Some(self.list)).map(|(_, label)| label),
         }
+    }
+
+    fn is_list(&self, expr: &Expr) -> bool {
+        expr.op == Op::Local(self.list)
     }
 
     fn holds_label(&self, variable: Variable) -> bool {
@@ -118,12 +114,13 @@ impl<'f> Search<'f> {
         if let Some(label) = self.label_beside_list(code) {
             return self.is_label(label);
         }
-        let is_list = |expr: &Expr| expr.op == Op::Local(self.list);
         let is_grouped_list =
-            |expr: &Expr| matches!(expr.builtin_name(), Some("unique" | "counts")) && is_list(&expr.args[0]);
+            |expr: &Expr| matches!(expr.builtin_name(), Some("unique" | "counts")) && self.is_list(&expr.args[0]);
         let reads_label = |expr: &Expr| matches!(expr.op, Op::Local(slot) if self.labels.contains(&slot));
         match (&code.op, &*code.args) {
-            (_, [items]) if code.builtin_name() == Some("len") && (is_list(items) || is_grouped_list(items)) => true,
+            (_, [items]) if code.builtin_name() == Some("len") && (self.is_list(items) || is_grouped_list(items)) => {
+                true
+            }
             (Op::Set(variable), [value]) if variable.slot() == Some(self.list) => {
                 self.program.value_of(value).is_some_and(|value| value.kind() == Kind::List && value.size() == 1)
             }
@@ -135,8 +132,7 @@ impl<'f> Search<'f> {
             }
             _ => {
                 let is_ours = |variable: Variable| variable.slot() == Some(self.list) || self.holds_label(variable);
-                !code.reads().into_iter().chain(code.writes()).any(is_ours)
-                    && code.args.iter().all(|arg| self.is_symmetric(arg))
+                !code.touches().any(is_ours) && code.args.iter().all(|arg| self.is_symmetric(arg))
             }
         }
     }
