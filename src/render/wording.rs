@@ -44,7 +44,7 @@ pub fn shown(value: &Value) -> String {
                 _ if text.contains('/') && text.len() > LONGEST_FRACTION => {
                     format!(
                         "≈ {decimal} (a fraction of {}, which `print` writes whole)",
-                        counted(text.len() - 1, "digit")
+                        counted(text.bytes().filter(u8::is_ascii_digit).count(), "digit")
                     )
                 }
                 _ if text.contains('/') => format!("{text} {} {decimal}", if is_complete { "=" } else { "≈" }),
