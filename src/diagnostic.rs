@@ -25,17 +25,28 @@ impl Span {
     }
 }
 
-/// Why evaluation stopped. The last three steer an experiment and never reach the user.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Cause {
+pub enum Level {
+    #[default]
+    Error,
+    Warning,
+}
+
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Failure {
     #[default]
     Mistake,
-    /// An argument of the wrong kind, which the built-in's signature explains.
+    /// An argument of the wrong kind, which the built-in's row explains.
     WrongKind,
-    Warning,
     /// Ctrl-C, a timeout, the memory limit or a closed pipe.
     Stopped,
     OverBudget,
+}
+
+/// Cuts a run short in order to steer an experiment, and never reaches the user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
     /// A `given` did not hold.
     Rejected,
     /// A replay reached a choice that its script does not hold yet.
@@ -46,7 +57,10 @@ pub enum Cause {
 
 #[derive(Clone, Debug, Default)]
 pub struct Details {
-    pub cause: Cause,
+    pub level: Level,
+    pub cause: Failure,
+    /// With one of these nothing went wrong: it only unwinds by the same road as an error.
+    pub signal: Option<Signal>,
     pub message: String,
     pub span: Option<Span>,
     /// The words under `span`.
@@ -69,15 +83,22 @@ pub fn error(message: impl Into<String>) -> Diagnostic {
 }
 
 pub fn warning(message: impl Into<String>) -> Diagnostic {
-    error(message).because(Cause::Warning)
+    Diagnostic(Box::new(Details { level: Level::Warning, message: message.into(), ..Details::default() }))
 }
 
-pub fn signal(cause: Cause) -> Diagnostic {
-    Diagnostic(Box::new(Details { cause, ..Details::default() }))
+pub fn signal(signal: Signal) -> Diagnostic {
+    Diagnostic(Box::new(Details { signal: Some(signal), ..Details::default() }))
+}
+
+/// A failure that whoever catches it will put into words.
+impl From<Failure> for Diagnostic {
+    fn from(cause: Failure) -> Diagnostic {
+        error("").because(cause)
+    }
 }
 
 impl Diagnostic {
-    pub fn because(mut self, cause: Cause) -> Self {
+    pub fn because(mut self, cause: Failure) -> Self {
         self.cause = cause;
         self
     }
@@ -113,12 +134,16 @@ impl Diagnostic {
         self
     }
 
+    pub fn is(&self, signal: Signal) -> bool {
+        self.signal == Some(signal)
+    }
+
     pub fn is_mistake(&self) -> bool {
-        matches!(self.cause, Cause::Mistake | Cause::WrongKind)
+        self.signal.is_none() && matches!(self.cause, Failure::Mistake | Failure::WrongKind)
     }
 
     pub fn is_warning(&self) -> bool {
-        self.cause == Cause::Warning
+        self.level == Level::Warning
     }
 }
 

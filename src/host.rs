@@ -5,7 +5,7 @@ use crate::value::Value;
 use dashu_ratio::RBig;
 use std::io;
 
-pub trait Host: Sync {
+pub trait Frontend: Sync {
     fn emit(&self, event: Event) -> Result<()>;
     /// One line, without its end.
     fn input(&self, prompt: &str) -> Result<String>;

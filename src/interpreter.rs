@@ -1,6 +1,6 @@
 //! The library's public face. It is kept tiny, because every item here is a promise to later versions.
 
-use crate::diagnostic::{self, Cause, Diagnostic, error};
+use crate::diagnostic::{self, Diagnostic, Failure, error};
 use crate::eval::Settings;
 use crate::host::{self, Event};
 use crate::render::{self, Style};
@@ -70,7 +70,7 @@ impl Interpreter {
 
 struct Adapter<'a>(&'a dyn Host);
 
-impl host::Host for Adapter<'_> {
+impl host::Frontend for Adapter<'_> {
     fn emit(&self, event: Event) -> diagnostic::Result<()> {
         self.0.write(&render::text::event(&event, Style::PLAIN));
         Ok(())
@@ -85,6 +85,6 @@ impl host::Host for Adapter<'_> {
     }
 
     fn check_in(&self) -> diagnostic::Result<()> {
-        if self.0.should_stop() { Err(error("the run was stopped").because(Cause::Stopped)) } else { Ok(()) }
+        if self.0.should_stop() { Err(error("the run was stopped").because(Failure::Stopped)) } else { Ok(()) }
     }
 }

@@ -41,6 +41,9 @@ mod chance;
 
 mod library;
 
+mod ir;
+
+mod lint;
 mod resolve;
 
 mod eval;

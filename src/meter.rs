@@ -1,8 +1,8 @@
 //! Counts work, so that a budget means the same on every machine, and looks up now and then to see if the run
 //! should stop. A unit is very roughly ten nanoseconds. Never reads a clock.
 
-use crate::diagnostic::{Cause, Result, signal};
-use crate::host::Host;
+use crate::diagnostic::{Failure, Result, Signal, signal};
+use crate::host::Frontend;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The work between two looks.
@@ -12,13 +12,13 @@ pub struct Meter<'a> {
     left_in_stretch: i64,
     before_stretch: u64,
     limit: u64,
-    host: &'a dyn Host,
+    host: &'a dyn Frontend,
     /// On a worker: the first trial known to have failed, and the first of the trials being run.
     pub race: Option<(&'a AtomicU64, u64)>,
 }
 
 impl<'a> Meter<'a> {
-    pub fn new(host: &'a dyn Host) -> Self {
+    pub fn new(host: &'a dyn Frontend) -> Self {
         Meter { left_in_stretch: STRETCH, before_stretch: 0, limit: u64::MAX, host, race: None }
     }
 
@@ -57,8 +57,8 @@ impl<'a> Meter<'a> {
         self.start_stretch();
         self.host.check_in()?;
         match self.race {
-            Some((first_failure, own)) if first_failure.load(Relaxed) < own => Err(signal(Cause::Abandoned)),
-            _ if self.before_stretch > self.limit => Err(signal(Cause::OverBudget)),
+            Some((first_failure, own)) if first_failure.load(Relaxed) < own => Err(signal(Signal::Abandoned)),
+            _ if self.before_stretch > self.limit => Err(Failure::OverBudget.into()),
             _ => Ok(()),
         }
     }

@@ -3,8 +3,8 @@
 use crate::chance::chooser::Chooser;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::eval::{Binding, Settings, Walker, World};
-use crate::host::Host;
-use crate::resolve::program::{FunctionId, Global, Program};
+use crate::host::Frontend;
+use crate::ir::tree::{FunctionId, Global, Program};
 use crate::sources::Sources;
 use crate::value::Value;
 use crate::{experiment, resolve, syntax};
@@ -66,7 +66,7 @@ impl Session {
         Err(errors)
     }
 
-    pub fn run(&mut self, entry: Checked, times: u64, host: &dyn Host) -> Result<()> {
+    pub fn run(&mut self, entry: Checked, times: u64, host: &dyn Frontend) -> Result<()> {
         let (program, sources, settings) = (&self.program, &self.sources, &self.settings);
         let world = World { program, sources, host, settings, experiments: experiment::run };
         let mut walker =

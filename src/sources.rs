@@ -5,14 +5,14 @@ use crate::encoding::with_plain_line_ends;
 use crate::limits;
 
 #[derive(Clone, Debug)]
-pub struct Source {
+pub struct SourceFile {
     pub name: String,
     pub text: String,
     /// The session-wide offset of the first byte.
     pub base: usize,
 }
 
-impl Source {
+impl SourceFile {
     pub fn slice(&self, span: Span) -> &str {
         self.text.get(span.start as usize - self.base..span.end as usize - self.base).unwrap_or_default()
     }
@@ -34,10 +34,10 @@ impl Source {
 }
 
 #[derive(Debug, Default)]
-pub struct Sources(Vec<Source>);
+pub struct Sources(Vec<SourceFile>);
 
 impl Sources {
-    pub fn add(&mut self, name: &str, text: &str) -> Result<&Source> {
+    pub fn add(&mut self, name: &str, text: &str) -> Result<&SourceFile> {
         limits::check_text(text.len())?;
         // The gap keeps a span at the very end of one source out of the next.
         let base = self.0.last().map_or(0, |last| last.base + last.text.len() + 1);
@@ -45,11 +45,11 @@ impl Sources {
             return Err(error("this session has read too much code").hint("start a new one"));
         }
         let text = with_plain_line_ends(text.trim_start_matches('\u{feff}'));
-        self.0.push(Source { name: name.into(), text, base });
+        self.0.push(SourceFile { name: name.into(), text, base });
         Ok(&self.0[self.0.len() - 1])
     }
 
-    pub fn holding(&self, span: Span) -> &Source {
+    pub fn holding(&self, span: Span) -> &SourceFile {
         &self.0[self.0.partition_point(|source| source.base <= span.start as usize) - 1]
     }
 

@@ -3,7 +3,7 @@
 
 use super::sample::{self, Rng};
 use super::source::{Choices, Source};
-use crate::diagnostic::{Cause, Result, Span, signal};
+use crate::diagnostic::{Result, Signal, Span, signal};
 use crate::meter::Meter;
 use crate::value::{Value, coins, format};
 use rand::{Rng as _, SeedableRng};
@@ -170,7 +170,7 @@ impl Replay {
     pub fn answer(&mut self, request: impl FnOnce() -> Request) -> Result<Value> {
         let Some(choice) = self.script.get(self.position) else {
             self.request = Some(request());
-            return Err(signal(Cause::Suspended));
+            return Err(signal(Signal::Suspended));
         };
         self.position += 1;
         Ok(choice.clone())

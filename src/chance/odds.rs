@@ -1,7 +1,7 @@
 //! Tables of whole-number weights over one denominator, which is 60 to 100 times faster than a fraction for each
 //! entry. Weights are only ever rounded down, so what a table lacks of its denominator bounds its error.
 
-use crate::diagnostic::{Cause, Result, signal};
+use crate::diagnostic::{Failure, Result};
 use crate::limits;
 use crate::meter::Meter;
 use crate::value::Value;
@@ -60,7 +60,7 @@ impl Effort<'_, '_> {
         if entries as u64 > self.pass.scaled(limits::EXACT_STATES)
             || bytes > self.pass.scaled(limits::EXACT_TABLE_BYTES)
         {
-            return Err(signal(Cause::OverBudget));
+            return Err(Failure::OverBudget.into());
         }
         Ok(())
     }

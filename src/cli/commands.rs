@@ -1,7 +1,7 @@
 //! What each command does.
 
 use super::arguments::{Arguments, Command, Options};
-use super::runner::{Failure, Runner};
+use super::runner::{Abort, Runner};
 use super::terminal::{self, Stream};
 use super::{Status, examples, files, repl};
 use crate::diagnostic::{Result, closest};
@@ -113,7 +113,7 @@ fn roll(options: Options, expressions: &[String], times: u64) -> Status {
 fn odds(options: Options, expressions: &[String]) -> Status {
     let mut runner = Runner::new(options);
     // Checked as they were typed, so that a slip is not shown inside code that the user never wrote.
-    let checked: Result<(), Failure> =
+    let checked: Result<(), Abort> =
         expressions.iter().try_for_each(|expression| runner.check("odds", expression).map(drop));
     let blocks =
         expressions.iter().map(|code| format!("exact {{ {code}{}}}", if code.contains('#') { "\n" } else { " " }));

@@ -2,14 +2,14 @@
 
 use super::arguments::{Format, Options};
 use super::editor::{self, Cancelled, Editor};
-use super::runner::{Failure, Runner};
+use super::runner::{Abort, Runner};
 use super::terminal::{self, Stream};
 use super::{Status, files};
 use crate::diagnostic::{Result, clipped, closest, counted, error};
 use crate::encoding;
 use crate::eval::Binding;
+use crate::ir::tree::{Global, Role};
 use crate::render::manual;
-use crate::resolve::program::{Global, Role};
 use crate::session::Session;
 use crate::syntax::token::leading_word;
 use crate::value::format;
@@ -55,25 +55,25 @@ pub fn run(options: Options) -> Status {
 }
 
 impl Repl {
-    fn converse(&mut self) -> Result<(), Failure> {
+    fn converse(&mut self) -> Result<(), Abort> {
         while !self.has_quit
             && let Some(entry) = self.read()?
         {
             let result = match entry.trim().strip_prefix(':') {
                 Some(command) => self.command(command).map_err(|failure| {
                     if terminal::is_closed_pipe(&failure) {
-                        return Failure::ClosedPipe;
+                        return Abort::ClosedPipe;
                     }
                     self.runner.report(&[failure]);
-                    Failure::Error
+                    Abort::Error
                 }),
                 None => self.enter("entry", &entry),
             };
             match result {
-                Err(Failure::ClosedPipe) => return result,
+                Err(Abort::ClosedPipe) => return result,
                 // With piped input there is nobody at a prompt to return to.
-                Err(Failure::Interrupted) if !io::stdin().is_terminal() => return result,
-                Err(Failure::Error) if self.editor.is_none() && editor::is_unfinished(&entry) => return result,
+                Err(Abort::Interrupted) if !io::stdin().is_terminal() => return result,
+                Err(Abort::Error) if self.editor.is_none() && editor::is_unfinished(&entry) => return result,
                 _ => {}
             }
         }
@@ -81,7 +81,7 @@ impl Repl {
     }
 
     /// `None` at the end of the input.
-    fn read(&mut self) -> Result<Option<String>, Failure> {
+    fn read(&mut self) -> Result<Option<String>, Abort> {
         if let Some(editor) = &mut self.editor {
             let own_names = self.runner.session.globals().map(|(global, _)| global.declaration.name.clone()).collect();
             return Ok(editor.read(own_names).unwrap_or_else(|Cancelled| Some(String::new())));
@@ -91,7 +91,7 @@ impl Repl {
         self.runner.watcher.end();
         entry.map_err(|failure| {
             self.runner.report(&[failure]);
-            Failure::Error
+            Abort::Error
         })
     }
 
@@ -112,7 +112,7 @@ impl Repl {
         Ok(Some(entry))
     }
 
-    fn enter(&mut self, name: &str, code: &str) -> Result<(), Failure> {
+    fn enter(&mut self, name: &str, code: &str) -> Result<(), Abort> {
         if !code.trim().is_empty() {
             self.runner.run(name, code, 1)?;
             self.script.extend([code.trim_end(), "\n"]);

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 /// An entry has failed, and the user has been told why.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Failure {
+pub enum Abort {
     Error,
     Interrupted,
     /// Nobody is reading the output any more.
@@ -51,14 +51,14 @@ impl Runner {
         }
     }
 
-    pub fn check(&mut self, name: &str, text: &str) -> Result<Checked, Failure> {
+    pub fn check(&mut self, name: &str, text: &str) -> Result<Checked, Abort> {
         self.session.check(name, text).map_err(|errors| {
             self.report(&errors);
-            Failure::Error
+            Abort::Error
         })
     }
 
-    pub fn run(&mut self, name: &str, text: &str, times: u64) -> Result<(), Failure> {
+    pub fn run(&mut self, name: &str, text: &str, times: u64) -> Result<(), Abort> {
         self.watcher.begin();
         let result = self.check(name, text).map(|entry| {
             self.report(&entry.warnings);
@@ -72,10 +72,10 @@ impl Runner {
         }
         result.map_err(|failure| {
             if terminal::is_closed_pipe(&failure) {
-                return Failure::ClosedPipe;
+                return Abort::ClosedPipe;
             }
             self.report(&[failure]);
-            if reason == Some(Reason::Interrupt) { Failure::Interrupted } else { Failure::Error }
+            if reason == Some(Reason::Interrupt) { Abort::Interrupted } else { Abort::Error }
         })
     }
 
@@ -85,15 +85,15 @@ impl Runner {
     }
 
     /// Writes the page, if one was asked for and the run went well.
-    pub fn finish(self, result: Result<(), Failure>, title: &str, script: &str) -> Status {
+    pub fn finish(self, result: Result<(), Abort>, title: &str, script: &str) -> Status {
         match (result, self.options.report.as_ref().zip(self.terminal.take_page())) {
             (Ok(()), Some((path, page))) => {
                 let written = files::write_whole(path, &page.finish(title, script, self.session.settings.seed));
                 written.map_err(|failure| self.report(&[failure])).map_or(Status::Failure, |()| Status::Success)
             }
-            (Ok(()) | Err(Failure::ClosedPipe), _) => Status::Success,
-            (Err(Failure::Error), _) => Status::Failure,
-            (Err(Failure::Interrupted), _) => Status::Interrupted,
+            (Ok(()) | Err(Abort::ClosedPipe), _) => Status::Success,
+            (Err(Abort::Error), _) => Status::Failure,
+            (Err(Abort::Interrupted), _) => Status::Interrupted,
         }
     }
 }

@@ -3,9 +3,9 @@
 use super::arguments::{Format, Options};
 use super::watcher::{Reason, Signals};
 use super::{editor, files};
-use crate::diagnostic::{Cause, Diagnostic, Result, error, signal};
+use crate::diagnostic::{Diagnostic, Failure, Result, error};
 use crate::encoding;
-use crate::host::{self, Event, Host};
+use crate::host::{self, Event, Frontend};
 use crate::limits;
 use crate::render::html::Page;
 use crate::render::{Style, csv, json, text};
@@ -52,13 +52,13 @@ pub fn to_stderr(text: &str) {
 
 fn unwritable(cause: io::Error) -> Diagnostic {
     match cause.kind() {
-        io::ErrorKind::BrokenPipe => signal(Cause::Stopped),
-        kind => error(format!("cannot write the output: {kind}")).because(Cause::Stopped),
+        io::ErrorKind::BrokenPipe => Failure::Stopped.into(),
+        kind => error(format!("cannot write the output: {kind}")).because(Failure::Stopped),
     }
 }
 
 pub fn is_closed_pipe(failure: &Diagnostic) -> bool {
-    failure.cause == Cause::Stopped && failure.message.is_empty()
+    failure.cause == Failure::Stopped && failure.message.is_empty()
 }
 
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -152,7 +152,7 @@ impl Terminal {
     }
 }
 
-impl Host for Terminal {
+impl Frontend for Terminal {
     fn emit(&self, event: Event) -> Result<()> {
         locked(&self.page).iter_mut().for_each(|page| page.add(&event));
         let as_text = |stream| {

@@ -4,7 +4,7 @@
 use super::Status;
 use super::arguments::Options;
 use super::terminal::{self, Terminal, locked};
-use crate::diagnostic::{Cause, Diagnostic, error};
+use crate::diagnostic::{Diagnostic, Failure, error};
 use crate::limits;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use std::io::{self, IsTerminal, Write};
@@ -35,7 +35,7 @@ impl Reason {
                 .hint("keep fewer values at once, or allow more with `--budget 2`")
                 .note(format!("the limit is {} GiB", options.budget * (limits::MEMORY_BYTES >> 30) as f64)),
         };
-        stop.because(Cause::Stopped).label("this was running")
+        stop.because(Failure::Stopped).label("this was running")
     }
 }
 
@@ -60,7 +60,7 @@ impl Signals {
     }
 }
 
-struct Run {
+struct Watched {
     started: Instant,
     last_output: Instant,
     told_to_stop: Option<Instant>,
@@ -81,7 +81,7 @@ struct Pace {
 
 pub struct Watcher {
     terminal: Arc<Terminal>,
-    run: Arc<Mutex<Option<Run>>>,
+    run: Arc<Mutex<Option<Watched>>>,
     thread: Option<Thread>,
     /// False at the prompt, where ending the process would lose the session.
     pub may_force_exit: bool,
@@ -128,7 +128,7 @@ impl Watcher {
         let now = Instant::now();
         self.terminal.signals.total.store(0, Relaxed);
         self.terminal.signals.reason.store(0, Relaxed);
-        *locked(&self.run) = Some(Run {
+        *locked(&self.run) = Some(Watched {
             started: now,
             last_output: now,
             told_to_stop: None,
@@ -154,7 +154,7 @@ struct Watch {
 }
 
 impl Watch {
-    fn tick(&self, run: &mut Run) {
+    fn tick(&self, run: &mut Watched) {
         let signals = &self.terminal.signals;
         if !run.is_idle {
             self.check_limits(run);
@@ -169,7 +169,7 @@ impl Watch {
         }
     }
 
-    fn check_limits(&self, run: &mut Run) {
+    fn check_limits(&self, run: &mut Watched) {
         let signals = &self.terminal.signals;
         if self.options.timeout.is_some_and(|seconds| run.started.elapsed().as_secs_f64() > seconds) {
             signals.stop(Reason::Timeout);
@@ -181,7 +181,7 @@ impl Watch {
         }
     }
 
-    fn keep_screen_fresh(&self, run: &mut Run) {
+    fn keep_screen_fresh(&self, run: &mut Watched) {
         let signals = &self.terminal.signals;
         if signals.has_drawn.swap(false, Relaxed) || signals.is_asking.load(Relaxed) {
             run.last_output = Instant::now();
@@ -199,7 +199,7 @@ impl Watch {
         }
     }
 
-    fn draw(&self, bar: &ProgressBar, run: &mut Run) {
+    fn draw(&self, bar: &ProgressBar, run: &mut Watched) {
         let (done, total) = (self.terminal.signals.done.load(Relaxed), self.terminal.signals.total.load(Relaxed));
         // indicatif's own estimate starts far too low on a bar that appears midway.
         run.pace.take_if(|pace| pace.total != total || pace.latest > done);

@@ -2,7 +2,7 @@
 
 use super::{Binding, Walker};
 use crate::diagnostic::clipped;
-use crate::resolve::program::{Expr, Op};
+use crate::ir::tree::{Expr, Op};
 use crate::value::format::{brief, real_text};
 use crate::value::{Value, operators};
 

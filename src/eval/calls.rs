@@ -2,11 +2,11 @@
 
 use super::{Flow, Unwind, Walker, stack_address};
 use crate::chance::chooser::Request;
-use crate::diagnostic::{Cause, Diagnostic, Result, Span, clipped, error, grouped};
+use crate::diagnostic::{Diagnostic, Failure, Result, Span, clipped, error, grouped};
+use crate::ir::tree::{Expr, Function, FunctionId};
 use crate::library::{self, Builtin};
 use crate::limits;
 use crate::resolve::misuse::wrong_count;
-use crate::resolve::program::{Expr, Function, FunctionId};
 use crate::value::format::described;
 use crate::value::{Kind, Value};
 
@@ -46,7 +46,7 @@ impl<'a> Walker<'a> {
     pub fn passing_through(&self, mut error: Diagnostic, function: &Value, span: Span) -> Diagnostic {
         if let Some((id, _)) = function.as_closure()
             && error.span.is_some()
-            && (error.is_mistake() || error.cause == Cause::Stopped)
+            && (error.is_mistake() || error.cause == Failure::Stopped)
         {
             match error.calls.iter().position(|(_, place, _)| *place == span) {
                 Some(known) => error.calls[known].2 += 1,
@@ -199,7 +199,7 @@ impl<'a> Walker<'a> {
 
     #[cold]
     fn failed_builtin(&mut self, mut error: Diagnostic, builtin: &Builtin, arguments: &[Value], expr: &Expr) -> Unwind {
-        if error.cause == Cause::WrongKind && error.span.is_none() {
+        if error.cause == Failure::WrongKind && error.span.is_none() {
             error.message = format!("`{}` {}", builtin.name(), error.message);
             error = error.note(format!("{}, as in `{}`", builtin.usage(), builtin.example));
         } else if builtin.name() == "assert" && arguments[0] == Value::False && arguments.len() == 1 {

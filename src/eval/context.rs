@@ -3,11 +3,11 @@
 use super::{Inside, Unwind, Walker};
 use crate::chance::chooser::{Chooser, Request};
 use crate::chance::source::Source;
-use crate::diagnostic::{Cause, Result, error};
+use crate::diagnostic::{Result, Signal, error};
 use crate::host::Event;
+use crate::ir::tree::Op;
 use crate::library::{self, Context};
 use crate::limits;
-use crate::resolve::program::Op;
 use crate::value::Value;
 use crate::value::sequence::Sequence;
 
@@ -18,7 +18,7 @@ impl Walker<'_> {
         let result = inside(self);
         self.chooser = chooser;
         match result {
-            Err(stop) if stop.cause == Cause::Suspended => Ok(None),
+            Err(stop) if stop.is(Signal::Suspended) => Ok(None),
             result => result.map(Some),
         }
     }

@@ -10,9 +10,9 @@ mod working;
 
 use crate::chance::chooser::Chooser;
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::host::{Event, Host};
+use crate::host::{Event, Frontend};
+use crate::ir::tree::{Expr, Function, FunctionId, Op, Program};
 use crate::meter::Meter;
-use crate::resolve::program::{Expr, Function, FunctionId, Op, Program};
 use crate::sources::Sources;
 use crate::syntax::ast::Form;
 use crate::value::Value;
@@ -42,7 +42,7 @@ impl Settings {
 pub struct World<'a> {
     pub program: &'a Program,
     pub sources: &'a Sources,
-    pub host: &'a dyn Host,
+    pub host: &'a dyn Frontend,
     pub settings: &'a Settings,
     pub experiments: Experiments,
 }

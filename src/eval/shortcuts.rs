@@ -1,8 +1,8 @@
 //! Takes the shortcuts that the resolver found. Each gives `None`, having changed nothing, if it does not apply.
 
 use super::{Binding, Flow, Walker};
-use crate::resolve::program::{Expr, Slot, Variable};
-use crate::resolve::shortcut::{Shortcut, Whole};
+use crate::ir::shortcut::{Shortcut, Whole};
+use crate::ir::tree::{Expr, Slot, Variable};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Value, operators};
 

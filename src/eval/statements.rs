@@ -1,9 +1,9 @@
 //! Runs blocks, assignments, loops and jumps. `run` is the shortcut for code whose value nobody needs.
 
 use super::{Binding, Flow, Inside, Jump, Unwind, Walker};
-use crate::diagnostic::{Cause, Span, counted, error, signal};
+use crate::diagnostic::{Signal, Span, counted, error, signal};
+use crate::ir::tree::{Expr, Op, Place, Slot, Variable};
 use crate::resolve::misuse::given_outside_experiment;
-use crate::resolve::program::{Expr, Op, Place, Slot, Variable};
 use crate::syntax::ast::Operator;
 use crate::value::format::described;
 use crate::value::{Kind, Value, index, operators, slips};
@@ -251,7 +251,7 @@ impl Walker<'_> {
         } else if self.test(&expr.args[0])? {
             Ok(())
         } else {
-            Err(self.fail(signal(Cause::Rejected), expr.span))
+            Err(self.fail(signal(Signal::Rejected), expr.span))
         }
     }
 }

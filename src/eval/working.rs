@@ -4,8 +4,8 @@ use super::{Flow, Walker};
 use crate::chance::chooser::{Chooser, MOST_WITNESSED, Witnessed};
 use crate::diagnostic::{Span, clipped};
 use crate::host::Event;
+use crate::ir::tree::{Expr, LAST_RESULT, Variable};
 use crate::library::{self, Context};
-use crate::resolve::program::{Expr, LAST_RESULT, Variable};
 use crate::sources::Sources;
 use crate::value::{Kind, Value};
 

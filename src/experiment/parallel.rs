@@ -4,7 +4,7 @@ use super::tally::Tally;
 use super::trials::Simulation;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::eval::Walker;
-use crate::host::{Event, Host};
+use crate::host::{Event, Frontend};
 use crate::limits;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::collections::BTreeMap;
@@ -62,7 +62,7 @@ struct Queue {
 }
 
 impl Queue {
-    fn hand_in(&mut self, batch: Batch, host: &dyn Host) {
+    fn hand_in(&mut self, batch: Batch, host: &dyn Frontend) {
         self.waiting.insert(batch.trials.start, batch);
         while self.failure.is_none()
             && let Some(Batch { trials, output, result }) = self.waiting.remove(&self.released)

@@ -1,7 +1,7 @@
 //! Runs code under a script of choices, up to the first choice that the script does not hold.
 
 use crate::chance::chooser::{Chooser, Grain, Replay, Request};
-use crate::diagnostic::{Cause, Result, Span};
+use crate::diagnostic::{Result, Signal, Span};
 use crate::eval::Walker;
 use crate::value::Value;
 
@@ -31,7 +31,7 @@ pub fn attempt<'a>(
     let result = code(walker);
     match (result, std::mem::replace(&mut walker.chooser, outer)) {
         (Ok(value), _) => Ok(Attempt::Ended(Some(value))),
-        (Err(stop), _) if stop.cause == Cause::Rejected => Ok(Attempt::Ended(None)),
+        (Err(stop), _) if stop.is(Signal::Rejected) => Ok(Attempt::Ended(None)),
         (Err(stop), Chooser::Replaying(Replay { request: Some(request), is_indirect, piece, .. })) => {
             Ok(Attempt::Needs(Choice { request, span: stop.span.unwrap_or_default(), is_direct: !is_indirect, piece }))
         }

@@ -3,7 +3,7 @@
 use super::replay::{Attempt, Choice, attempt};
 use crate::chance::chooser::{Grain, Request};
 use crate::chance::odds::{Effort, Pass, lcm};
-use crate::diagnostic::{Cause, Result, clipped, error};
+use crate::diagnostic::{Failure, Result, Signal, clipped, error};
 use crate::eval::{Inside, Walker};
 use crate::host::{Ending, Event, Node, Tree};
 use crate::library::Context;
@@ -29,7 +29,7 @@ pub fn draw(walker: &mut Walker, block: &Value) -> Result<Value> {
     let root = grow(walker, block, &mut pass);
     walker.meter.restore(limit);
     let root = root.map_err(|failure| match failure.cause {
-        Cause::OverBudget => {
+        Failure::OverBudget => {
             error("this is too large to draw, or has a loop that may never end").hint("try `trials 10_000 { … }`")
         }
         _ => failure,
@@ -48,7 +48,7 @@ pub fn draw(walker: &mut Walker, block: &Value) -> Result<Value> {
     let is_impossible = kept.is_empty() && tree.hidden.is_zero();
     if !tree.hidden.is_zero() {
         tree.result = super::exact::solve(walker, block, 0.1).map(Some).or_else(|failure| match failure.cause {
-            Cause::Stopped | Cause::Abandoned => Err(failure),
+            _ if failure.cause == Failure::Stopped || failure.is(Signal::Abandoned) => Err(failure),
             _ => Ok(None),
         })?;
     } else if !is_impossible {

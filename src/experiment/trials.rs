@@ -3,7 +3,7 @@
 
 use super::tally::Tally;
 use crate::chance::chooser::Chooser;
-use crate::diagnostic::{Cause, Diagnostic, Result, counted, error, grouped, signal};
+use crate::diagnostic::{Diagnostic, Result, Signal, counted, error, grouped, signal};
 use crate::eval::{Inside, Walker};
 use crate::value::Value;
 use crate::value::distribution::{Distribution, Method};
@@ -32,7 +32,7 @@ pub fn run(walker: &mut Walker, block: &Value, count: &Value) -> Result<Value> {
     let seed = walker.chooser.new_seed().ok_or_else(|| match walker.inside {
         Inside::Exact => error("`trials` cannot be used while the exact odds are worked out")
             .hint("use `exact { … }` here too, or run the simulation first and keep it with `let`"),
-        _ => signal(Cause::Suspended),
+        _ => signal(Signal::Suspended),
     })?;
     let simulation = Simulation { block, seed, runs, is_outermost: walker.inside == Inside::Nothing };
     walker.inside = Inside::Trials;
@@ -84,7 +84,7 @@ impl Simulation<'_> {
                 walker.meter.spend(2)?;
                 match walker.quick_body(body).map_err(|_| walker.take_error()) {
                     Ok(outcome) => tally.add(outcome)?,
-                    Err(stop) if stop.cause == Cause::Rejected => {}
+                    Err(stop) if stop.is(Signal::Rejected) => {}
                     Err(failure) => return Err(self.in_trial(failure, trial, walker.world.settings.seed)),
                 }
             }

@@ -4,7 +4,7 @@ use super::{Builtin, Context, row};
 use crate::diagnostic::{Result, error};
 use crate::limits;
 use crate::value::format::{self, brief};
-use crate::value::number::{Number, Style, share};
+use crate::value::number::{Number, NumberStyle, share};
 use crate::value::{Value, compare, operators};
 use dashu_base::{BitTest, UnsignedAbs};
 use dashu_int::{IBig, UBig};
@@ -24,7 +24,7 @@ pub const ROWS: &[Builtin] = &[
     row("round(x) or round(x, places)", "Rounds, with halves going away from zero.", ("round(2/3, 2)", "0.67"), round),
     row("decimal(x)", "The same number, written as a decimal.", ("decimal(1/8)", "0.125"), |_, args| {
         match args[0].number()? {
-            Number::Exact(ratio, _) => Value::exact(ratio.into_owned(), Style::Decimal),
+            Number::Exact(ratio, _) => Value::exact(ratio.into_owned(), NumberStyle::Decimal),
             Number::Real(_) => Ok(args[0].clone()),
         }
     }),
@@ -77,10 +77,10 @@ fn count(value: &Value) -> Result<u64> {
 /// Money stays money, and everything else becomes plain and exact.
 fn to_whole(value: &Value, exact: fn(&RBig) -> IBig, real: fn(f64) -> f64) -> Result<Value> {
     match value.number()? {
-        Number::Exact(ratio, Style::Money) => Value::exact(exact(&ratio).into(), Style::Money),
+        Number::Exact(ratio, NumberStyle::Money) => Value::exact(exact(&ratio).into(), NumberStyle::Money),
         Number::Exact(ratio, _) => Value::whole(exact(&ratio)),
         Number::Real(small) if small.abs() < 1e18 => Ok(Value::Int(real(small) as i64)),
-        large => Value::exact(large.into_ratio(), Style::Plain),
+        large => Value::exact(large.into_ratio(), NumberStyle::Plain),
     }
 }
 
@@ -89,7 +89,7 @@ fn round(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
     let (number, places) = (args[0].number()?, places.to_i64("the number of places")? as isize);
     limits::check_bits(places.unsigned_abs() as f64 * LOG2_10)?;
     cx.spend(20 + (places.unsigned_abs() as u64 / 30).pow(2))?;
-    let style = number.style().max(Some(Style::Decimal)).unwrap_or(Style::Decimal);
+    let style = number.style().max(Some(NumberStyle::Decimal)).unwrap_or(NumberStyle::Decimal);
     Value::exact(RBig::from(format::scaled(&number.into_ratio(), places)) / RBig::from(10).pow(places), style)
 }
 

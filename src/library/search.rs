@@ -202,7 +202,10 @@ fn find(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
     let (items, test) = (args[0].sequence()?, &args[1]);
     let found = if test.kind() == Kind::Function {
         let verdicts = items.iter().map(|item| cx.passes(test, item)).enumerate();
-        verdicts.map(|(index, passes)| Ok(passes?.then_some(index))).find_map(Result::transpose).transpose()?
+        verdicts
+            .map(|(index, passes)| passes.map(|passes| passes.then_some(index)))
+            .find_map(Result::transpose)
+            .transpose()?
     } else if matches!(items, Sequence::Text(_) | Sequence::Coins(_)) {
         items.find_run(run_for(&args[0], test)?)
     } else {

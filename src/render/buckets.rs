@@ -3,7 +3,7 @@
 use super::wording::{round_step, rounded};
 use crate::diagnostic::{clipped, counted};
 use crate::value::distribution::Distribution;
-use crate::value::number::{Style, share};
+use crate::value::number::{NumberStyle, share};
 use crate::value::{Kind, Value, compare, equal, format};
 use dashu_int::UBig;
 
@@ -28,7 +28,7 @@ pub struct Buckets {
     pub is_binned: bool,
 }
 
-struct Outcomes<'d> {
+struct Merged<'d> {
     distributions: &'d [&'d Distribution],
     /// Of all the distributions, ascending.
     values: Vec<&'d Value>,
@@ -42,7 +42,7 @@ pub fn group(distributions: &[&Distribution], most: usize) -> Buckets {
         values.sort_by(|a, b| compare(a, b));
         values.dedup_by(|a, b| equal(a, b));
     }
-    let outcomes = Outcomes { distributions, values };
+    let outcomes = Merged { distributions, values };
     let is_numeric = distributions.iter().all(|distribution| distribution.weights.are_all(Kind::Number));
     let len = outcomes.values.len();
     if len <= FEW.min(most) {
@@ -60,7 +60,7 @@ pub fn label(value: &Value) -> String {
     }
 }
 
-impl Outcomes<'_> {
+impl Merged<'_> {
     /// For each distribution, the weight of the outcomes in this range.
     fn weights(&self, range: std::ops::Range<usize>) -> Vec<UBig> {
         let within = |distribution: &&Distribution| {
@@ -130,7 +130,7 @@ impl Outcomes<'_> {
             return None;
         }
         let is_whole = self.values[body].iter().all(|value| !value.is_real() && position(value).fract() == 0.0);
-        let is_money = self.values[0].as_number().and_then(|number| number.style()) == Some(Style::Money);
+        let is_money = self.values[0].as_number().and_then(|number| number.style()) == Some(NumberStyle::Money);
         let step = round_step((high - low) / count).max(if is_whole { 1.0 } else { 0.0 });
         // Counts from 1 read best as 1–5, 6–10.
         let offset = if is_whole && low == 1.0 { 1.0 } else { 0.0 };

@@ -2,7 +2,7 @@
 
 use super::chart::{self, Layout};
 use super::highlight::{self, Class};
-use super::table::{self, Table};
+use super::table::{self, OddsTable};
 use super::{Style, escaped, svg, svg_tree, text, tree, wording};
 use crate::host::Event;
 
@@ -97,7 +97,7 @@ fn drawing(layout: &Layout) -> String {
     svg::chart(layout) + &legend.unwrap_or_default() + &paragraphs("note", notes.into_iter().flatten())
 }
 
-fn grid(table: &Table, has_bars: bool) -> String {
+fn grid(table: &OddsTable, has_bars: bool) -> String {
     let mut heading = format!("<th>{}</th>", escaped(&table.title));
     let label = |label: &String| {
         format!("<th{}>{}</th>", if label.contains('\n') { " class=\"grid\"" } else { "" }, escaped(label))

@@ -2,7 +2,7 @@
 
 use super::{Style, wrapped};
 use crate::diagnostic::{Diagnostic, Span, clipped, grouped};
-use crate::sources::{Source, Sources};
+use crate::sources::{SourceFile, Sources};
 use ariadne::{CharSet, Color, Config, IndexType, Label, Report, ReportKind};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -81,7 +81,7 @@ fn calls<'d>(diagnostic: &'d Diagnostic, sources: &'d Sources) -> impl Iterator<
 
 /// A copy of a source with only the labelled lines left in it, and those cut to a readable length.
 struct Excerpt<'s> {
-    source: &'s Source,
+    source: &'s SourceFile,
     /// By line number, the bytes of the source to show, and whether the line starts before them and goes on after.
     windows: BTreeMap<usize, (Range<usize>, bool, bool)>,
 }

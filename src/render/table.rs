@@ -4,7 +4,7 @@ use super::buckets::{self, Buckets};
 use super::wording::{self, percent, rounded};
 use crate::diagnostic::{counted, grouped};
 use crate::value::distribution::{Distribution, Method};
-use crate::value::number::{Style, share};
+use crate::value::number::{NumberStyle, share};
 use crate::value::{Kind, Value, format};
 use dashu_int::UBig;
 
@@ -12,7 +12,7 @@ use dashu_int::UBig;
 const MOST_ROWS: usize = 60;
 const LONGEST_FRACTION: usize = 24;
 
-pub struct Table {
+pub struct OddsTable {
     pub title: String,
     pub labels: Vec<String>,
     /// The labels from here on are of figures such as the mean.
@@ -35,7 +35,7 @@ pub struct Column {
     pub bars: Vec<f64>,
 }
 
-pub fn table(distributions: &[&Distribution]) -> Table {
+pub fn table(distributions: &[&Distribution]) -> OddsTable {
     let buckets = buckets::group(distributions, MOST_ROWS);
     let mut labels: Vec<String> = buckets.all.iter().map(|bucket| bucket.label.clone()).collect();
     let (first_figure, is_alone) = (labels.len(), distributions.len() == 1);
@@ -53,7 +53,7 @@ pub fn table(distributions: &[&Distribution]) -> Table {
     });
     let mut notes = Vec::from_iter((is_alone && buckets.is_numeric).then(|| summary(distributions[0])));
     notes.extend(method_notes(distributions, truths.iter().any(Option::is_some)));
-    Table {
+    OddsTable {
         title: wording::common_title(distributions).unwrap_or_default(),
         labels,
         first_figure,
@@ -116,8 +116,8 @@ fn outcome_cells(distributions: &[&Distribution], buckets: &Buckets, which: usiz
 }
 
 fn in_units(distribution: &Distribution, number: String) -> String {
-    let is_money =
-        distribution.weights.outcomes().next_back().and_then(|top| top.as_number()?.style()) == Some(Style::Money);
+    let is_money = distribution.weights.outcomes().next_back().and_then(|top| top.as_number()?.style())
+        == Some(NumberStyle::Money);
     let has_one_place = number.rfind('.').is_some_and(|point| point + 2 == number.len());
     if is_money { format::with_dollar(&number) + if has_one_place { "0" } else { "" } } else { number }
 }
@@ -220,7 +220,7 @@ fn method_notes(distributions: &[&Distribution], has_verdicts: bool) -> Vec<Stri
     notes
 }
 
-impl Table {
+impl OddsTable {
     pub fn tallest_bar(&self) -> f64 {
         self.columns.iter().flat_map(|column| &column.bars).copied().fold(f64::MIN_POSITIVE, f64::max)
     }

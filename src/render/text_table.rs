@@ -1,6 +1,6 @@
 //! Lays a table out to fit a terminal.
 
-use super::table::{Column, Table};
+use super::table::{Column, OddsTable};
 use super::{Style, pad_left, pad_right, paint, wrapped};
 use unicode_width::UnicodeWidthStr;
 
@@ -15,7 +15,7 @@ struct Strip {
     width: usize,
 }
 
-pub fn lines(table: &Table, style: Style) -> Vec<String> {
+pub fn lines(table: &OddsTable, style: Style) -> Vec<String> {
     let label_lines: Vec<Vec<String>> = table
         .labels
         .iter()
@@ -50,7 +50,7 @@ fn total_width(strips: &[Strip]) -> usize {
 }
 
 /// The fullest layout that fits: fractions go first, then "at least", then bars, and last the table is split.
-fn blocks(table: &Table, room: usize, style: Style) -> Vec<Vec<Strip>> {
+fn blocks(table: &OddsTable, room: usize, style: Style) -> Vec<Vec<Strip>> {
     let barred = table.columns.iter().filter(|column| !column.bars.is_empty()).count();
     let layout = |has_fractions: bool, has_at_least: bool, bar_width: usize| {
         let mut strips = Vec::new();
@@ -123,7 +123,7 @@ fn numbers(column: &Column, has_fractions: bool, longest_name: usize, style: Sty
     aligned(&style.fit(&column.name, longest_name), parts)
 }
 
-fn bars(table: &Table, index: usize, width: usize, style: Style) -> Strip {
+fn bars(table: &OddsTable, index: usize, width: usize, style: Style) -> Strip {
     let tallest = table.tallest_bar();
     let cell = |row: usize| {
         let chance = table.columns[index].bars.get(row).copied().unwrap_or(0.0);

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::counted;
 use crate::value::distribution::{Distribution, Method};
-use crate::value::number::{Number, Style, share};
+use crate::value::number::{Number, NumberStyle, share};
 use crate::value::{Kind, Value, format};
 use dashu_int::UBig;
 use dashu_ratio::RBig;
@@ -38,9 +38,9 @@ pub fn shown(value: &Value) -> String {
                 .find(|decimal| decimal.contains(['.', 'e']))
                 .unwrap_or_else(|| rounded_to(digits));
             let is_complete = places.is_some_and(|places| places <= 15 && format::fixed(&ratio, places) == decimal);
-            let decimal = if style == Style::Money { format::with_dollar(&decimal) } else { decimal };
+            let decimal = if style == NumberStyle::Money { format::with_dollar(&decimal) } else { decimal };
             match style {
-                Style::Decimal if places.is_none() => format!("≈ {text}"),
+                NumberStyle::Decimal if places.is_none() => format!("≈ {text}"),
                 _ if text.contains('/') && text.len() > LONGEST_FRACTION => {
                     format!(
                         "≈ {decimal} (a fraction of {}, which `print` writes whole)",

@@ -2,10 +2,10 @@
 
 use super::Resolver;
 use super::names::FrameKind;
-use super::program::{Expr, Op, Role, Variable};
 use crate::diagnostic::{Result, Span, clipped, counted, error};
+use crate::ir::tree::{Expr, Op, Role, Variable};
 use crate::library::{self, Builtin, Nature};
-use crate::syntax::ast::{self, Comparison, Form, Kind, Modifier, Operator, Piece};
+use crate::syntax::ast::{self, Comparison, Form, Modifier, Operator, Piece, SyntaxKind};
 use crate::syntax::habits;
 use crate::value::hole::HoleFormat;
 use crate::value::{Value, coins, parse};
@@ -14,40 +14,40 @@ use crate::value::{Value, coins, parse};
 const TITLE_LENGTH: usize = 60;
 
 impl Resolver<'_> {
-    pub(super) fn expression(&mut self, expr: &ast::Expr) -> Expr {
+    pub(super) fn expression(&mut self, expr: &ast::Syntax) -> Expr {
         let span = expr.span;
         match &expr.kind {
-            Kind::Number => self.literal(parse::literal(self.source.slice(span)), span),
-            Kind::Coins => self.literal(Ok(coins::parse(self.source.slice(span)).unwrap_or_default()), span),
-            Kind::Implied(number) => self.literal(Ok(Value::Int(*number)), span),
-            Kind::FudgeFaces => self.literal(Value::list((-1..=1).map(Value::Int).collect()), span),
-            Kind::Boolean(truth) => self.literal(Ok(Value::from(*truth)), span),
-            Kind::None => Expr::none(span),
-            Kind::Hidden => self.literal(Ok(Value::Hidden), span),
-            Kind::Text(pieces) => self.text(pieces, span),
-            Kind::Name(name) => self.name(name, span),
-            Kind::List(items) => self.node(Op::List, items, span),
-            Kind::Map(entries) => self.node(Op::Map, entries.iter().flat_map(|(key, value)| [key, value]), span),
-            Kind::Grid(rows) => self.grid(rows, span),
-            Kind::Dice { count, sides, modifiers } => self.dice(count, sides, modifiers, span),
-            Kind::Negate(operand) => self.node(Op::Negate, [&**operand], span),
-            Kind::Not(operand) => Expr::new(Op::Not, [self.condition(operand)], span),
-            Kind::Binary(operator, left, right) => self.node(Op::Binary(*operator), [&**left, right], span),
-            Kind::Compare(first, links) => self.comparison(first, links),
-            Kind::And(left, right) => Expr::new(Op::And, [self.condition(left), self.condition(right)], span),
-            Kind::Or(left, right) => Expr::new(Op::Or, [self.condition(left), self.condition(right)], span),
-            Kind::Call(callee, arguments) => self.call(callee, arguments, span),
-            Kind::Index(target, positions) => match &positions[..] {
-                [ast::Expr { kind: Kind::Binary(Operator::Range, first, last), .. }] => {
+            SyntaxKind::Number => self.literal(parse::literal(self.source.slice(span)), span),
+            SyntaxKind::Coins => self.literal(Ok(coins::parse(self.source.slice(span)).unwrap_or_default()), span),
+            SyntaxKind::Implied(number) => self.literal(Ok(Value::Int(*number)), span),
+            SyntaxKind::FudgeFaces => self.literal(Value::list((-1..=1).map(Value::Int).collect()), span),
+            SyntaxKind::Boolean(truth) => self.literal(Ok(Value::from(*truth)), span),
+            SyntaxKind::None => Expr::none(span),
+            SyntaxKind::Hidden => self.literal(Ok(Value::Hidden), span),
+            SyntaxKind::Text(pieces) => self.text(pieces, span),
+            SyntaxKind::Name(name) => self.name(name, span),
+            SyntaxKind::List(items) => self.node(Op::List, items, span),
+            SyntaxKind::Map(entries) => self.node(Op::Map, entries.iter().flat_map(|(key, value)| [key, value]), span),
+            SyntaxKind::Grid(rows) => self.grid(rows, span),
+            SyntaxKind::Dice { count, sides, modifiers } => self.dice(count, sides, modifiers, span),
+            SyntaxKind::Negate(operand) => self.node(Op::Negate, [&**operand], span),
+            SyntaxKind::Not(operand) => Expr::new(Op::Not, [self.condition(operand)], span),
+            SyntaxKind::Binary(operator, left, right) => self.node(Op::Binary(*operator), [&**left, right], span),
+            SyntaxKind::Compare(first, links) => self.comparison(first, links),
+            SyntaxKind::And(left, right) => Expr::new(Op::And, [self.condition(left), self.condition(right)], span),
+            SyntaxKind::Or(left, right) => Expr::new(Op::Or, [self.condition(left), self.condition(right)], span),
+            SyntaxKind::Call(callee, arguments) => self.call(callee, arguments, span),
+            SyntaxKind::Index(target, positions) => match &positions[..] {
+                [ast::Syntax { kind: SyntaxKind::Binary(Operator::Range, first, last), .. }] => {
                     self.node(Op::Slice, [&**target, first, last], span)
                 }
                 _ => self.node(Op::Index, [&**target].into_iter().chain(positions), span),
             },
-            Kind::Lambda(parameters, body) => {
+            SyntaxKind::Lambda(parameters, body) => {
                 Expr { span, ..self.function(FrameKind::Lambda, String::new(), parameters, body) }
             }
-            Kind::Block(statements) => self.scoped(|resolver| resolver.block(statements, span)),
-            Kind::If { branches, otherwise } => {
+            SyntaxKind::Block(statements) => self.scoped(|resolver| resolver.block(statements, span)),
+            SyntaxKind::If { branches, otherwise } => {
                 let branches: Vec<_> =
                     branches.iter().map(|(test, then)| (self.condition(test), self.expression(then))).collect();
                 let otherwise = otherwise.as_ref().map_or(Expr::none(span), |otherwise| self.expression(otherwise));
@@ -55,12 +55,12 @@ impl Resolver<'_> {
                     .into_iter()
                     .rfold(otherwise, |otherwise, (test, then)| Expr::new(Op::If, [test, then, otherwise], span))
             }
-            Kind::Experiment { form, count, body } => self.experiment(*form, count.as_deref(), body, span),
+            SyntaxKind::Experiment { form, count, body } => self.experiment(*form, count.as_deref(), body, span),
             _ => self.statement(expr),
         }
     }
 
-    fn node<'e>(&mut self, op: Op, args: impl IntoIterator<Item = &'e ast::Expr>, span: Span) -> Expr {
+    fn node<'e>(&mut self, op: Op, args: impl IntoIterator<Item = &'e ast::Syntax>, span: Span) -> Expr {
         let node = Expr::new(op, args.into_iter().map(|arg| self.expression(arg)), span);
         self.program.folded(node)
     }
@@ -72,7 +72,7 @@ impl Resolver<'_> {
         }
     }
 
-    pub(super) fn block(&mut self, statements: &[ast::Expr], span: Span) -> Expr {
+    pub(super) fn block(&mut self, statements: &[ast::Syntax], span: Span) -> Expr {
         let mut steps: Vec<Expr> = statements.iter().map(|statement| self.expression(statement)).collect();
         match steps.len() {
             0 => Expr::none(span),
@@ -100,7 +100,7 @@ impl Resolver<'_> {
         Expr::new(Op::Text(formats.into()), parts, span)
     }
 
-    fn grid(&mut self, rows: &[Vec<ast::Expr>], span: Span) -> Expr {
+    fn grid(&mut self, rows: &[Vec<ast::Syntax>], span: Span) -> Expr {
         let columns = rows[0].len();
         if let Some(row) = rows.iter().find(|row| row.len() != columns) {
             let mistake = error(format!("this row has {}, but the first has {columns}", counted(row.len(), "square")));
@@ -112,7 +112,13 @@ impl Resolver<'_> {
         self.node(Op::Grid { columns }, rows.iter().flatten(), span)
     }
 
-    fn dice(&mut self, count: &ast::Expr, sides: &ast::Expr, modifiers: &[(Modifier, ast::Expr)], span: Span) -> Expr {
+    fn dice(
+        &mut self,
+        count: &ast::Syntax,
+        sides: &ast::Syntax,
+        modifiers: &[(Modifier, ast::Syntax)],
+        span: Span,
+    ) -> Expr {
         let (kinds, numbers): (Vec<Modifier>, Vec<_>) =
             modifiers.iter().map(|(modifier, number)| (*modifier, number)).unzip();
         if kinds.iter().rev().skip(1).any(|modifier| matches!(modifier, Modifier::CountSuccesses(_))) {
@@ -147,7 +153,7 @@ impl Resolver<'_> {
     }
 
     /// `a < b < c` becomes `a < b and b < c`, with `b` evaluated once.
-    fn comparison(&mut self, first: &ast::Expr, links: &[(Comparison, ast::Expr)]) -> Expr {
+    fn comparison(&mut self, first: &ast::Syntax, links: &[(Comparison, ast::Syntax)]) -> Expr {
         let mut left = self.expression(first);
         let mut tests = Vec::new();
         for (index, (comparison, operand)) in links.iter().enumerate() {
@@ -196,15 +202,15 @@ impl Resolver<'_> {
         Expr::new(op.clone(), args, span)
     }
 
-    fn call(&mut self, callee: &ast::Expr, arguments: &[ast::Expr], span: Span) -> Expr {
-        if let Kind::Name(name) = &callee.kind {
+    fn call(&mut self, callee: &ast::Syntax, arguments: &[ast::Syntax], span: Span) -> Expr {
+        if let SyntaxKind::Name(name) = &callee.kind {
             match (self.find(name), library::find(name)) {
                 (None, Some((builtin, _))) if !self.forgiven.contains(name) || !builtin.is_bare() => {
                     return self.builtin_call(builtin, arguments, span);
                 }
                 (None, None) => {
                     // In `random.randint(1, 6)`, the second name has the more useful hint.
-                    if let Some(ast::Expr { kind: Kind::Name(module), span }) = arguments.first()
+                    if let Some(ast::Syntax { kind: SyntaxKind::Name(module), span }) = arguments.first()
                         && span.start < callee.span.start
                         && habits::word_hint(module).is_some()
                     {
@@ -216,7 +222,7 @@ impl Resolver<'_> {
                 }
                 _ => {}
             }
-        } else if matches!(callee.kind, Kind::Number | Kind::Dice { .. } | Kind::Binary(..)) {
+        } else if matches!(callee.kind, SyntaxKind::Number | SyntaxKind::Dice { .. } | SyntaxKind::Binary(..)) {
             self.reject(
                 error("a number cannot be called like a function").hint("to multiply, write `*` before the `(`"),
                 span,
@@ -243,7 +249,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn builtin_call(&mut self, builtin: &'static Builtin, arguments: &[ast::Expr], span: Span) -> Expr {
+    fn builtin_call(&mut self, builtin: &'static Builtin, arguments: &[ast::Syntax], span: Span) -> Expr {
         let name = builtin.name();
         if builtin.is_bare() {
             return self.reject(
@@ -259,7 +265,7 @@ impl Resolver<'_> {
         let args =
             arguments.iter().enumerate().map(|(position, argument)| match (position, builtin.nature, &argument.kind) {
                 (1, Nature::Repeats, _) => self.function(FrameKind::Argument, String::new(), &[], argument),
-                (1, Nature::Calls, Kind::Lambda(parameters, body)) => {
+                (1, Nature::Calls, SyntaxKind::Lambda(parameters, body)) => {
                     self.function(FrameKind::Argument, String::new(), parameters, body)
                 }
                 (0, ..) if name == "assert" => {
@@ -276,14 +282,14 @@ impl Resolver<'_> {
         }
     }
 
-    fn experiment(&mut self, form: Form, count: Option<&ast::Expr>, body: &ast::Expr, span: Span) -> Expr {
+    fn experiment(&mut self, form: Form, count: Option<&ast::Syntax>, body: &ast::Syntax, span: Span) -> Expr {
         let count = count.map(|count| self.expression(count));
         if form == Form::Probability {
             self.refuse_lambda_as_condition(body);
             self.refuse_explosion_as_question(body);
         }
         let title = match &body.kind {
-            Kind::Block(statements) => statements.last().map_or(body.span, |last| last.span),
+            SyntaxKind::Block(statements) => statements.last().map_or(body.span, |last| last.span),
             _ => body.span,
         };
         let block = self.function(FrameKind::Experiment, clipped(self.source.slice(title), TITLE_LENGTH), &[], body);

@@ -1,10 +1,10 @@
 //! Works out small constant expressions once, such as `18/38` and `deck()`. An error is left for the run to meet,
 //! since the code may never be reached.
 
-use super::program::{Expr, Op, Program};
 use crate::chance::source::Source;
-use crate::diagnostic::{Cause, Result, Span, signal};
+use crate::diagnostic::{Failure, Result, Span};
 use crate::host::Event;
+use crate::ir::tree::{Expr, Op, Program};
 use crate::library::{Context, Nature};
 use crate::syntax::ast::Operator;
 use crate::value::sequence::Sequence;
@@ -20,14 +20,6 @@ impl Program {
         }
         self.constants.push(value);
         Expr::leaf(Op::Constant(self.constants.len() - 1), span)
-    }
-
-    pub fn value_of<'a>(&'a self, expr: &'a Expr) -> Option<&'a Value> {
-        match &expr.op {
-            Op::Literal(value) => Some(value),
-            Op::Constant(constant) => Some(&self.constants[*constant]),
-            _ => None,
-        }
     }
 
     pub(super) fn folded(&mut self, expr: Expr) -> Expr {
@@ -69,7 +61,7 @@ struct Folder {
 }
 
 fn refuse<T>() -> Result<T> {
-    Err(signal(Cause::OverBudget))
+    Err(Failure::OverBudget.into())
 }
 
 impl Context for Folder {

@@ -1,8 +1,8 @@
 //! Code that can be seen to be wrong before it runs, and the words for it.
 
 use super::Resolver;
-use super::program::{Expr, Op, Role, Variable};
 use crate::diagnostic::{Diagnostic, clipped, counted, error, warning};
+use crate::ir::tree::{Expr, Op, Role, Variable};
 use crate::library::{Builtin, Nature};
 use crate::syntax::ast::{self, Comparison, Modifier, Operator};
 use crate::value::Value;
@@ -29,13 +29,13 @@ pub fn outer_assignment(name: &str, is_in_experiment: bool) -> Diagnostic {
 }
 
 impl Resolver<'_> {
-    pub(super) fn condition(&mut self, condition: &ast::Expr) -> Expr {
+    pub(super) fn condition(&mut self, condition: &ast::Syntax) -> Expr {
         self.refuse_lambda_as_condition(condition);
         self.expression(condition)
     }
 
-    pub(super) fn refuse_lambda_as_condition(&mut self, condition: &ast::Expr) {
-        if matches!(condition.kind, ast::Kind::Lambda(..)) {
+    pub(super) fn refuse_lambda_as_condition(&mut self, condition: &ast::Syntax) {
+        if matches!(condition.kind, ast::SyntaxKind::Lambda(..)) {
             let mistake =
                 error("`=>` makes a function, but a condition is needed here").hint("for \"at least\", write `>=`");
             self.reject(mistake, condition.span);
@@ -43,8 +43,8 @@ impl Resolver<'_> {
     }
 
     /// `P(d6!>3)` explodes on 4, 5 and 6, and asks nothing.
-    pub(super) fn refuse_explosion_as_question(&mut self, question: &ast::Expr) {
-        if let ast::Kind::Dice { modifiers, .. } = &question.kind
+    pub(super) fn refuse_explosion_as_question(&mut self, question: &ast::Syntax) {
+        if let ast::SyntaxKind::Dice { modifiers, .. } = &question.kind
             && let Some((Modifier::Explode(comparison) | Modifier::Compound(comparison), target)) = modifiers.last()
             && *comparison != Comparison::Equal
         {
@@ -57,10 +57,11 @@ impl Resolver<'_> {
     }
 
     /// Warns of `[1..6]` where its items are about to be used.
-    pub(super) fn check_items(&mut self, items: &ast::Expr) {
-        let ast::Kind::List(parts) = &items.kind else { return };
-        let is_range = |part: &&ast::Expr| matches!(part.kind, ast::Kind::Binary(Operator::Range, ..));
-        let is_among_numbers = parts.len() == 1 || parts.iter().any(|part| matches!(part.kind, ast::Kind::Number));
+    pub(super) fn check_items(&mut self, items: &ast::Syntax) {
+        let ast::SyntaxKind::List(parts) = &items.kind else { return };
+        let is_range = |part: &&ast::Syntax| matches!(part.kind, ast::SyntaxKind::Binary(Operator::Range, ..));
+        let is_among_numbers =
+            parts.len() == 1 || parts.iter().any(|part| matches!(part.kind, ast::SyntaxKind::Number));
         if let Some(range) = parts.iter().find(is_range).filter(|_| is_among_numbers) {
             let range = clipped(self.source.slice(range.span), 30);
             let hint = match parts.len() {

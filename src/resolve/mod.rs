@@ -1,22 +1,18 @@
 //! Settles, before the run, what every name means and what every function may do. No name is looked up later.
 
-pub mod effects;
 mod expressions;
 mod fold;
 pub mod misuse;
 mod names;
-pub mod program;
-mod questions;
-pub mod shortcut;
-mod sorts;
 mod statements;
-mod warnings;
 
 use crate::diagnostic::{Diagnostic, Span};
-use crate::sources::Source;
+use crate::ir::effects;
+use crate::ir::tree::{Expr, FunctionId, LAST_RESULT, Op, Program};
+use crate::lint;
+use crate::sources::SourceFile;
 use crate::syntax::ast;
 use names::{Frame, FrameKind};
-use program::{Expr, FunctionId, Op, Program};
 use rustc_hash::FxHashSet;
 
 /// A script or a REPL entry, ready to run.
@@ -28,7 +24,7 @@ pub struct Entry {
 
 struct Resolver<'a> {
     program: &'a mut Program,
-    source: &'a Source,
+    source: &'a SourceFile,
     /// The functions being resolved, outermost first.
     frames: Vec<Frame>,
     /// Globals whose `let` is still ahead, which only functions may mention.
@@ -42,7 +38,7 @@ struct Resolver<'a> {
 }
 
 /// Adds the entry's functions and globals to the program.
-pub fn resolve(statements: &[ast::Expr], source: &Source, program: &mut Program) -> Entry {
+pub fn resolve(statements: &[ast::Syntax], source: &SourceFile, program: &mut Program) -> Entry {
     let first_new = program.functions.len();
     let mut resolver = Resolver {
         program,
@@ -61,7 +57,7 @@ pub fn resolve(statements: &[ast::Expr], source: &Source, program: &mut Program)
     let (main, _) = resolver.finish_function(String::new(), 0, body);
     let mut diagnostics = resolver.diagnostics;
     effects::settle(program);
-    warnings::check(program, source, first_new, &mut diagnostics);
+    lint::check(program, source, first_new, &mut diagnostics);
     Entry { main, diagnostics }
 }
 
@@ -69,6 +65,6 @@ impl Resolver<'_> {
     /// Reports a mistake, and gives something to stand in the tree, which will never run.
     fn reject(&mut self, mistake: Diagnostic, span: Span) -> Expr {
         self.diagnostics.push(mistake.at(span));
-        Expr::leaf(Op::Global(program::LAST_RESULT), span)
+        Expr::leaf(Op::Global(LAST_RESULT), span)
     }
 }

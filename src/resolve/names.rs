@@ -1,11 +1,11 @@
 //! Scopes: which slot or global a name means, and what a lambda must copy.
 
 use super::Resolver;
-use super::effects::Effects;
-use super::program::{Declaration, Expr, Function, FunctionId, Global, GlobalId, Op, Role, Slot, Variable};
 use crate::diagnostic::{Diagnostic, Span, clipped, closest, error};
+use crate::ir::effects::Effects;
+use crate::ir::tree::{Declaration, Expr, Function, FunctionId, Global, GlobalId, Op, Role, Slot, Variable};
 use crate::library;
-use crate::syntax::ast::{self, Kind, Name};
+use crate::syntax::ast::{self, Name, SyntaxKind};
 use crate::syntax::habits;
 use crate::syntax::lexer::MOST_ERRORS;
 use crate::value::Value;
@@ -72,15 +72,15 @@ impl Resolver<'_> {
     }
 
     /// Functions can mention any global of the script, wherever it is declared.
-    pub(super) fn declare_globals(&mut self, statements: &[ast::Expr]) {
+    pub(super) fn declare_globals(&mut self, statements: &[ast::Syntax]) {
         for statement in statements {
             let declared = match &statement.kind {
-                Kind::Let(pattern, _) => pattern.names().into_iter().map(|name| (name, Role::Variable)).collect(),
-                Kind::Die(name, _) => vec![(name, Role::Die)],
-                Kind::Function { name, parameters, .. } => {
+                SyntaxKind::Let(pattern, _) => pattern.names().into_iter().map(|name| (name, Role::Variable)).collect(),
+                SyntaxKind::Die(name, _) => vec![(name, Role::Die)],
+                SyntaxKind::Function { name, parameters, .. } => {
                     vec![(name, Role::Function { parameters: parameters.len() })]
                 }
-                Kind::Broken(names) => {
+                SyntaxKind::Broken(names) => {
                     self.forgiven.extend(names.iter().cloned());
                     continue;
                 }
@@ -157,7 +157,7 @@ impl Resolver<'_> {
     }
 
     /// Resolves a function's body, and gives the expression that makes it a value.
-    pub(super) fn function(&mut self, kind: FrameKind, name: String, parameters: &[Name], body: &ast::Expr) -> Expr {
+    pub(super) fn function(&mut self, kind: FrameKind, name: String, parameters: &[Name], body: &ast::Syntax) -> Expr {
         self.frames.push(Frame::new(kind));
         self.refuse_repeated(parameters.iter());
         parameters.iter().for_each(|parameter| _ = self.declare(parameter));
@@ -201,7 +201,7 @@ impl Resolver<'_> {
             let mistake = self.explain_undefined(name, span, advice);
             self.diagnostics.push(mistake.at(span));
         }
-        Expr::leaf(Op::Global(super::program::LAST_RESULT), span)
+        Expr::leaf(Op::Global(crate::ir::tree::LAST_RESULT), span)
     }
 
     fn explain_undefined(&self, name: &str, span: Span, advice: Option<String>) -> Diagnostic {

@@ -2,23 +2,25 @@
 
 use super::Resolver;
 use super::names::FrameKind;
-use super::program::{Expr, Op, Place, Role, Variable};
 use crate::diagnostic::{Diagnostic, Span, error, warning};
+use crate::ir::tree::{Expr, Op, Place, Role, Variable};
 use crate::library;
-use crate::syntax::ast::{self, Kind, Name, Operator, Pattern};
+use crate::syntax::ast::{self, Name, Operator, Pattern, SyntaxKind};
 
 impl Resolver<'_> {
-    pub(super) fn top_level(&mut self, statement: &ast::Expr) -> Expr {
+    pub(super) fn top_level(&mut self, statement: &ast::Syntax) -> Expr {
         let resolved = self.expression(statement);
-        let has_no_value =
-            matches!(statement.kind, Kind::Let(..) | Kind::Assign { .. } | Kind::Die(..) | Kind::Function { .. });
+        let has_no_value = matches!(
+            statement.kind,
+            SyntaxKind::Let(..) | SyntaxKind::Assign { .. } | SyntaxKind::Die(..) | SyntaxKind::Function { .. }
+        );
         if has_no_value { resolved } else { Expr::new(Op::Show, [resolved], statement.span) }
     }
 
-    pub(super) fn statement(&mut self, statement: &ast::Expr) -> Expr {
+    pub(super) fn statement(&mut self, statement: &ast::Syntax) -> Expr {
         let span = statement.span;
         match &statement.kind {
-            Kind::Let(pattern, value) => {
+            SyntaxKind::Let(pattern, value) => {
                 let resolved = self.expression(value);
                 if let Pattern::Name(name) = pattern {
                     self.name_rolls(&resolved, &name.text);
@@ -26,36 +28,40 @@ impl Resolver<'_> {
                 self.refuse_repeated(pattern.names().into_iter());
                 self.bind(pattern, resolved, span)
             }
-            Kind::Assign { target, operator, value } => self.assignment(target, *operator, value, span),
-            Kind::Die(name, body) => self.definition(name, None, body, span),
-            Kind::Function { name, parameters, body } => self.definition(name, Some(parameters), body, span),
-            Kind::For { pattern, items, body } => {
+            SyntaxKind::Assign { target, operator, value } => self.assignment(target, *operator, value, span),
+            SyntaxKind::Die(name, body) => self.definition(name, None, body, span),
+            SyntaxKind::Function { name, parameters, body } => self.definition(name, Some(parameters), body, span),
+            SyntaxKind::For { pattern, items, body } => {
                 self.check_items(items);
                 let items = self.expression(items);
                 self.scoped(|resolver| resolver.for_loop(pattern, items, body, span))
             }
-            Kind::While { condition, body } => {
+            SyntaxKind::While { condition, body } => {
                 let (condition, body) = (self.loop_condition(condition), self.loop_body(body));
                 let body = self.unless_stuck(&condition, body);
                 Expr::new(Op::While, [condition, body], span)
             }
-            Kind::Repeat { times, body } => Expr::new(Op::Repeat, [self.expression(times), self.loop_body(body)], span),
-            Kind::Until { body, condition } => self.scoped(|resolver| resolver.until_loop(body, condition, span)),
-            Kind::Break => self.loop_jump(Op::Break, "break", span),
-            Kind::Continue => self.loop_jump(Op::Continue, "continue", span),
-            Kind::Return(_) if self.frames.len() == 1 => self.misplaced(
+            SyntaxKind::Repeat { times, body } => {
+                Expr::new(Op::Repeat, [self.expression(times), self.loop_body(body)], span)
+            }
+            SyntaxKind::Until { body, condition } => self.scoped(|resolver| resolver.until_loop(body, condition, span)),
+            SyntaxKind::Break => self.loop_jump(Op::Break, "break", span),
+            SyntaxKind::Continue => self.loop_jump(Op::Continue, "continue", span),
+            SyntaxKind::Return(_) if self.frames.len() == 1 => self.misplaced(
                 error("`return` is outside any function or experiment").hint("to show a value, write `print(x)`"),
                 span,
             ),
-            Kind::Return(value) => {
+            SyntaxKind::Return(value) => {
                 Expr::new(Op::Return, [value.as_ref().map_or(Expr::none(span), |value| self.expression(value))], span)
             }
-            Kind::Given(_) if self.frames.len() == 1 => self.misplaced(super::misuse::given_outside_experiment(), span),
-            Kind::Given(condition) => Expr::new(Op::Given, [self.condition(condition)], span),
-            Kind::Broken(names) => {
+            SyntaxKind::Given(_) if self.frames.len() == 1 => {
+                self.misplaced(super::misuse::given_outside_experiment(), span)
+            }
+            SyntaxKind::Given(condition) => Expr::new(Op::Given, [self.condition(condition)], span),
+            SyntaxKind::Broken(names) => {
                 self.forgiven.extend(names.iter().cloned());
                 self.has_broken_code = true;
-                Expr::leaf(Op::Global(super::program::LAST_RESULT), span)
+                Expr::leaf(Op::Global(crate::ir::tree::LAST_RESULT), span)
             }
             _ => unreachable!("every other kind is an expression"),
         }
@@ -94,7 +100,7 @@ impl Resolver<'_> {
         if inner.is_empty() { unpack } else { Expr::new(Op::Block, [unpack].into_iter().chain(inner), span) }
     }
 
-    fn definition(&mut self, name: &Name, parameters: Option<&[Name]>, body: &ast::Expr, span: Span) -> Expr {
+    fn definition(&mut self, name: &Name, parameters: Option<&[Name]>, body: &ast::Syntax, span: Span) -> Expr {
         if !self.is_top_level() {
             self.forgiven.insert(name.text.clone());
             let (word, instead) = if parameters.is_some() { ("fn", "x => x + 1") } else { ("die", "() => d6") };
@@ -122,10 +128,16 @@ impl Resolver<'_> {
         define
     }
 
-    fn assignment(&mut self, target: &ast::Expr, operator: Option<Operator>, value: &ast::Expr, span: Span) -> Expr {
+    fn assignment(
+        &mut self,
+        target: &ast::Syntax,
+        operator: Option<Operator>,
+        value: &ast::Syntax,
+        span: Span,
+    ) -> Expr {
         let value = self.expression(value);
         let (mut root, mut brackets) = (target, Vec::new());
-        while let Kind::Index(inner, positions) = &root.kind {
+        while let SyntaxKind::Index(inner, positions) = &root.kind {
             brackets.push(positions);
             root = inner;
         }
@@ -152,7 +164,7 @@ impl Resolver<'_> {
                 Expr::new(Op::Update(variable, operator), value.args.into_iter().skip(1), span)
             }
             (None, _) => {
-                if let Kind::Name(name) = &root.kind {
+                if let SyntaxKind::Name(name) = &root.kind {
                     self.name_rolls(&value, name);
                 }
                 Expr::set(variable, value, span)
@@ -160,13 +172,13 @@ impl Resolver<'_> {
         }
     }
 
-    fn assignable(&mut self, target: &ast::Expr) -> Result<Variable, Expr> {
-        let Kind::Name(name) = &target.kind else {
+    fn assignable(&mut self, target: &ast::Syntax) -> Result<Variable, Expr> {
+        let SyntaxKind::Name(name) = &target.kind else {
             let hint = match target.kind {
-                Kind::Dice { .. } => "this is dice notation and not a name: choose another, such as `die1`",
-                Kind::Coins => "`H`, `T` and any run of them are coins: choose another name",
-                Kind::List(_) => "to unpack a list, write `let [a, b] = …`",
-                Kind::Call(..) => "a function is written `fn double(x) { x * 2 }`",
+                SyntaxKind::Dice { .. } => "this is dice notation and not a name: choose another, such as `die1`",
+                SyntaxKind::Coins => "`H`, `T` and any run of them are coins: choose another name",
+                SyntaxKind::List(_) => "to unpack a list, write `let [a, b] = …`",
+                SyntaxKind::Call(..) => "a function is written `fn double(x) { x * 2 }`",
                 _ => "to compare two values, write `==`",
             };
             return Err(self
@@ -192,7 +204,7 @@ impl Resolver<'_> {
         Err(self.reject(mistake, target.span))
     }
 
-    fn loop_body(&mut self, body: &ast::Expr) -> Expr {
+    fn loop_body(&mut self, body: &ast::Syntax) -> Expr {
         self.frame().loops.push(None);
         let body = self.expression(body);
         self.frame().loops.pop();
@@ -200,14 +212,14 @@ impl Resolver<'_> {
     }
 
     /// A `break` in a loop's own condition would belong to neither this loop nor the next.
-    fn loop_condition(&mut self, condition: &ast::Expr) -> Expr {
+    fn loop_condition(&mut self, condition: &ast::Syntax) -> Expr {
         let loops = std::mem::take(&mut self.frame().loops);
         let condition = self.condition(condition);
         self.frame().loops = loops;
         condition
     }
 
-    fn for_loop(&mut self, pattern: &Pattern, items: Expr, body: &ast::Expr, span: Span) -> Expr {
+    fn for_loop(&mut self, pattern: &Pattern, items: Expr, body: &ast::Syntax, span: Span) -> Expr {
         self.refuse_repeated(pattern.names().into_iter());
         let (item, unpack) = match pattern {
             Pattern::Name(name) => (self.declare(name), None),
@@ -223,7 +235,7 @@ impl Resolver<'_> {
         Expr::new(Op::For(item.slot().unwrap_or_default()), [items, body], span)
     }
 
-    fn until_loop(&mut self, body: &[ast::Expr], condition: &ast::Expr, span: Span) -> Expr {
+    fn until_loop(&mut self, body: &[ast::Syntax], condition: &ast::Syntax, span: Span) -> Expr {
         self.frame().loops.push(None);
         let body = self.block(body, span);
         let (first_continue, slots_in_body) = (self.frame().loops.pop().flatten(), self.frame().slots.len());

@@ -3,8 +3,8 @@
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug)]
-pub struct Expr {
-    pub kind: Kind,
+pub struct Syntax {
+    pub kind: SyntaxKind,
     pub span: Span,
 }
 
@@ -16,7 +16,7 @@ pub struct Name {
 
 /// Statements are expressions whose value is `none`; only the parser tells them apart.
 #[derive(Clone, Debug)]
-pub enum Kind {
+pub enum SyntaxKind {
     /// The digits are the text at the expression's span, and so for `Coins`.
     Number,
     Coins,
@@ -28,68 +28,68 @@ pub enum Kind {
     Hidden,
     Text(Vec<Piece>),
     Name(String),
-    List(Vec<Expr>),
-    Map(Vec<(Expr, Expr)>),
-    Grid(Vec<Vec<Expr>>),
+    List(Vec<Syntax>),
+    Map(Vec<(Syntax, Syntax)>),
+    Grid(Vec<Vec<Syntax>>),
     Dice {
-        count: Box<Expr>,
-        sides: Box<Expr>,
-        modifiers: Vec<(Modifier, Expr)>,
+        count: Box<Syntax>,
+        sides: Box<Syntax>,
+        modifiers: Vec<(Modifier, Syntax)>,
     },
-    Negate(Box<Expr>),
-    Not(Box<Expr>),
-    Binary(Operator, Box<Expr>, Box<Expr>),
-    Compare(Box<Expr>, Vec<(Comparison, Expr)>),
-    And(Box<Expr>, Box<Expr>),
-    Or(Box<Expr>, Box<Expr>),
+    Negate(Box<Syntax>),
+    Not(Box<Syntax>),
+    Binary(Operator, Box<Syntax>, Box<Syntax>),
+    Compare(Box<Syntax>, Vec<(Comparison, Syntax)>),
+    And(Box<Syntax>, Box<Syntax>),
+    Or(Box<Syntax>, Box<Syntax>),
     /// `x.f(y)` is kept as `f(x, y)`.
-    Call(Box<Expr>, Vec<Expr>),
-    Index(Box<Expr>, Vec<Expr>),
-    Lambda(Vec<Name>, Box<Expr>),
-    Block(Vec<Expr>),
+    Call(Box<Syntax>, Vec<Syntax>),
+    Index(Box<Syntax>, Vec<Syntax>),
+    Lambda(Vec<Name>, Box<Syntax>),
+    Block(Vec<Syntax>),
     If {
-        branches: Vec<(Expr, Expr)>,
-        otherwise: Option<Box<Expr>>,
+        branches: Vec<(Syntax, Syntax)>,
+        otherwise: Option<Box<Syntax>>,
     },
     Experiment {
         form: Form,
-        count: Option<Box<Expr>>,
-        body: Box<Expr>,
+        count: Option<Box<Syntax>>,
+        body: Box<Syntax>,
     },
 
-    Let(Pattern, Box<Expr>),
+    Let(Pattern, Box<Syntax>),
     Assign {
-        target: Box<Expr>,
+        target: Box<Syntax>,
         operator: Option<Operator>,
-        value: Box<Expr>,
+        value: Box<Syntax>,
     },
-    Die(Name, Box<Expr>),
+    Die(Name, Box<Syntax>),
     Function {
         name: Name,
         parameters: Vec<Name>,
-        body: Box<Expr>,
+        body: Box<Syntax>,
     },
     For {
         pattern: Pattern,
-        items: Box<Expr>,
-        body: Box<Expr>,
+        items: Box<Syntax>,
+        body: Box<Syntax>,
     },
     While {
-        condition: Box<Expr>,
-        body: Box<Expr>,
+        condition: Box<Syntax>,
+        body: Box<Syntax>,
     },
     Repeat {
-        times: Box<Expr>,
-        body: Box<Expr>,
+        times: Box<Syntax>,
+        body: Box<Syntax>,
     },
     Until {
-        body: Vec<Expr>,
-        condition: Box<Expr>,
+        body: Vec<Syntax>,
+        condition: Box<Syntax>,
     },
     Break,
     Continue,
-    Return(Option<Box<Expr>>),
-    Given(Box<Expr>),
+    Return(Option<Box<Syntax>>),
+    Given(Box<Syntax>),
     /// Code whose error has been reported, with the names in it, any of which it may have meant to declare.
     Broken(Vec<String>),
 }
@@ -98,7 +98,7 @@ pub enum Kind {
 pub enum Piece {
     Literal(String),
     /// The span is that of the format, from its colon on.
-    Hole(Expr, Option<Span>),
+    Hole(Syntax, Option<Span>),
 }
 
 #[derive(Clone, Debug)]

@@ -6,12 +6,18 @@ use super::lexer::Lexed;
 use super::parser::{Fault, Wanted};
 use super::token::{Token, leading_word};
 use crate::diagnostic::{Diagnostic, Span, clipped, closest, error};
-use crate::sources::Source;
+use crate::sources::SourceFile;
 
 const KEYWORDS: &[&str] = &["let", "fn", "if", "else", "for", "while", "repeat", "return", "given", "trials", "exact"];
 
 /// Gives nothing for a statement in which the lexer has `reported` a mistake, the likely cause of this one.
-pub fn explain(fault: &Fault, lexed: &Lexed, source: &Source, reported: &[Span], is_first: bool) -> Option<Diagnostic> {
+pub fn explain(
+    fault: &Fault,
+    lexed: &Lexed,
+    source: &SourceFile,
+    reported: &[Span],
+    is_first: bool,
+) -> Option<Diagnostic> {
     let at = fault.at.min(lexed.tokens.len());
     let scene = Scene { lexed, source, at, start: statement_start(&lexed.tokens, at), wanted: &fault.wanted };
     let so_far = scene.span(scene.start).to(scene.span(at));
@@ -45,7 +51,7 @@ fn statement_start(tokens: &[Token], at: usize) -> usize {
 
 struct Scene<'a> {
     lexed: &'a Lexed,
-    source: &'a Source,
+    source: &'a SourceFile,
     /// The token that did not fit, and the first of its statement.
     at: usize,
     start: usize,

@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 #[logos(skip r"\s+|/\*([^*]|\*[^/])*\*/")]
-enum Piece<'g> {
+enum Symbol<'g> {
     #[regex(r"[A-Za-z]+ *::=", |lexer| lexer.slice().trim_end_matches([' ', ':', '=']))]
     Head(&'g str),
     #[regex("[A-Za-z]+")]
@@ -23,35 +23,35 @@ enum Piece<'g> {
     Sign(&'g str),
 }
 
-enum Rule<'g> {
+enum Production<'g> {
     Literal(&'g str),
     Name(&'g str),
     /// Alternatives, each a sequence.
-    Choice(Vec<Vec<Rule<'g>>>),
-    Repeat(Box<Rule<'g>>, usize, usize),
+    Choice(Vec<Vec<Production<'g>>>),
+    Repeat(Box<Production<'g>>, usize, usize),
 }
 
-fn choice<'g>(pieces: &mut impl Iterator<Item = Piece<'g>>) -> Rule<'g> {
+fn choice<'g>(pieces: &mut impl Iterator<Item = Symbol<'g>>) -> Production<'g> {
     let (mut alternatives, mut sequence) = (Vec::new(), Vec::new());
-    while let Some(piece) = pieces.next().filter(|&piece| piece != Piece::Sign(")")) {
+    while let Some(piece) = pieces.next().filter(|&piece| piece != Symbol::Sign(")")) {
         match piece {
-            Piece::Name(name) => sequence.push(Rule::Name(name)),
-            Piece::Literal(text) => sequence.push(Rule::Literal(text)),
-            Piece::Sign("(") => sequence.push(choice(pieces)),
-            Piece::Sign("|") => alternatives.push(std::mem::take(&mut sequence)),
-            Piece::Sign(sign) => {
+            Symbol::Name(name) => sequence.push(Production::Name(name)),
+            Symbol::Literal(text) => sequence.push(Production::Literal(text)),
+            Symbol::Sign("(") => sequence.push(choice(pieces)),
+            Symbol::Sign("|") => alternatives.push(std::mem::take(&mut sequence)),
+            Symbol::Sign(sign) => {
                 let repeated = Box::new(sequence.pop().unwrap());
-                sequence.push(Rule::Repeat(repeated, (sign == "+") as usize, if sign == "?" { 1 } else { 3 }));
+                sequence.push(Production::Repeat(repeated, (sign == "+") as usize, if sign == "?" { 1 } else { 3 }));
             }
-            Piece::Head(_) | Piece::Words => {}
+            Symbol::Head(_) | Symbol::Words => {}
         }
     }
     alternatives.push(sequence);
-    Rule::Choice(alternatives)
+    Production::Choice(alternatives)
 }
 
 struct Generator<'g> {
-    rules: &'g HashMap<&'g str, Rule<'g>>,
+    rules: &'g HashMap<&'g str, Production<'g>>,
     rng: Xoshiro256PlusPlus,
     /// Once it runs out, every choice is the first, which is the shortest.
     fuel: i32,
@@ -60,28 +60,30 @@ struct Generator<'g> {
 }
 
 impl Generator<'_> {
-    fn write(&mut self, rule: &Rule, gap: &str) -> String {
+    fn write(&mut self, rule: &Production, gap: &str) -> String {
         self.fuel -= 1;
         match rule {
-            Rule::Literal(text) => {
+            Production::Literal(text) => {
                 self.literals_used.insert(text.as_ptr().addr());
                 (*text).into()
             }
-            Rule::Name("NAME") => self.pick(&["x", "größe", "d20_bonus", "df", "inside", "_", "Hx", "letter"]),
-            Rule::Name("CHARACTER") => self.pick(&["a", " ", "#", "点", "'", "("]),
-            Rule::Name("DIGIT") => self.pick(&["0", "1", "6"]),
-            Rule::Name("NEWLINE") => self.pick(if self.open_texts > 0 { &[";"] } else { &["\n", "# a comment\n"] }),
-            Rule::Name(name) => {
+            Production::Name("NAME") => self.pick(&["x", "größe", "d20_bonus", "df", "inside", "_", "Hx", "letter"]),
+            Production::Name("CHARACTER") => self.pick(&["a", " ", "#", "点", "'", "("]),
+            Production::Name("DIGIT") => self.pick(&["0", "1", "6"]),
+            Production::Name("NEWLINE") => {
+                self.pick(if self.open_texts > 0 { &[";"] } else { &["\n", "# a comment\n"] })
+            }
+            Production::Name(name) => {
                 self.open_texts += (*name == "TEXT") as usize;
                 let text = self.write(&self.rules[name], if name.starts_with(char::is_uppercase) { "" } else { " " });
                 self.open_texts -= (*name == "TEXT") as usize;
                 text
             }
-            Rule::Choice(alternatives) => {
+            Production::Choice(alternatives) => {
                 let index = if self.fuel > 0 { self.rng.random_range(0..alternatives.len()) } else { 0 };
                 alternatives[index].iter().map(|part| self.write(part, gap)).collect::<Vec<_>>().join(gap)
             }
-            Rule::Repeat(part, least, most) => {
+            Production::Repeat(part, least, most) => {
                 let more = (*least..*most).take_while(|_| self.fuel > 0 && self.rng.random_bool(0.3)).count();
                 (0..least + more).map(|_| self.write(part, gap)).collect::<Vec<_>>().join(gap)
             }
@@ -95,10 +97,10 @@ impl Generator<'_> {
 
 #[test]
 fn programs_generated_from_the_grammar_parse() {
-    let pieces: Vec<Piece> = Piece::lexer(include_str!("../../grammar/dice.ebnf")).map(Result::unwrap).collect();
-    let definitions = pieces.chunk_by(|_, next| !matches!(next, Piece::Head(_)));
-    let rule = |pieces: &[Piece<'static>]| match pieces[0] {
-        Piece::Head(name) => (name, choice(&mut pieces.iter().copied())),
+    let pieces: Vec<Symbol> = Symbol::lexer(include_str!("../../grammar/dice.ebnf")).map(Result::unwrap).collect();
+    let definitions = pieces.chunk_by(|_, next| !matches!(next, Symbol::Head(_)));
+    let rule = |pieces: &[Symbol<'static>]| match pieces[0] {
+        Symbol::Head(name) => (name, choice(&mut pieces.iter().copied())),
         other => panic!("the grammar starts with {other:?}"),
     };
     let rules: HashMap<_, _> = definitions.map(rule).collect();
@@ -108,11 +110,11 @@ fn programs_generated_from_the_grammar_parse() {
         // Each of these is a script by itself, and starting from them reaches the deepest rules.
         for start in ["script", "atom", "DICE", "TEXT"].repeat(4_000) {
             generator.fuel = 600;
-            let program = generator.write(&Rule::Name(start), " ");
+            let program = generator.write(&Production::Name(start), " ");
             let (_, errors) = super::parse(Sources::default().add("generated", &program).unwrap());
             assert!(errors.is_empty(), "{program}\n{} at {:?}", errors[0].message, errors[0].span);
         }
-        let literals = pieces.iter().filter(|piece| matches!(piece, Piece::Literal(_))).count();
+        let literals = pieces.iter().filter(|piece| matches!(piece, Symbol::Literal(_))).count();
         assert_eq!(generator.literals_used.len(), literals, "some part of the grammar was never generated");
     })
     .unwrap();

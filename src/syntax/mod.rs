@@ -10,10 +10,10 @@ mod stray;
 pub mod token;
 
 use crate::diagnostic::Diagnostic;
-use crate::sources::Source;
+use crate::sources::SourceFile;
 
 /// The statements of a script, and its syntax errors. A statement with an error in it is kept as `Broken`.
-pub fn parse(source: &Source) -> (Vec<ast::Expr>, Vec<Diagnostic>) {
+pub fn parse(source: &SourceFile) -> (Vec<ast::Syntax>, Vec<Diagnostic>) {
     let mut lexed = lexer::lex(&source.text, source.base);
     if !lexed.balanced {
         return (Vec::new(), lexed.errors);

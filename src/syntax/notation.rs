@@ -9,7 +9,7 @@ use std::ops::Range;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 #[rustfmt::skip]
-enum Piece {
+enum Fragment {
     #[regex("[0-9]+(_[0-9]+)*")] Number,
     #[token("(")] Open,
     #[token("%")] Percent,
@@ -47,9 +47,9 @@ pub fn from_d(text: &str, start: usize, counted: bool) -> Scan {
     let mut scanner = Scanner { text, at: start, tokens: Vec::new() };
     scanner.take(if counted { Token::CountedD } else { Token::D }, 1);
     let outcome = match scanner.peek() {
-        Some((Piece::Percent, _)) if !counted && is_remainder(&text[start + 2..]) => return Scan::Name,
-        Some((Piece::Percent, length)) => scanner.take(Token::Percentile, length).modifiers(),
-        Some((Piece::Fudge, length)) if counted || text[start..].starts_with("dF") => {
+        Some((Fragment::Percent, _)) if !counted && is_remainder(&text[start + 2..]) => return Scan::Name,
+        Some((Fragment::Percent, length)) => scanner.take(Token::Percentile, length).modifiers(),
+        Some((Fragment::Fudge, length)) if counted || text[start..].starts_with("dF") => {
             scanner.take(Token::Fudge, length).modifiers()
         }
         _ if scanner.number() => scanner.modifiers(),
@@ -90,8 +90,8 @@ impl Scanner<'_> {
         &self.text[self.at..]
     }
 
-    fn peek(&self) -> Option<(Piece, usize)> {
-        let mut lexer = Piece::lexer(self.rest());
+    fn peek(&self) -> Option<(Fragment, usize)> {
+        let mut lexer = Fragment::lexer(self.rest());
         Some((lexer.next()?.ok()?, lexer.span().len()))
     }
 
@@ -103,8 +103,8 @@ impl Scanner<'_> {
 
     fn number(&mut self) -> bool {
         match self.peek() {
-            Some((Piece::Number, length)) => self.take(Token::DiceNumber, length),
-            Some((Piece::Open, length)) => self.take(Token::OpenDiceArgument, length),
+            Some((Fragment::Number, length)) => self.take(Token::DiceNumber, length),
+            Some((Fragment::Open, length)) => self.take(Token::OpenDiceArgument, length),
             _ => return false,
         };
         true
@@ -114,23 +114,23 @@ impl Scanner<'_> {
         while !matches!(self.tokens.last(), Some((Token::OpenDiceArgument, _))) {
             let Some((piece, length)) = self.peek() else { return self.end() };
             match piece {
-                Piece::KeepHighest => self.selection(Modifier::KeepHighest, length),
-                Piece::KeepLowest => self.selection(Modifier::KeepLowest, length),
-                Piece::DropHighest => self.selection(Modifier::DropHighest, length),
-                Piece::DropLowest => self.selection(Modifier::DropLowest, length),
-                Piece::Min | Piece::Max => {
-                    let modifier = if piece == Piece::Min { Modifier::Min } else { Modifier::Max };
+                Fragment::KeepHighest => self.selection(Modifier::KeepHighest, length),
+                Fragment::KeepLowest => self.selection(Modifier::KeepLowest, length),
+                Fragment::DropHighest => self.selection(Modifier::DropHighest, length),
+                Fragment::DropLowest => self.selection(Modifier::DropLowest, length),
+                Fragment::Min | Fragment::Max => {
+                    let modifier = if piece == Fragment::Min { Modifier::Min } else { Modifier::Max };
                     if !self.take(Token::Modifier(modifier), length).number() {
                         return Err(None);
                     }
                 }
-                Piece::RerollOnce => self.condition(Modifier::RerollOnce, length)?,
-                Piece::Reroll => self.condition(Modifier::Reroll, length)?,
-                Piece::CountSuccesses => self.condition(Modifier::CountSuccesses, length)?,
-                Piece::AmbiguousReroll => return Err(self.ambiguous_reroll()),
-                Piece::Bang if !explodes(self.rest()) => return Ok(()),
-                Piece::Bang if explodes(&self.rest()[1..]) => self.condition(Modifier::Compound, 2)?,
-                Piece::Bang => self.condition(Modifier::Explode, 1)?,
+                Fragment::RerollOnce => self.condition(Modifier::RerollOnce, length)?,
+                Fragment::Reroll => self.condition(Modifier::Reroll, length)?,
+                Fragment::CountSuccesses => self.condition(Modifier::CountSuccesses, length)?,
+                Fragment::AmbiguousReroll => return Err(self.ambiguous_reroll()),
+                Fragment::Bang if !explodes(self.rest()) => return Ok(()),
+                Fragment::Bang if explodes(&self.rest()[1..]) => self.condition(Modifier::Compound, 2)?,
+                Fragment::Bang => self.condition(Modifier::Explode, 1)?,
                 _ => return self.end(),
             }
         }
@@ -151,8 +151,8 @@ impl Scanner<'_> {
         self.at += length;
         let comparison = match self.peek() {
             // `d6!==3` compares the total.
-            Some((Piece::Compare(Comparison::Equal), _)) if is_explosion => None,
-            Some((Piece::Compare(comparison), length)) => {
+            Some((Fragment::Compare(Comparison::Equal), _)) if is_explosion => None,
+            Some((Fragment::Compare(comparison), length)) => {
                 self.at += length;
                 Some(comparison)
             }

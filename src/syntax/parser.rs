@@ -3,11 +3,11 @@
 //! No two alternatives start with the same sub-expression, since chumsky backtracks and each such level would
 //! double the time. Each level is boxed to keep builds short.
 
-use super::ast::{Comparison, Expr, Form, Kind, Modifier, Name, Operator, Pattern, Piece};
+use super::ast::{Comparison, Form, Modifier, Name, Operator, Pattern, Piece, Syntax, SyntaxKind};
 use super::lexer::Lexed;
 use super::token::Token;
 use crate::diagnostic::Span;
-use crate::sources::Source;
+use crate::sources::SourceFile;
 use chumsky::error::{Error, LabelError};
 use chumsky::input::MapExtra;
 use chumsky::pratt::{infix, left, prefix, right};
@@ -68,7 +68,7 @@ impl<'a> LabelError<'a, Tokens<'a>, Wanted> for Fault {
     }
 }
 
-pub fn parse(lexed: &Lexed, source: &Source) -> (Vec<Expr>, Vec<Fault>) {
+pub fn parse(lexed: &Lexed, source: &SourceFile) -> (Vec<Syntax>, Vec<Fault>) {
     let grammar = Grammar { lexed, source };
     let statements = recursive(|statements| {
         let block = statements.delimited_by(just(Token::OpenBrace), just(Token::CloseBrace)).boxed();
@@ -79,15 +79,15 @@ pub fn parse(lexed: &Lexed, source: &Source) -> (Vec<Expr>, Vec<Fault>) {
 }
 
 enum Suffix {
-    Call(Vec<Expr>),
-    Method(Name, Vec<Expr>),
-    Index(Vec<Expr>),
+    Call(Vec<Syntax>),
+    Method(Name, Vec<Syntax>),
+    Index(Vec<Syntax>),
 }
 
 #[derive(Clone, Copy)]
 struct Grammar<'a> {
     lexed: &'a Lexed,
-    source: &'a Source,
+    source: &'a SourceFile,
 }
 
 fn commas<'a, T: 'a>(item: Rule<'a, T>, at_least: usize) -> Rule<'a, Vec<T>> {
@@ -112,11 +112,11 @@ impl<'a> Grammar<'a> {
         self.lexed.spans[tokens.start].to(self.lexed.spans[tokens.end - 1])
     }
 
-    fn node(self, kind: Kind, matched: &mut Matched<'a, '_>) -> Expr {
-        Expr { kind, span: self.span(matched) }
+    fn node(self, kind: SyntaxKind, matched: &mut Matched<'a, '_>) -> Syntax {
+        Syntax { kind, span: self.span(matched) }
     }
 
-    fn spanned(self, kind: impl Parser<'a, Tokens<'a>, Kind, Extra> + 'a) -> Rule<'a, Expr> {
+    fn spanned(self, kind: impl Parser<'a, Tokens<'a>, SyntaxKind, Extra> + 'a) -> Rule<'a, Syntax> {
         kind.map_with(move |kind, matched| self.node(kind, matched)).boxed()
     }
 
@@ -138,30 +138,33 @@ impl<'a> Grammar<'a> {
         .boxed()
     }
 
-    fn statements(self, expression: Rule<'a, Expr>, statements: Rule<'a, Vec<Expr>>) -> Rule<'a, Vec<Expr>> {
-        let bare_block = self.spanned(statements.clone().map(Kind::Block));
+    fn statements(self, expression: Rule<'a, Syntax>, statements: Rule<'a, Vec<Syntax>>) -> Rule<'a, Vec<Syntax>> {
+        let bare_block = self.spanned(statements.clone().map(SyntaxKind::Block));
         let value = bare_block.clone().or(expression.clone()).labelled(Wanted::Value).map(Box::new).boxed();
         let block = bare_block.clone().map(Box::new).boxed();
         let operand = expression.clone().map(Box::new).boxed();
         let initial = just(Token::Assign).ignore_then(value.clone()).boxed();
         let keyword_statement = choice((
-            just(Token::Let).ignore_then(self.pattern()).then(initial.clone()).map(|(to, value)| Kind::Let(to, value)),
-            just(Token::Die).ignore_then(self.name()).then(initial).map(|(name, value)| Kind::Die(name, value)),
+            just(Token::Let)
+                .ignore_then(self.pattern())
+                .then(initial.clone())
+                .map(|(to, value)| SyntaxKind::Let(to, value)),
+            just(Token::Die).ignore_then(self.name()).then(initial).map(|(name, value)| SyntaxKind::Die(name, value)),
             group((just(Token::Fn), self.name(), parenthesised(commas(self.name(), 0)), block.clone()))
-                .map(|(_, name, parameters, body)| Kind::Function { name, parameters, body }),
+                .map(|(_, name, parameters, body)| SyntaxKind::Function { name, parameters, body }),
             group((just(Token::For), self.pattern(), just(Token::In), operand.clone(), block.clone()))
-                .map(|(_, pattern, _, items, body)| Kind::For { pattern, items, body }),
+                .map(|(_, pattern, _, items, body)| SyntaxKind::For { pattern, items, body }),
             group((just(Token::While), operand.clone(), block.clone()))
-                .map(|(_, condition, body)| Kind::While { condition, body }),
+                .map(|(_, condition, body)| SyntaxKind::While { condition, body }),
             just(Token::Repeat).ignore_then(choice((
                 group((statements, just(Token::Until), operand.clone()))
-                    .map(|(body, _, condition)| Kind::Until { body, condition }),
-                operand.clone().then(block).map(|(times, body)| Kind::Repeat { times, body }),
+                    .map(|(body, _, condition)| SyntaxKind::Until { body, condition }),
+                operand.clone().then(block).map(|(times, body)| SyntaxKind::Repeat { times, body }),
             ))),
-            just(Token::Break).to(Kind::Break),
-            just(Token::Continue).to(Kind::Continue),
-            just(Token::Return).ignore_then(operand.clone().or_not()).map(Kind::Return),
-            just(Token::Given).ignore_then(operand).map(Kind::Given),
+            just(Token::Break).to(SyntaxKind::Break),
+            just(Token::Continue).to(SyntaxKind::Continue),
+            just(Token::Return).ignore_then(operand.clone().or_not()).map(SyntaxKind::Return),
+            just(Token::Given).ignore_then(operand).map(SyntaxKind::Given),
         ));
         let assignment = select! {
             Token::Assign => None,
@@ -172,7 +175,7 @@ impl<'a> Grammar<'a> {
         };
         let plain = expression.then(assignment.then(value).or_not()).map_with(move |(target, rest), matched| {
             let Some((operator, value)) = rest else { return target };
-            self.node(Kind::Assign { target: Box::new(target), operator, value }, matched)
+            self.node(SyntaxKind::Assign { target: Box::new(target), operator, value }, matched)
         });
         let ending = choice((separator(), just(Token::CloseBrace).ignored(), end())).rewind();
         let statement = choice((self.spanned(keyword_statement), bare_block, plain))
@@ -182,7 +185,7 @@ impl<'a> Grammar<'a> {
     }
 
     /// Skips to the end of the statement, so that the next can be checked too.
-    fn broken_statement(self) -> Rule<'a, Expr> {
+    fn broken_statement(self) -> Rule<'a, Syntax> {
         let balanced = recursive(|balanced| {
             let inside = any().filter(|token: &Token| token.ends_statement()).ignored().or(balanced).repeated();
             let nested = group((any().filter(|token: &Token| token.opens()), inside, any())).ignored();
@@ -193,48 +196,50 @@ impl<'a> Grammar<'a> {
         });
         self.spanned(balanced.repeated().at_least(1).to_span().map(move |tokens: SimpleSpan| {
             let names = tokens.into_range().filter(|&index| self.lexed.tokens[index] == Token::Name);
-            Kind::Broken(names.map(|index| self.source.slice(self.lexed.spans[index]).into()).collect())
+            SyntaxKind::Broken(names.map(|index| self.source.slice(self.lexed.spans[index]).into()).collect())
         }))
     }
 
-    fn expression(self, statements: Rule<'a, Vec<Expr>>) -> Rule<'a, Expr> {
-        let block = self.spanned(statements.map(Kind::Block));
+    fn expression(self, statements: Rule<'a, Vec<Syntax>>) -> Rule<'a, Syntax> {
+        let block = self.spanned(statements.map(SyntaxKind::Block));
         recursive(|expression| {
             let expression = expression.boxed();
             let parameters = self.name().map(|name| vec![name]).or(parenthesised(commas(self.name(), 0)));
             let lambda = group((parameters, just(Token::Arrow), block.clone().or(expression.clone())))
-                .map(|(parameters, _, body)| Kind::Lambda(parameters, Box::new(body)));
+                .map(|(parameters, _, body)| SyntaxKind::Lambda(parameters, Box::new(body)));
             let operand = self.suffixed(self.atom(expression.clone(), block), expression);
             self.spanned(lambda).or(self.logic(self.comparison(self.arithmetic(operand)))).labelled(Wanted::Value)
         })
         .boxed()
     }
 
-    fn logic(self, operand: Rule<'a, Expr>) -> Rule<'a, Expr> {
-        let connective = |power, token, kind: fn(Box<Expr>, Box<Expr>) -> Kind| {
+    fn logic(self, operand: Rule<'a, Syntax>) -> Rule<'a, Syntax> {
+        let connective = |power, token, kind: fn(Box<Syntax>, Box<Syntax>) -> SyntaxKind| {
             infix(left(power), just(token), move |a, _, b, matched: &mut Matched<'a, '_>| {
                 self.node(kind(Box::new(a), Box::new(b)), matched)
             })
         };
-        let not = prefix(3, just(Token::Not), move |_, x, matched| self.node(Kind::Not(Box::new(x)), matched));
-        operand.pratt((connective(1, Token::Or, Kind::Or), connective(2, Token::And, Kind::And), not)).boxed()
+        let not = prefix(3, just(Token::Not), move |_, x, matched| self.node(SyntaxKind::Not(Box::new(x)), matched));
+        operand
+            .pratt((connective(1, Token::Or, SyntaxKind::Or), connective(2, Token::And, SyntaxKind::And), not))
+            .boxed()
     }
 
-    fn comparison(self, operand: Rule<'a, Expr>) -> Rule<'a, Expr> {
+    fn comparison(self, operand: Rule<'a, Syntax>) -> Rule<'a, Syntax> {
         let sign =
             select! { Token::Compare(comparison) => comparison, Token::In => Comparison::In }
                 .or(just(Token::Not).then(just(Token::In)).to(Comparison::NotIn));
         let links = sign.then(operand.clone()).repeated().collect::<Vec<_>>();
         let chain = operand.then(links).map_with(move |(first, links), matched| {
-            if links.is_empty() { first } else { self.node(Kind::Compare(Box::new(first), links), matched) }
+            if links.is_empty() { first } else { self.node(SyntaxKind::Compare(Box::new(first), links), matched) }
         });
         chain.boxed()
     }
 
-    fn arithmetic(self, operand: Rule<'a, Expr>) -> Rule<'a, Expr> {
+    fn arithmetic(self, operand: Rule<'a, Syntax>) -> Rule<'a, Syntax> {
         let binary = |power, token, operator| {
             infix(power, just(token), move |a, _, b, matched: &mut Matched<'a, '_>| {
-                self.node(Kind::Binary(operator, Box::new(a), Box::new(b)), matched)
+                self.node(SyntaxKind::Binary(operator, Box::new(a), Box::new(b)), matched)
             })
         };
         let operators = (
@@ -245,13 +250,13 @@ impl<'a> Grammar<'a> {
             binary(left(3), Token::Slash, Operator::Divide),
             binary(left(3), Token::SlashSlash, Operator::FloorDivide),
             binary(left(3), Token::Percent, Operator::Remainder),
-            prefix(4, just(Token::Minus), move |_, x, matched| self.node(Kind::Negate(Box::new(x)), matched)),
+            prefix(4, just(Token::Minus), move |_, x, matched| self.node(SyntaxKind::Negate(Box::new(x)), matched)),
             binary(right(5), Token::Caret, Operator::Power),
         );
         operand.pratt(operators).boxed()
     }
 
-    fn suffixed(self, atom: Rule<'a, Expr>, expression: Rule<'a, Expr>) -> Rule<'a, Expr> {
+    fn suffixed(self, atom: Rule<'a, Syntax>, expression: Rule<'a, Syntax>) -> Rule<'a, Syntax> {
         let arguments = parenthesised(commas(expression.clone(), 0));
         let suffix = choice((
             arguments.clone().map(Suffix::Call),
@@ -260,11 +265,11 @@ impl<'a> Grammar<'a> {
         ));
         let suffixed = atom.foldl_with(suffix.repeated(), move |target, suffix, matched| {
             let kind = match suffix {
-                Suffix::Call(arguments) => Kind::Call(Box::new(target), arguments),
-                Suffix::Index(positions) => Kind::Index(Box::new(target), positions),
+                Suffix::Call(arguments) => SyntaxKind::Call(Box::new(target), arguments),
+                Suffix::Index(positions) => SyntaxKind::Index(Box::new(target), positions),
                 Suffix::Method(name, mut arguments) => {
                     arguments.insert(0, target);
-                    Kind::Call(Box::new(Expr { kind: Kind::Name(name.text), span: name.span }), arguments)
+                    SyntaxKind::Call(Box::new(Syntax { kind: SyntaxKind::Name(name.text), span: name.span }), arguments)
                 }
             };
             self.node(kind, matched)
@@ -272,21 +277,21 @@ impl<'a> Grammar<'a> {
         suffixed.boxed()
     }
 
-    fn atom(self, expression: Rule<'a, Expr>, block: Rule<'a, Expr>) -> Rule<'a, Expr> {
+    fn atom(self, expression: Rule<'a, Syntax>, block: Rule<'a, Syntax>) -> Rule<'a, Syntax> {
         let literal = select! {
-            Token::Number => Kind::Number,
-            Token::Money => Kind::Number,
-            Token::Coins => Kind::Coins,
-            Token::True => Kind::Boolean(true),
-            Token::False => Kind::Boolean(false),
-            Token::None => Kind::None,
-            Token::Hidden => Kind::Hidden,
-            Token::Invalid => Kind::Broken(Vec::new()),
+            Token::Number => SyntaxKind::Number,
+            Token::Money => SyntaxKind::Number,
+            Token::Coins => SyntaxKind::Coins,
+            Token::True => SyntaxKind::Boolean(true),
+            Token::False => SyntaxKind::Boolean(false),
+            Token::None => SyntaxKind::None,
+            Token::Hidden => SyntaxKind::Hidden,
+            Token::Invalid => SyntaxKind::Broken(Vec::new()),
         };
         let branch = just(Token::If).ignore_then(expression.clone()).then(block.clone());
         let conditional = (branch.separated_by(just(Token::Else)).at_least(1).collect())
             .then(just(Token::Else).ignore_then(block.clone()).map(Box::new).or_not())
-            .map(|(branches, otherwise)| Kind::If { branches, otherwise });
+            .map(|(branches, otherwise)| SyntaxKind::If { branches, otherwise });
         let cell = expression.clone().then_ignore(just(Token::Bar));
         let row = just(Token::Bar).ignore_then(cell.repeated().at_least(1).collect());
         let rows = row.separated_by(separator().repeated().at_least(1)).allow_leading().allow_trailing().at_least(1);
@@ -294,17 +299,17 @@ impl<'a> Grammar<'a> {
             just(Token::Grid).ignore_then(rows.collect().delimited_by(just(Token::OpenBrace), just(Token::CloseBrace)));
         let kind = choice((
             literal,
-            self.name().map(|name| Kind::Name(name.text)),
+            self.name().map(|name| SyntaxKind::Name(name.text)),
             self.text(expression.clone()),
             self.collection(expression.clone()),
             self.experiment(expression.clone(), block),
             conditional,
-            grid.map(Kind::Grid),
+            grid.map(SyntaxKind::Grid),
         ));
         self.spanned(kind).or(self.dice_or_group(expression)).labelled(Wanted::Value).boxed()
     }
 
-    fn text(self, expression: Rule<'a, Expr>) -> Rule<'a, Kind> {
+    fn text(self, expression: Rule<'a, Syntax>) -> Rule<'a, SyntaxKind> {
         let literal = self.token(Token::TextPiece).map(move |span| {
             Piece::Literal(match self.source.slice(span) {
                 "\\n" => "\n".into(),
@@ -316,25 +321,32 @@ impl<'a> Grammar<'a> {
             .delimited_by(just(Token::OpenHole), just(Token::CloseHole))
             .map(|(value, format)| Piece::Hole(value, format));
         let pieces = literal.or(hole).repeated().collect();
-        pieces.delimited_by(just(Token::OpenText), just(Token::CloseText)).map(Kind::Text).boxed()
+        pieces.delimited_by(just(Token::OpenText), just(Token::CloseText)).map(SyntaxKind::Text).boxed()
     }
 
     /// A list or a map: what follows the first item decides.
-    fn collection(self, expression: Rule<'a, Expr>) -> Rule<'a, Kind> {
+    fn collection(self, expression: Rule<'a, Syntax>) -> Rule<'a, SyntaxKind> {
         let value = just(Token::Colon).ignore_then(expression.clone()).boxed();
         let more_entries = just(Token::Comma).ignore_then(commas(expression.clone().then(value.clone()).boxed(), 0));
         let more_items = just(Token::Comma).ignore_then(commas(expression.clone(), 0));
         let rest = value.then(more_entries.or_not()).map(Ok).or(more_items.or_not().map(Err));
         let filled = expression.then(rest).map(|(first, rest)| match rest {
-            Ok((value, more)) => Kind::Map([(first, value)].into_iter().chain(more.into_iter().flatten()).collect()),
-            Err(more) => Kind::List([first].into_iter().chain(more.into_iter().flatten()).collect()),
+            Ok((value, more)) => {
+                SyntaxKind::Map([(first, value)].into_iter().chain(more.into_iter().flatten()).collect())
+            }
+            Err(more) => SyntaxKind::List([first].into_iter().chain(more.into_iter().flatten()).collect()),
         });
         bracketed(
-            choice((just(Token::Colon).to(Kind::Map(Vec::new())), filled, empty().to(Kind::List(Vec::new())))).boxed(),
+            choice((
+                just(Token::Colon).to(SyntaxKind::Map(Vec::new())),
+                filled,
+                empty().to(SyntaxKind::List(Vec::new())),
+            ))
+            .boxed(),
         )
     }
 
-    fn experiment(self, expression: Rule<'a, Expr>, block: Rule<'a, Expr>) -> Rule<'a, Kind> {
+    fn experiment(self, expression: Rule<'a, Syntax>, block: Rule<'a, Syntax>) -> Rule<'a, SyntaxKind> {
         let with_block = select! { Token::Exact => Form::Exact, Token::Tree => Form::Tree };
         let with_either = select! { Token::Probability => Form::Probability, Token::Expectation => Form::Expectation };
         let argument = parenthesised(expression.clone().then_ignore(just(Token::Comma).or_not()).boxed());
@@ -343,25 +355,26 @@ impl<'a> Grammar<'a> {
             group((with_block, empty().to(None), block.clone())),
             group((with_either, empty().to(None), block.or(argument))),
         ));
-        forms.map(|(form, count, body)| Kind::Experiment { form, count, body: Box::new(body) }).boxed()
+        forms.map(|(form, count, body)| SyntaxKind::Experiment { form, count, body: Box::new(body) }).boxed()
     }
 
     /// `(e)` and `(e)d6` share their start, which is parsed once.
-    fn dice_or_group(self, expression: Rule<'a, Expr>) -> Rule<'a, Expr> {
-        let digits = self.spanned(just(Token::DiceNumber).to(Kind::Number));
+    fn dice_or_group(self, expression: Rule<'a, Syntax>) -> Rule<'a, Syntax> {
+        let digits = self.spanned(just(Token::DiceNumber).to(SyntaxKind::Number));
         let argument = expression.clone().delimited_by(just(Token::OpenDiceArgument), just(Token::CloseParen));
         let number = digits.clone().or(argument).boxed();
-        let named_sides = select! { Token::Percentile => Kind::Implied(100), Token::Fudge => Kind::FudgeFaces };
+        let named_sides =
+            select! { Token::Percentile => SyntaxKind::Implied(100), Token::Fudge => SyntaxKind::FudgeFaces };
         let modifier = select! { Token::Modifier(modifier) => modifier }.then(number.clone().or_not());
         let modifier = modifier.map_with(move |(modifier, number): (Modifier, _), matched| {
-            let unwritten = if modifier.selects() { Kind::Implied(1) } else { Kind::None };
+            let unwritten = if modifier.selects() { SyntaxKind::Implied(1) } else { SyntaxKind::None };
             (modifier, number.unwrap_or_else(|| self.node(unwritten, matched)))
         });
         let tail = number.or(self.spanned(named_sides)).then(modifier.repeated().collect()).boxed();
         let dice = move |count, (sides, modifiers), matched: &mut Matched<'a, '_>| {
-            self.node(Kind::Dice { count: Box::new(count), sides: Box::new(sides), modifiers }, matched)
+            self.node(SyntaxKind::Dice { count: Box::new(count), sides: Box::new(sides), modifiers }, matched)
         };
-        let single = self.spanned(just(Token::D).to(Kind::Implied(1))).then(tail.clone());
+        let single = self.spanned(just(Token::D).to(SyntaxKind::Implied(1))).then(tail.clone());
         let counted = digits.or(parenthesised(expression)).then(just(Token::CountedD).ignore_then(tail).or_not());
         choice((
             single.map_with(move |(count, tail), matched| dice(count, tail, matched)),

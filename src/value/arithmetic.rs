@@ -1,6 +1,6 @@
 //! Arithmetic on numbers. Exact numbers never overflow or round; a real makes the result real.
 
-use super::number::{self, Number, Style};
+use super::number::{self, Number, NumberStyle};
 use super::{Value, format};
 use crate::diagnostic::{Diagnostic, Result, error};
 use crate::limits;
@@ -45,8 +45,8 @@ pub fn general(operator: Operator, left: &Value, right: &Value) -> Option<Result
         return None;
     };
     let divides = matches!(operator, Operator::Divide | Operator::FloorDivide);
-    let cancels = divides && left_style == Style::Money && right_style == Style::Money;
-    Some(exact(operator, &a, &b, if cancels { Style::Plain } else { left_style.max(right_style) }))
+    let cancels = divides && left_style == NumberStyle::Money && right_style == NumberStyle::Money;
+    Some(exact(operator, &a, &b, if cancels { NumberStyle::Plain } else { left_style.max(right_style) }))
 }
 
 /// Less common cases that still need no fraction.
@@ -64,7 +64,7 @@ fn small(operator: Operator, left: &Value, right: &Value) -> Option<Value> {
     }
 }
 
-fn exact(operator: Operator, a: &RBig, b: &RBig, style: Style) -> Result<Value> {
+fn exact(operator: Operator, a: &RBig, b: &RBig, style: NumberStyle) -> Result<Value> {
     let result = match operator {
         Operator::Add => a + b,
         Operator::Subtract => a - b,

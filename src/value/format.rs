@@ -1,6 +1,6 @@
 //! Values as text: whole for `print`, and cut short for messages. A number prints the way it was written.
 
-use super::number::{Number, Style};
+use super::number::{Number, NumberStyle};
 use super::{Grid, Kind, Object, Value, card};
 use crate::diagnostic::Result;
 use crate::limits;
@@ -151,11 +151,11 @@ impl Writer {
 fn number_text(number: &Number) -> String {
     let Number::Exact(ratio, style) = number else { return real_text(number.to_f64()) };
     match (style, decimal_places(ratio)) {
-        (Style::Plain, _) => ratio.to_string(),
-        (Style::Decimal, Some(places)) => fixed(ratio, places),
-        (Style::Decimal, None) => significant(ratio, SIGNIFICANT_DIGITS),
-        (Style::Money, Some(1 | 2)) => with_dollar(&fixed(ratio, 2)),
-        (Style::Money, _) => with_dollar(&ratio.to_string()),
+        (NumberStyle::Plain, _) => ratio.to_string(),
+        (NumberStyle::Decimal, Some(places)) => fixed(ratio, places),
+        (NumberStyle::Decimal, None) => significant(ratio, SIGNIFICANT_DIGITS),
+        (NumberStyle::Money, Some(1 | 2)) => with_dollar(&fixed(ratio, 2)),
+        (NumberStyle::Money, _) => with_dollar(&ratio.to_string()),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The format of a hole in a text: the `>8.2%` of `"{p:>8.2%}"`.
 
-use super::number::Style;
+use super::number::NumberStyle;
 use super::{Kind, Value, format};
 use crate::diagnostic::{Result, clipped, error, grouped};
 use dashu_ratio::RBig;
@@ -71,7 +71,7 @@ impl HoleFormat {
 
     fn number(&self, value: &Value) -> Result<String> {
         let number = value.number()?;
-        let is_money = number.style() == Some(Style::Money);
+        let is_money = number.style() == Some(NumberStyle::Money);
         let ratio = number.into_ratio();
         let in_style = |text: String| if is_money { format::with_dollar(&text) } else { text };
         let mut text = match (self.notation, self.places) {

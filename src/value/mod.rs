@@ -22,11 +22,11 @@ pub mod weights;
 pub use compare::{compare, equal, sort_order};
 pub use containers::{Grid, Items, Key, Map, Text};
 
-use crate::diagnostic::{Cause, Diagnostic, Result, error};
+use crate::diagnostic::{Diagnostic, Failure, Result, error};
 use crate::limits;
 use dashu_ratio::RBig;
 use distribution::Distribution;
-use number::Style;
+use number::NumberStyle;
 use std::sync::Arc;
 
 /// Two words. Every payload is one whole word, so a value travels in registers, and only one variant needs
@@ -56,7 +56,7 @@ pub enum Value {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Object {
-    Exact(RBig, Style),
+    Exact(RBig, NumberStyle),
     /// `true` is tails.
     LongCoins(Vec<bool>),
     Text(Text),
@@ -259,7 +259,7 @@ impl Value {
     #[cold]
     pub fn is_not(&self, wanted: &str) -> Diagnostic {
         error(format!("expected {wanted}, but this is {}", format::described(self)))
-            .because(Cause::WrongKind)
+            .because(Failure::WrongKind)
             .maybe_hint(slips::conversion_hint(self))
     }
 }

@@ -10,14 +10,14 @@ use std::borrow::Cow;
 
 /// From weakest to strongest. Arithmetic keeps the stronger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Style {
+pub enum NumberStyle {
     Plain,
     Decimal,
     Money,
 }
 
 pub enum Number<'a> {
-    Exact(Cow<'a, RBig>, Style),
+    Exact(Cow<'a, RBig>, NumberStyle),
     Real(f64),
 }
 
@@ -63,7 +63,7 @@ impl Number<'_> {
         }
     }
 
-    pub fn style(&self) -> Option<Style> {
+    pub fn style(&self) -> Option<NumberStyle> {
         match self {
             Number::Exact(_, style) => Some(*style),
             Number::Real(_) => None,
@@ -72,11 +72,11 @@ impl Number<'_> {
 }
 
 impl Value {
-    pub fn exact(ratio: RBig, style: Style) -> Result<Value> {
+    pub fn exact(ratio: RBig, style: NumberStyle) -> Result<Value> {
         let top = i64::try_from(ratio.numerator()).ok();
         let inline = match (style, top, u8::try_from(ratio.denominator())) {
-            (Style::Plain, Some(whole), Ok(1)) => Some(Value::Int(whole)),
-            (Style::Money, Some(top), Ok(bottom)) if 100 % bottom == 0 => {
+            (NumberStyle::Plain, Some(whole), Ok(1)) => Some(Value::Int(whole)),
+            (NumberStyle::Money, Some(top), Ok(bottom)) if 100 % bottom == 0 => {
                 top.checked_mul(100 / bottom as i64).map(Value::Cents)
             }
             _ => None,
@@ -89,11 +89,11 @@ impl Value {
     }
 
     pub fn whole(number: impl Into<IBig>) -> Result<Value> {
-        Value::exact(RBig::from(number.into()), Style::Plain)
+        Value::exact(RBig::from(number.into()), NumberStyle::Plain)
     }
 
     pub fn fraction(part: UBig, whole: UBig) -> Result<Value> {
-        Value::exact(RBig::from_parts(part.into(), whole), Style::Plain)
+        Value::exact(RBig::from_parts(part.into(), whole), NumberStyle::Plain)
     }
 
     #[inline]
@@ -108,9 +108,9 @@ impl Value {
 
     pub fn as_number(&self) -> Option<Number<'_>> {
         Some(match (self, self.object()) {
-            (Value::Int(whole), _) => Number::Exact(Cow::Owned(RBig::from(*whole)), Style::Plain),
+            (Value::Int(whole), _) => Number::Exact(Cow::Owned(RBig::from(*whole)), NumberStyle::Plain),
             (Value::Cents(cents), _) => {
-                Number::Exact(Cow::Owned(RBig::from_parts(IBig::from(*cents), UBig::from(100u8))), Style::Money)
+                Number::Exact(Cow::Owned(RBig::from_parts(IBig::from(*cents), UBig::from(100u8))), NumberStyle::Money)
             }
             (Value::Real(bits), _) => Number::Real(f64::from_bits(*bits)),
             (_, Some(Object::Exact(ratio, style))) => Number::Exact(Cow::Borrowed(ratio), *style),

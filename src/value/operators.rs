@@ -1,7 +1,7 @@
 //! What each operator means, on every kind of value. Every engine and the constant folder use these.
 
 use super::format::described;
-use super::number::{Number, Style};
+use super::number::{Number, NumberStyle};
 use super::sequence::Sequence;
 use super::{Kind, Object, Value, arithmetic, coins, compare, slips};
 use crate::diagnostic::{Diagnostic, Result, error};
@@ -123,12 +123,13 @@ fn range(first: &Value, last: &Value) -> Result<Value> {
     first.to_i64("the start of a range").and(last.to_i64("the end of a range"))?;
     let (start, end) = (first.as_whole().unwrap_or_default(), last.as_whole().unwrap_or_default());
     let len = u64::try_from((&end - &start + 1u8).max(0.into())).unwrap_or(u64::MAX);
-    let is_money = [first, last].iter().any(|end| end.as_number().and_then(|end| end.style()) == Some(Style::Money));
+    let is_money =
+        [first, last].iter().any(|end| end.as_number().and_then(|end| end.style()) == Some(NumberStyle::Money));
     match (i64::try_from(&start), i64::try_from(&end)) {
         (Ok(first), Ok(_)) if !is_money && len <= i64::MAX as u64 => Ok(Object::Range { first, len }.into()),
         _ => {
             limits::check_items(len.saturating_mul(last.size().max(first.size())))?;
-            let style = if is_money { Style::Money } else { Style::Plain };
+            let style = if is_money { NumberStyle::Money } else { NumberStyle::Plain };
             Value::list((0..len).map(|step| Value::exact((&start + step).into(), style)).collect::<Result<_>>()?)
         }
     }

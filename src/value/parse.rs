@@ -1,6 +1,6 @@
 //! Reads values as people type them. Refuses what could be read in two ways.
 
-use super::number::Style;
+use super::number::NumberStyle;
 use super::{Value, coins};
 use crate::diagnostic::{Diagnostic, Result, clipped, error};
 use crate::limits;
@@ -47,8 +47,8 @@ pub fn number(text: &str) -> Result<Value> {
     }
     let ratio = if minus_first || minus_second { -ratio } else { ratio };
     match (amount, percentage) {
-        (Some(_), _) => Value::exact(ratio, Style::Money),
-        (_, Some(_)) => Value::exact(ratio / RBig::from(100), Style::Decimal),
+        (Some(_), _) => Value::exact(ratio, NumberStyle::Money),
+        (_, Some(_)) => Value::exact(ratio / RBig::from(100), NumberStyle::Decimal),
         _ => Value::exact(ratio, style),
     }
 }
@@ -70,7 +70,7 @@ fn sign(text: &str) -> (bool, &str) {
 }
 
 /// `Err(None)` is text that is no number at all.
-fn unsigned(text: &str, whole_text: &str) -> Result<(RBig, Style), Option<Diagnostic>> {
+fn unsigned(text: &str, whole_text: &str) -> Result<(RBig, NumberStyle), Option<Diagnostic>> {
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let (whole, decimals) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let is_separator = |character: char| matches!(character, ',' | '_' | '\'') || is_blank(character);
@@ -93,7 +93,7 @@ fn unsigned(text: &str, whole_text: &str) -> Result<(RBig, Style), Option<Diagno
     limits::check_bits((digits.len() as f64 - 1.0 + shift.max(0.0)).max(-shift) * std::f64::consts::LOG2_10)?;
     let (digits, scale) = (digits.parse::<IBig>().map_err(|_| None)?, UBig::from(10u8).pow(shift.abs() as usize));
     let ratio = if shift < 0.0 { RBig::from_parts(digits, scale) } else { RBig::from(digits * scale) };
-    Ok((ratio, if mantissa.contains('.') || exponent < 0.0 { Style::Decimal } else { Style::Plain }))
+    Ok((ratio, if mantissa.contains('.') || exponent < 0.0 { NumberStyle::Decimal } else { NumberStyle::Plain }))
 }
 
 fn ambiguous_comma(text: &str) -> Diagnostic {

@@ -1,7 +1,7 @@
 //! Sorted outcomes with whole-number weights, and the figures that follow from them. Knows nothing of how
 //! precise the weights are.
 
-use super::number::{Number, Style, share};
+use super::number::{Number, NumberStyle, share};
 use super::{Kind, Value, equal, sort_order};
 use crate::diagnostic::Result;
 use dashu_int::{IBig, UBig};
@@ -47,8 +47,8 @@ impl Weights {
     }
 
     /// The mean of the outcomes raised to `power`, and the strongest style among them. `None` if one is a real.
-    fn exact_moment(&self, power: usize) -> Result<Option<(RBig, Style)>> {
-        let (mut wholes, mut fractions, mut style) = (IBig::ZERO, RBig::ZERO, Style::Plain);
+    fn exact_moment(&self, power: usize) -> Result<Option<(RBig, NumberStyle)>> {
+        let (mut wholes, mut fractions, mut style) = (IBig::ZERO, RBig::ZERO, NumberStyle::Plain);
         for (outcome, weight) in &self.entries {
             let outcome = outcome.summand()?;
             let Number::Exact(ratio, own_style) = outcome.number()? else { return Ok(None) };

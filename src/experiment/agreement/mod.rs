@@ -8,11 +8,11 @@ mod programs;
 use super::replay::{Attempt, attempt};
 use crate::chance::chooser::{Chooser, Grain, Request};
 use crate::chance::odds::{Effort, Pass};
-use crate::diagnostic::{Cause, Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::eval::{Inside, Settings, Walker, World};
-use crate::host::{Event, Host};
+use crate::host::{Event, Frontend};
+use crate::ir::tree::Program;
 use crate::resolve;
-use crate::resolve::program::Program;
 use crate::session::on_large_stack;
 use crate::sources::Sources;
 use crate::syntax;
@@ -43,7 +43,7 @@ thread_local! {
 
 struct Silent;
 
-impl Host for Silent {
+impl Frontend for Silent {
     fn emit(&self, _: Event) -> Result<()> {
         Ok(())
     }
@@ -129,7 +129,7 @@ fn compare_with_trials(exact: &Distribution, simulated: &Distribution) {
 }
 
 fn is_past_a_limit(failure: &Diagnostic) -> bool {
-    failure.cause == Cause::OverBudget || failure.notes.iter().any(|note| note.starts_with("the limit"))
+    failure.cause == Failure::OverBudget || failure.notes.iter().any(|note| note.starts_with("the limit"))
 }
 
 /// Stands in for the engines, and runs all three on the outermost block.

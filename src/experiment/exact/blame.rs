@@ -5,9 +5,9 @@ use super::propagate::State;
 use super::steps::Loop;
 use crate::chance::chooser::Request;
 use crate::chance::source::Source;
-use crate::diagnostic::{Cause, Diagnostic, Span, clipped, error, grouped};
+use crate::diagnostic::{Diagnostic, Failure, Span, clipped, error, grouped};
+use crate::ir::tree::{Declaration, Expr, Function};
 use crate::limits;
-use crate::resolve::program::{Declaration, Expr, Function};
 use crate::value::{Kind, Value, format};
 use rustc_hash::FxHashSet;
 
@@ -49,7 +49,7 @@ impl Engine<'_, '_> {
             Request::Repeat(..) | Request::Source(Source::Flips(..) | Source::Draw(..)) => Culprit::RolledSequence,
             Request::Source(_) => Culprit::Roll,
         };
-        if failure.cause == Cause::OverBudget && is_its_fault && self.suspect.is_none() {
+        if failure.cause == Failure::OverBudget && is_its_fault && self.suspect.is_none() {
             let name = clipped(self.walker.world.sources.slice(span), 40);
             self.suspect = Some(Suspect { variety: usize::MAX, name, span, culprit, in_loop: None });
         }
@@ -78,7 +78,7 @@ impl Engine<'_, '_> {
         states: impl Iterator<Item = &'s State>,
         a_loop: Option<&Loop>,
     ) -> Diagnostic {
-        if failure.cause != Cause::OverBudget {
+        if failure.cause != Failure::OverBudget {
             return failure;
         }
         let states: Vec<&State> = states.collect();

@@ -9,7 +9,7 @@ use crate::chance::odds::{Mixture, Odds};
 use crate::chance::source::Source;
 use crate::diagnostic::{Result, Span};
 use crate::experiment::replay::{Attempt, Choice, attempt};
-use crate::resolve::program::Expr;
+use crate::ir::tree::Expr;
 use crate::value::{Kind, Value};
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;

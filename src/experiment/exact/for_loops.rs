@@ -1,6 +1,6 @@
 //! What `exact` can know of a `for` loop, so that it need not list every order of the items.
 
-use crate::resolve::program::{Expr, Function, Op, Program, Slot, Variable};
+use crate::ir::tree::{Expr, Function, Op, Program, Slot, Variable};
 use crate::syntax::ast::Operator;
 use crate::value::Kind;
 

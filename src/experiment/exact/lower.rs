@@ -3,9 +3,9 @@
 use super::for_loops::with_rolls_in_their_loops;
 use super::steps::{Action, Loop, Marks, Step};
 use super::symmetry::label_rolls;
-use crate::diagnostic::{Cause, Span};
+use crate::diagnostic::{Failure, Span};
+use crate::ir::tree::{Expr, Function, Op, Program, Slot, Variable};
 use crate::library::{self, Builtin};
-use crate::resolve::program::{Expr, Function, Op, Program, Slot, Variable};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::Value;
 use rustc_hash::FxHashMap;
@@ -48,7 +48,7 @@ static REPEATS: Builtin =
     Builtin::internal("repeat(n)", |_, args| args[0].to_repeats().map(|count| Value::Int(count as i64)));
 static ITEMS: Builtin = Builtin::internal("for(xs)", |_, args| {
     let items = args[0].looped_over().and_then(|items| items.sequence().map(drop).map(|()| items.into_owned()));
-    items.map_err(|failure| failure.because(Cause::Mistake))
+    items.map_err(|failure| failure.because(Failure::Mistake))
 });
 static VERDICT: Builtin = Builtin::internal("test(x)", |_, args| library::verdict(&args[0]).map(Value::from));
 

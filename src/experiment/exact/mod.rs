@@ -20,7 +20,7 @@ mod symmetry;
 
 use crate::chance::chooser::Chooser;
 use crate::chance::odds::{Effort, Odds, Pass};
-use crate::diagnostic::{Cause, Diagnostic, Result, error};
+use crate::diagnostic::{Diagnostic, Failure, Result, Signal, error};
 use crate::eval::{Inside, Walker};
 use crate::limits;
 use crate::value::distribution::{Distribution, MOST_UNEXPLORED, Method};
@@ -72,12 +72,12 @@ pub fn solve(walker: &mut Walker, block: &Value, share_of_budget: f64) -> Result
     // A roll that the analysis missed must stop the run, and never be drawn at random.
     let chooser = std::mem::replace(&mut engine.walker.chooser, Chooser::without_choices());
     let result = engine.deepen(block).map_err(|failure| match failure.cause {
-        Cause::Suspended => {
+        _ if failure.is(Signal::Suspended) => {
             let mut missed = error("`exact` cannot follow this roll").hint("simulate it with `trials 100_000 { … }`");
             missed.span = failure.span;
             missed
         }
-        Cause::OverBudget if !is_nested || engine.suspect.is_some() => {
+        Failure::OverBudget if !is_nested || engine.suspect.is_some() => {
             blame::too_large(engine.suspect.take(), failure.span)
         }
         _ => failure,
@@ -124,7 +124,7 @@ impl<'a> Engine<'_, 'a> {
             bits = if is_too_shallow && !coarse.has_rejections { bits + 16 } else { bits * 2 };
             depth = if is_too_shallow { MOST_DEPTH.min(depth * 4) } else { depth };
             coarse = self.one_pass(block, bits, depth).map_err(|failure| match failure.cause {
-                Cause::OverBudget if is_all_rejected => self.no_end_in_sight(true),
+                Failure::OverBudget if is_all_rejected => self.no_end_in_sight(true),
                 _ => failure,
             })?;
         }
@@ -139,7 +139,7 @@ impl<'a> Engine<'_, 'a> {
             (bits, depth) = (bits * 2, limits::CALLS.min(depth * 2));
             match self.one_pass(block, bits, depth) {
                 Ok(finer) => coarse = std::mem::replace(&mut fine, finer),
-                Err(failure) if failure.cause == Cause::OverBudget => break,
+                Err(failure) if failure.cause == Failure::OverBudget => break,
                 Err(failure) => return Err(failure),
             }
         }

@@ -1,7 +1,7 @@
 //! What a program needs to know of a value. Two lists that look alike through every view are interchangeable,
 //! so `exact` keeps just one of them.
 
-use crate::resolve::program::Expr;
+use crate::ir::tree::Expr;
 use crate::value::Value;
 use std::rc::Rc;
 

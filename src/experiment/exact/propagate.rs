@@ -6,8 +6,8 @@ use super::steps::{Action, Marks, Step};
 use super::symmetry::with_new_faces_joined;
 use super::{Engine, Outcomes};
 use crate::chance::odds::{Mixture, Odds};
-use crate::diagnostic::{Cause, Result};
-use crate::resolve::program::{Expr, Function, Op, Slot};
+use crate::diagnostic::{Result, Signal};
+use crate::ir::tree::{Expr, Function, Op, Slot};
 use crate::value::Value;
 use dashu_int::UBig;
 use std::rc::Rc;
@@ -102,7 +102,7 @@ impl Engine<'_, '_> {
             let work = per_state + state.len() as u64;
             match self.walker.meter.spend(work).and_then(|()| visit(self, state, &mut weight)) {
                 Ok(()) => {}
-                Err(stop) if stop.cause == Cause::Rejected => exits.ended.over(&table.denominator).add(None, weight),
+                Err(stop) if stop.is(Signal::Rejected) => exits.ended.over(&table.denominator).add(None, weight),
                 Err(failure) => return Err(self.blame_states(failure, exits.function, states.as_slice().keys(), None)),
             }
         }

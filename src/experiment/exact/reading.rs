@@ -3,7 +3,7 @@
 use super::Engine;
 use super::need::{Need, Reading, Seeking, Stage, Summary, View};
 use super::propagate::State;
-use crate::diagnostic::{Cause, Result};
+use crate::diagnostic::{Result, Signal};
 use crate::library::{Context, verdict};
 use crate::syntax::ast::Operator;
 use crate::value::sequence::Sequence;
@@ -38,9 +38,7 @@ pub fn as_count(value: &Value) -> Option<usize> {
 
 /// A failed look ahead means only that less can be merged, but an interruption must get through.
 fn leniently<T>(result: Result<Option<T>>) -> Result<Option<T>> {
-    result.or_else(
-        |failure| if failure.is_mistake() || failure.cause == Cause::Rejected { Ok(None) } else { Err(failure) },
-    )
+    result.or_else(|failure| if failure.is_mistake() || failure.is(Signal::Rejected) { Ok(None) } else { Err(failure) })
 }
 
 impl Engine<'_, '_> {

@@ -2,7 +2,7 @@
 
 use super::need::Need;
 use crate::diagnostic::Span;
-use crate::resolve::program::{Expr, Op, Slot};
+use crate::ir::tree::{Expr, Op, Slot};
 
 #[derive(Clone)]
 pub struct Step {

@@ -8,7 +8,7 @@ use super::order::probe;
 use super::propagate::State;
 use crate::chance::odds::{Odds, Ordered};
 use crate::diagnostic::Span;
-use crate::resolve::program::{Expr, Function, Op, Program, Slot, Variable};
+use crate::ir::tree::{Expr, Function, Op, Program, Slot, Variable};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Key, Kind, Value};
 use rustc_hash::FxHashMap;

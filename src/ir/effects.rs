@@ -1,6 +1,6 @@
 //! Which code may roll, and which may reject a run with `given`. Errs only towards "may".
 
-use super::program::{Expr, FunctionId, Op, Program};
+use super::tree::{Expr, FunctionId, Op, Program};
 use crate::library::{self, Nature};
 use crate::syntax::ast::Form;
 use crate::value::Value;

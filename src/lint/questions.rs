@@ -1,9 +1,9 @@
 //! Questions about a roll that can never be true, such as `rolls(2, d6) == 12`. They get a report, never a silent 0.
 
-use super::program::{Expr, Op, Program};
-use super::sorts::{Sort, Sorts};
 use crate::diagnostic::{Diagnostic, clipped, counted, error, warning};
-use crate::sources::Source;
+use crate::ir::tree::{Expr, Op, Program};
+use crate::ir::types::{Type, Types};
+use crate::sources::SourceFile;
 use crate::syntax::ast::Comparison;
 use crate::syntax::habits;
 use crate::value::card::SUITS;
@@ -12,8 +12,8 @@ use crate::value::{Kind, Value};
 
 pub struct Questions<'q> {
     pub program: &'q Program,
-    pub source: &'q Source,
-    pub sorts: &'q Sorts<'q>,
+    pub source: &'q SourceFile,
+    pub types: &'q Types<'q>,
     /// Constants of different kinds are simply unequal, so only what was rolled is checked.
     pub is_rolled: &'q dyn Fn(&Expr) -> bool,
 }
@@ -39,16 +39,16 @@ impl Questions<'_> {
 
     fn equality(&self, roll: &Expr, other: &Expr) -> Option<Diagnostic> {
         let (value, sort) =
-            (self.program.value_of(other).filter(|value| **value != Value::None)?, self.sorts.of(roll)?);
-        let (source, wanted) = (self.text(roll), Sort::of_value(value));
+            (self.program.value_of(other).filter(|value| **value != Value::None)?, self.types.of(roll)?);
+        let (source, wanted) = (self.text(roll), Type::of_value(value));
         let never = |gives: &str| format!("`{source}` gives {gives}, so it can never equal {}", described(value));
         let hint = match (&sort, &wanted) {
             _ if let Some(found) = no_such_card(&sort, value) => return Some(found),
-            (Sort::Coins(Some(flips)), Sort::Coins(Some(other))) if flips != other && roll.builtin_name().is_some() => {
+            (Type::Coins(Some(flips)), Type::Coins(Some(other))) if flips != other && roll.builtin_name().is_some() => {
                 let hint = format!("to look for it anywhere, write `{} in {source}`", brief(value));
                 return Some(warning(never(&counted(flips, "coin"))).hint(hint));
             }
-            (Sort::List(Some(item)), Sort::List(Some(other)))
+            (Type::List(Some(item)), Type::List(Some(other)))
                 if item.kind() == Kind::List && other.kind() != Kind::List =>
             {
                 let found =
@@ -56,26 +56,26 @@ impl Questions<'_> {
                 return (self.is_rolled)(roll).then_some(found);
             }
             _ if sort.kind() == value.kind() || !(self.is_rolled)(roll) => return None,
-            (Sort::Coins(_), Sort::Plain(Kind::Number)) => {
+            (Type::Coins(_), Type::Plain(Kind::Number)) => {
                 format!("a coin is `H` or `T`; the number of heads is `count({source}, H)`")
             }
-            (Sort::Coins(_), _) => "write coins without quotes or brackets: `H`, `T`, `HHT`".into(),
-            (Sort::List(_), _) if roll.builtin_name() == Some("choose") => {
+            (Type::Coins(_), _) => "write coins without quotes or brackets: `H`, `T`, `HHT`".into(),
+            (Type::List(_), _) if roll.builtin_name() == Some("choose") => {
                 "join lists with `+`, as in `[\"red\"] * 3 + [\"blue\"] * 2`, and write a range without brackets".into()
             }
-            (Sort::List(_), Sort::Coins(Some(2..))) => format!("compare it with a list, `list({})`", brief(value)),
-            (Sort::List(Some(item)), Sort::Plain(Kind::Text)) if **item == Sort::Letter => {
+            (Type::List(_), Type::Coins(Some(2..))) => format!("compare it with a list, `list({})`", brief(value)),
+            (Type::List(Some(item)), Type::Plain(Kind::Text)) if **item == Type::Letter => {
                 format!("`join({source}, \"\")` makes a text of its letters")
             }
-            (Sort::List(_), _) => {
+            (Type::List(_), _) => {
                 format!("to look for an item, write `{} in {source}`; the total is `sum({source})`", brief(value))
             }
-            (Sort::Plain(Kind::None), _) => {
+            (Type::Plain(Kind::None), _) => {
                 "a function gives the value of its last line, and a `let` or a loop has none".into()
             }
-            (Sort::Plain(Kind::Boolean), _) => format!("`{source}` is already a condition"),
-            (_, Sort::List(_)) => format!("to test for any of several, write `{source} in […]`"),
-            (Sort::Plain(Kind::Number), _) if matches!(roll.op, Op::Roll { .. } | Op::Dice(_)) => {
+            (Type::Plain(Kind::Boolean), _) => format!("`{source}` is already a condition"),
+            (_, Type::List(_)) => format!("to test for any of several, write `{source} in […]`"),
+            (Type::Plain(Kind::Number), _) if matches!(roll.op, Op::Roll { .. } | Op::Dice(_)) => {
                 "write a number, without quotes".into()
             }
             // The run has a better hint for these, or they are simply unequal.
@@ -86,23 +86,23 @@ impl Questions<'_> {
 
     /// A constant that is looked for among rolled items.
     fn search(&self, items: &Expr, target: &Expr) -> Option<Diagnostic> {
-        let (value, Sort::List(Some(item))) = (self.program.value_of(target)?, self.sorts.of(items)?) else {
+        let (value, Type::List(Some(item))) = (self.program.value_of(target)?, self.types.of(items)?) else {
             return None;
         };
         let (source, target) = (self.text(items), self.text(target));
         let unbroken = || format!("for an unbroken run, write `contains({source}, {target})`");
         let mistake =
             || error(format!("this looks at one item of `{source}` at a time, and none can be {}", described(value)));
-        let mistake = match (&*item, Sort::of_value(value)) {
+        let mistake = match (&*item, Type::of_value(value)) {
             (item, _) if let Some(found) = no_such_card(item, value) => return Some(found),
-            (Sort::Coins(Some(1)), Sort::Coins(Some(2..))) => mistake().hint(unbroken()),
-            (Sort::Letter, _) if value.as_text()?.chars().count() > 1 => {
+            (Type::Coins(Some(1)), Type::Coins(Some(2..))) => mistake().hint(unbroken()),
+            (Type::Letter, _) if value.as_text()?.chars().count() > 1 => {
                 mistake().hint(format!("for a word, write `{target} in join({source}, \"\")`"))
             }
-            (Sort::Coins(None) | Sort::List(_), Sort::Plain(Kind::Number)) => {
+            (Type::Coins(None) | Type::List(_), Type::Plain(Kind::Number)) => {
                 mistake().hint(format!("for their lengths, write `map({source}, len)`"))
             }
-            (item, Sort::List(_)) if item.kind() != Kind::List => mistake()
+            (item, Type::List(_)) if item.kind() != Kind::List => mistake()
                 .hint(format!("for any of several, give a test: `count({source}, x => x in {target})`"))
                 .hint(unbroken()),
             _ => return None,
@@ -113,7 +113,7 @@ impl Questions<'_> {
     /// A card's rank or suit that is looked for in a constant list.
     fn membership(&self, item: &Expr, items: &Expr) -> Option<Diagnostic> {
         let items = self.program.value_of(items).filter(|items| items.kind() == Kind::List)?;
-        let sort = self.sorts.of(item)?;
+        let sort = self.types.of(item)?;
         items
             .as_sequence()?
             .iter()
@@ -123,16 +123,16 @@ impl Questions<'_> {
     }
 }
 
-fn no_such_card(sort: &Sort, value: &Value) -> Option<Diagnostic> {
+fn no_such_card(sort: &Type, value: &Value) -> Option<Diagnostic> {
     match sort {
-        Sort::Suit if !SUITS.contains(&value.as_text()?) => Some(
+        Type::Suit if !SUITS.contains(&value.as_text()?) => Some(
             error(format!("there is no suit {}", brief(value)))
                 .hint(format!("the suits are \"{}\"", SUITS.join("\", \""))),
         ),
-        Sort::Rank if value.kind() == Kind::Text => {
+        Type::Rank if value.kind() == Kind::Text => {
             Some(error(format!("a rank can never be {}", described(value))).hint(habits::RANKS))
         }
-        Sort::Rank if *value == Value::Int(1) => Some(warning("no card has the rank 1").hint("an ace has the rank 14")),
+        Type::Rank if *value == Value::Int(1) => Some(warning("no card has the rank 1").hint("an ace has the rank 14")),
         _ => None,
     }
 }

@@ -1,6 +1,6 @@
 //! What can be told of a value before the run, from the form of the code alone. Says nothing where it is unsure.
 
-use super::program::{Expr, Function, Op, Program, Role, Variable};
+use super::tree::{Expr, Function, Op, Program, Role, Variable};
 use crate::library;
 use crate::syntax::ast::Operator;
 use crate::value::sequence::Sequence;
@@ -12,7 +12,7 @@ const MOST_DEPTH: usize = 2;
 const MOST_ITEMS: usize = 1_000;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Sort {
+pub enum Type {
     Plain(Kind),
     Rank,
     Suit,
@@ -21,60 +21,60 @@ pub enum Sort {
     /// So many, if that is known.
     Coins(Option<usize>),
     /// Its items, if they are known to be all of one sort.
-    List(Option<Box<Sort>>),
+    List(Option<Box<Type>>),
 }
 
-impl Sort {
-    fn list(item: Option<Sort>) -> Sort {
+impl Type {
+    fn list(item: Option<Type>) -> Type {
         // Nothing asks about deeper levels, and a script could pile up thousands.
-        let shallow = |item| if let Sort::List(_) = item { Sort::List(None) } else { item };
-        Sort::List(item.map(shallow).map(Box::new))
+        let shallow = |item| if let Type::List(_) = item { Type::List(None) } else { item };
+        Type::List(item.map(shallow).map(Box::new))
     }
 
-    pub fn of_value(value: &Value) -> Sort {
+    pub fn of_value(value: &Value) -> Type {
         let flat = |value: &Value| match value.kind() {
-            Kind::List => Sort::List(None),
-            Kind::Coins => Sort::Coins(value.as_coins().map(|coins| coins.len())),
-            kind => Sort::Plain(kind),
+            Kind::List => Type::List(None),
+            Kind::Coins => Type::Coins(value.as_coins().map(|coins| coins.len())),
+            kind => Type::Plain(kind),
         };
         let Some(items) = value.as_sequence().filter(|_| value.kind() == Kind::List) else { return flat(value) };
         let is_range = matches!(items, Sequence::Range { .. });
-        let mut sorts = items.iter().take(if is_range { 1 } else { MOST_ITEMS }).map(|item| flat(&item));
+        let mut types = items.iter().take(if is_range { 1 } else { MOST_ITEMS }).map(|item| flat(&item));
         let is_all_seen = is_range || items.len() <= MOST_ITEMS;
-        Sort::list(sorts.next().filter(|first| is_all_seen && sorts.all(|other| other == *first)))
+        Type::list(types.next().filter(|first| is_all_seen && types.all(|other| other == *first)))
     }
 
     pub fn kind(&self) -> Kind {
         match self {
-            Sort::Plain(kind) => *kind,
-            Sort::Rank => Kind::Number,
-            Sort::Suit | Sort::Letter => Kind::Text,
-            Sort::Coins(_) => Kind::Coins,
-            Sort::List(_) => Kind::List,
+            Type::Plain(kind) => *kind,
+            Type::Rank => Kind::Number,
+            Type::Suit | Type::Letter => Kind::Text,
+            Type::Coins(_) => Kind::Coins,
+            Type::List(_) => Kind::List,
         }
     }
 
-    pub fn item(self) -> Option<Sort> {
+    pub fn item(self) -> Option<Type> {
         match self {
-            Sort::List(item) => item.map(|item| *item),
-            Sort::Coins(_) => Some(Sort::Coins(Some(1))),
-            Sort::Plain(Kind::Text) => Some(Sort::Letter),
+            Type::List(item) => item.map(|item| *item),
+            Type::Coins(_) => Some(Type::Coins(Some(1))),
+            Type::Plain(Kind::Text) => Some(Type::Letter),
             _ => None,
         }
     }
 }
 
-pub struct Sorts<'p> {
+pub struct Types<'p> {
     program: &'p Program,
     /// Those that get a value in just one place, and where that value ends.
-    variables: FxHashMap<Variable, (Sort, u32)>,
+    variables: FxHashMap<Variable, (Type, u32)>,
     /// How many slots the latest function has.
     locals: usize,
 }
 
-impl<'p> Sorts<'p> {
+impl<'p> Types<'p> {
     pub fn new(program: &'p Program) -> Self {
-        Sorts { program, variables: FxHashMap::default(), locals: 0 }
+        Types { program, variables: FxHashMap::default(), locals: 0 }
     }
 
     /// Learns the variables that a function gives their values, in place of the last function's locals.
@@ -87,7 +87,7 @@ impl<'p> Sorts<'p> {
         for node in function.body.nodes() {
             let (variable, sort) = match node.op {
                 Op::Set(variable) => (variable, self.of(&node.args[0])),
-                Op::For(slot) => (Variable::local(slot), self.of(&node.args[0]).and_then(Sort::item)),
+                Op::For(slot) => (Variable::local(slot), self.of(&node.args[0]).and_then(Type::item)),
                 _ => continue,
             };
             let declaration = self.program.declaration(function, variable);
@@ -99,16 +99,16 @@ impl<'p> Sorts<'p> {
         }
     }
 
-    pub fn of(&self, expr: &Expr) -> Option<Sort> {
+    pub fn of(&self, expr: &Expr) -> Option<Type> {
         self.within(expr, 0)
     }
 
     /// `depth` counts the functions that have been looked into, whose locals are unknown.
-    fn within(&self, expr: &Expr, depth: usize) -> Option<Sort> {
+    fn within(&self, expr: &Expr, depth: usize) -> Option<Type> {
         match &expr.op {
-            Op::Literal(_) | Op::Constant(_) => self.program.value_of(expr).map(Sort::of_value),
-            Op::Roll { .. } | Op::Dice(_) => Some(Sort::Plain(Kind::Number)),
-            Op::Coin => Some(Sort::Coins(Some(1))),
+            Op::Literal(_) | Op::Constant(_) => self.program.value_of(expr).map(Type::of_value),
+            Op::Roll { .. } | Op::Dice(_) => Some(Type::Plain(Kind::Number)),
+            Op::Coin => Some(Type::Coins(Some(1))),
             Op::Local(_) if depth > 0 => None,
             Op::Local(_) | Op::Global(_) => self
                 .variables
@@ -117,11 +117,11 @@ impl<'p> Sorts<'p> {
                 .map(|(sort, _)| sort.clone()),
             Op::Block => self.within(expr.args.last()?, depth),
             Op::Set(_) | Op::Update(..) | Op::For(_) | Op::While | Op::Repeat | Op::Until => {
-                Some(Sort::Plain(Kind::None))
+                Some(Type::Plain(Kind::None))
             }
             Op::List => {
                 let is_list = |item: &Expr| self.within(item, depth).is_some_and(|sort| sort.kind() == Kind::List);
-                Some(Sort::list(expr.args.iter().all(is_list).then_some(Sort::List(None))))
+                Some(Type::list(expr.args.iter().all(is_list).then_some(Type::List(None))))
             }
             Op::Binary(Operator::Multiply) => {
                 self.within(&expr.args[0], depth).filter(|sort| sort.kind() == Kind::List)
@@ -132,7 +132,7 @@ impl<'p> Sorts<'p> {
         }
     }
 
-    fn result(&self, function: &Expr, depth: usize) -> Option<Sort> {
+    fn result(&self, function: &Expr, depth: usize) -> Option<Type> {
         let id = match function.op {
             Op::Literal(Value::Builtin(number)) => {
                 return self.of_builtin(library::numbered(number).name(), &[], depth);
@@ -149,28 +149,28 @@ impl<'p> Sorts<'p> {
         (depth < MOST_DEPTH && is_plain()).then(|| self.within(body, depth + 1))?
     }
 
-    fn of_builtin(&self, name: &str, args: &[Expr], depth: usize) -> Option<Sort> {
+    fn of_builtin(&self, name: &str, args: &[Expr], depth: usize) -> Option<Type> {
         let source = || self.within(args.first()?, depth);
         let item = || source()?.item();
         Some(match (name, args) {
-            ("rank", _) => Sort::Rank,
-            ("suit", _) => Sort::Suit,
-            ("chance", _) => Sort::Plain(Kind::Boolean),
-            ("counts", _) => Sort::Plain(Kind::Map),
+            ("rank", _) => Type::Rank,
+            ("suit", _) => Type::Suit,
+            ("chance", _) => Type::Plain(Kind::Boolean),
+            ("counts", _) => Type::Plain(Kind::Map),
             ("flips", [count, ..]) => {
-                Sort::Coins(self.program.value_of(count).and_then(|count| count.as_int()?.try_into().ok()))
+                Type::Coins(self.program.value_of(count).and_then(|count| count.as_int()?.try_into().ok()))
             }
-            ("race" | "flip_until", _) => Sort::Coins(None),
-            ("rolls", [_, roll]) => Sort::list(self.result(roll, depth)),
-            ("draw" | "shuffle" | "highest" | "lowest" | "unique" | "without", _) => Sort::list(item()),
+            ("race" | "flip_until", _) => Type::Coins(None),
+            ("rolls", [_, roll]) => Type::list(self.result(roll, depth)),
+            ("draw" | "shuffle" | "highest" | "lowest" | "unique" | "without", _) => Type::list(item()),
             ("runs", _) => {
-                Sort::list(source().map(|whole| if whole.kind() == Kind::Coins { Sort::Coins(None) } else { whole }))
+                Type::list(source().map(|whole| if whole.kind() == Kind::Coins { Type::Coins(None) } else { whole }))
             }
             ("choose", _) | ("first" | "last", [_]) => item()?,
-            ("map", [_, function]) if matches!(source()?, Sort::List(_)) => Sort::list(self.result(function, depth)),
+            ("map", [_, function]) if matches!(source()?, Type::List(_)) => Type::list(self.result(function, depth)),
             ("sort" | "reverse" | "filter" | "first" | "last", _) => match source()? {
-                Sort::Plain(Kind::Map) => Sort::list(Some(Sort::List(None))),
-                list @ Sort::List(_) => list,
+                Type::Plain(Kind::Map) => Type::list(Some(Type::List(None))),
+                list @ Type::List(_) => list,
                 _ => return None,
             },
             _ => return None,

@@ -1,31 +1,33 @@
 //! Code that runs, but surely does not do what its author meant.
 
-use super::program::{Declaration, Expr, Function, FunctionId, Op, Program, Slot, Variable};
-use super::questions::Questions;
-use super::sorts::Sorts;
+mod questions;
+
 use crate::diagnostic::{Diagnostic, Span, warning};
-use crate::sources::Source;
+use crate::ir::tree::{Declaration, Expr, Function, FunctionId, Op, Program, Slot, Variable};
+use crate::ir::types::Types;
+use crate::sources::SourceFile;
 use crate::syntax::ast::{Comparison, Form};
 use crate::value::{Value, slips};
+use questions::Questions;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The statement that rolled each variable's value.
 type Rolled = FxHashMap<Variable, Span>;
 
 /// Checks the functions from `first` on.
-pub fn check(program: &mut Program, source: &Source, first: FunctionId, found: &mut Vec<Diagnostic>) {
+pub fn check(program: &mut Program, source: &SourceFile, first: FunctionId, found: &mut Vec<Diagnostic>) {
     // The top level is last, and says which globals were rolled.
     for (variable, span) in program.functions.last().map(|top| rolled_variables(program, top)).unwrap_or_default() {
         if let Variable::Global(global) = variable {
             program.globals[global as usize].rolled_at = Some(span);
         }
     }
-    let (program, mut sorts) = (&*program, Sorts::new(program));
+    let (program, mut types) = (&*program, Types::new(program));
     for function in program.functions[first..].iter().rev() {
-        sorts.enter(function);
+        types.enter(function);
         let rolled = rolled_variables(program, function);
         let is_rolled = &|expr: &Expr| roll_behind(program, &rolled, expr).is_some();
-        let questions = Questions { program, source, sorts: &sorts, is_rolled };
+        let questions = Questions { program, source, types: &types, is_rolled };
         found.extend(unread_copies(program, function));
         for node in function.body.nodes() {
             found.extend(questions.check(node));

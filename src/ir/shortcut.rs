@@ -1,7 +1,7 @@
 //! The commonest small shapes of code, decoded once, so that the walker can go straight to a whole number.
 //! A shortcut never changes what a node means: where a value is of another kind, the walker takes the long way.
 
-use super::program::{Expr, Op, Variable};
+use super::tree::{Expr, Op, Variable};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::Value;
 

@@ -295,6 +295,14 @@ pub struct Program {
 }
 
 impl Program {
+    pub fn value_of<'a>(&'a self, expr: &'a Expr) -> Option<&'a Value> {
+        match &expr.op {
+            Op::Literal(value) => Some(value),
+            Op::Constant(constant) => Some(&self.constants[*constant]),
+            _ => None,
+        }
+    }
+
     pub fn declaration<'p>(&'p self, function: &'p Function, variable: Variable) -> &'p Declaration {
         match variable {
             Variable::Local(slot) => &function.slots[slot as Slot],

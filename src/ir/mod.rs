@@ -1,0 +1,7 @@
+//! The program once its names are settled: a tree for the walker, and what can be known of it before the run.
+//! Never runs anything.
+
+pub mod effects;
+pub mod shortcut;
+pub mod tree;
+pub mod types;
