@@ -16,6 +16,10 @@ impl Span {
         Span { start: range.start as u32, end: range.end as u32 }
     }
 
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
     pub fn to(self, last: Span) -> Span {
         Span { start: self.start, end: last.end }
     }

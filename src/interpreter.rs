@@ -3,6 +3,7 @@
 use crate::diagnostic::{self, Diagnostic, Failure, error};
 use crate::eval::Settings;
 use crate::host::{self, Event};
+use crate::ide::{self, Problem};
 use crate::render::{self, Style};
 use crate::session::{Session, on_large_stack};
 use std::{fmt, io};
@@ -11,6 +12,11 @@ use std::{fmt, io};
 pub trait Host: Sync {
     /// Takes what the script prints or shows, as whole lines of plain text.
     fn write(&self, text: &str);
+
+    /// Takes what the script prints or shows, for a host that wants more than `write` gets.
+    fn show(&self, output: &Output) {
+        self.write(&output.to_string());
+    }
 
     /// Takes the report of something that runs but is likely a mistake.
     fn warn(&self, _report: &str) {}
@@ -31,6 +37,22 @@ pub trait Host: Sync {
     }
 }
 
+/// One thing that a script prints or shows. It displays as whole lines of plain text.
+pub struct Output(Event);
+
+impl Output {
+    /// The objects that `--format json` writes, one to a line.
+    pub fn json(&self) -> String {
+        render::json::event(&self.0)
+    }
+}
+
+impl fmt::Display for Output {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&render::text::event(&self.0, Style::PLAIN))
+    }
+}
+
 /// Runs scripts one after another. Each sees the variables and functions of those before it.
 ///
 /// Without the `threads` feature, scripts run on the caller's stack, of which the deepest need 160 MiB.
@@ -38,7 +60,14 @@ pub struct Interpreter(Session);
 
 /// Why a script failed. It displays as the report to show its author.
 #[derive(Debug)]
-pub struct Error(String);
+pub struct Error(String, Vec<Problem>);
+
+impl Error {
+    /// The errors in the report, as data.
+    pub fn problems(&self) -> &[Problem] {
+        &self.1
+    }
+}
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -57,22 +86,33 @@ impl Interpreter {
     /// `name` is what reports call the script. After an error, every variable is as it was before.
     pub fn run(&mut self, name: &str, script: &str, host: &dyn Host) -> Result<(), Error> {
         let session = &mut self.0;
-        let report =
-            |session: &Session, found: &[Diagnostic]| render::report::all(found, &session.sources, Style::PLAIN);
+        let report = |session: &Session, found: &[Diagnostic]| {
+            let problems = found.iter().map(|diagnostic| Problem::new(diagnostic, &session.sources));
+            Error(render::report::all(found, &session.sources, Style::PLAIN), problems.collect())
+        };
         let run = move || {
             let entry = session.check(name, script).map_err(|errors| report(session, &errors))?;
-            entry.warnings.chunks(1).for_each(|warning| host.warn(&report(session, warning)));
+            entry.warnings.chunks(1).for_each(|warning| host.warn(&report(session, warning).0));
             session.run(entry, 1, &Adapter(host)).map_err(|failure| report(session, &[failure]))
         };
-        on_large_stack(run).unwrap_or_else(|failure| Err(format!("cannot start a thread: {failure}"))).map_err(Error)
+        on_large_stack(run).map_err(no_thread)?
     }
+
+    /// The errors and warnings that can be seen in a script without running it.
+    pub fn check(&mut self, script: &str) -> Result<Vec<Problem>, Error> {
+        on_large_stack(|| ide::problems(&mut self.0, script)).map_err(no_thread)
+    }
+}
+
+fn no_thread(cause: io::Error) -> Error {
+    Error(format!("cannot start a thread: {cause}"), Vec::new())
 }
 
 struct Adapter<'a>(&'a dyn Host);
 
 impl host::Frontend for Adapter<'_> {
     fn emit(&self, event: Event) -> diagnostic::Result<()> {
-        self.0.write(&render::text::event(&event, Style::PLAIN));
+        self.0.show(&Output(event));
         Ok(())
     }
 

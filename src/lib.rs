@@ -52,6 +52,8 @@ mod experiment;
 
 mod session;
 
+mod ide;
+
 mod render;
 
 mod interpreter;
@@ -60,7 +62,8 @@ mod interpreter;
 #[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 mod cli;
 
-pub use interpreter::{Error, Host, Interpreter};
+pub use ide::Problem;
+pub use interpreter::{Error, Host, Interpreter, Output};
 
 /// The `dice` command. Not part of the library's interface.
 #[cfg(feature = "cli")]

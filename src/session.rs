@@ -4,8 +4,11 @@ use crate::chance::chooser::Chooser;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::eval::{Binding, Settings, Walker, World};
 use crate::host::Frontend;
-use crate::ir::tree::{FunctionId, Global, Program};
-use crate::sources::Sources;
+use crate::ir::effects::Effects;
+use crate::ir::tree::{FunctionId, Global, GlobalId, LAST_RESULT, Op, Program};
+use crate::sources::{SourceFile, Sources};
+use crate::syntax::lexer;
+use crate::syntax::token::Token;
 use crate::value::Value;
 use crate::{experiment, resolve, syntax};
 
@@ -28,7 +31,26 @@ pub struct Checked {
 struct Checkpoint {
     functions: usize,
     constants: usize,
-    globals: Vec<Global>,
+    globals: usize,
+    unknown_call: Effects,
+    /// An entry can change only the globals that it names, so the rest are not copied.
+    named: Vec<(GlobalId, Global)>,
+}
+
+impl Checkpoint {
+    fn new(program: &Program, entry: &SourceFile) -> Checkpoint {
+        let lexed = lexer::lex(&entry.text, entry.base);
+        let names = lexed.tokens.iter().zip(lexed.spans).filter(|(token, _)| **token == Token::Name);
+        let named = names.filter_map(|(_, span)| program.global_names.get(entry.slice(span)).copied());
+        let named = std::collections::BTreeSet::from_iter(named.chain([LAST_RESULT]));
+        Checkpoint {
+            functions: program.functions.len(),
+            constants: program.constants.len(),
+            globals: program.globals.len(),
+            unknown_call: program.unknown_call,
+            named: named.into_iter().map(|id| (id, program.globals[id].clone())).collect(),
+        }
+    }
 }
 
 impl Session {
@@ -48,9 +70,8 @@ impl Session {
 
     /// Fails with every error, in the order of the text.
     pub fn check(&mut self, name: &str, text: &str) -> Result<Checked, Vec<Diagnostic>> {
-        let Program { functions, constants, globals, .. } = &self.program;
-        let before = Checkpoint { functions: functions.len(), constants: constants.len(), globals: globals.clone() };
         let source = self.sources.add(name, text).map_err(|failure| vec![failure])?;
+        let before = Checkpoint::new(&self.program, source);
         let (statements, mut found) = syntax::parse(source);
         let entry = resolve::resolve(&statements, source, &mut self.program);
         found.extend(entry.diagnostics);
@@ -58,40 +79,66 @@ impl Session {
         // A warning about code that has errors is as likely as not a consequence of them.
         let (mut warnings, mut errors): (Vec<_>, Vec<_>) = found.into_iter().partition(Diagnostic::is_warning);
         if errors.is_empty() {
-            warnings.truncate(syntax::lexer::MOST_ERRORS);
+            warnings.truncate(lexer::MOST_ERRORS);
             return Ok(Checked { warnings, main: entry.main, before });
         }
         self.forget_since(before);
-        errors.truncate(syntax::lexer::MOST_ERRORS);
+        errors.truncate(lexer::MOST_ERRORS);
         Err(errors)
     }
 
     pub fn run(&mut self, entry: Checked, times: u64, host: &dyn Frontend) -> Result<()> {
         let (program, sources, settings) = (&self.program, &self.sources, &self.settings);
         let world = World { program, sources, host, settings, experiments: experiment::run };
-        let mut walker =
-            Walker::new(&world, self.globals.clone(), std::mem::replace(&mut self.chooser, Chooser::seeded(0)));
+        let held = |(id, _): &(GlobalId, Global)| Some((*id, self.globals.get(*id)?.clone()));
+        let (bound, held) = (self.globals.len(), Vec::from_iter(entry.before.named.iter().filter_map(held)));
+        let chooser = std::mem::replace(&mut self.chooser, Chooser::seeded(0));
+        let mut walker = Walker::new(&world, std::mem::take(&mut self.globals), chooser);
         let result =
             (0..times).try_for_each(|_| walker.in_frame(&Value::Function(entry.main as u64), Walker::body).map(drop));
-        let Walker { globals, chooser, .. } = walker;
-        self.chooser = chooser;
-        match result {
-            Ok(()) => self.globals = globals,
-            Err(_) => self.forget_since(entry.before),
+        (self.globals, self.chooser) = (walker.globals, walker.chooser);
+        if result.is_err() {
+            self.globals.truncate(bound);
+            held.into_iter().for_each(|(id, binding)| self.globals[id] = binding);
+            self.forget_since(entry.before);
         }
         result
     }
 
+    /// Takes back an entry that will not be run, and gives its warnings.
+    pub fn discard(&mut self, entry: Checked) -> Vec<Diagnostic> {
+        self.forget_since(entry.before);
+        entry.warnings
+    }
+
     fn forget_since(&mut self, before: Checkpoint) {
-        self.program.functions.truncate(before.functions);
-        self.program.constants.truncate(before.constants);
-        self.program.global_names.retain(|_, id| *id < before.globals.len());
-        self.program.globals = before.globals;
+        let program = &mut self.program;
+        program.functions.truncate(before.functions);
+        program.constants.truncate(before.constants);
+        for global in program.globals.drain(before.globals..) {
+            program.global_names.remove(&global.declaration.name);
+        }
+        let mut has_changed_effects = program.unknown_call != before.unknown_call;
+        for (id, global) in before.named {
+            has_changed_effects |= program.globals[id].effects != global.effects;
+            program.globals[id] = global;
+        }
+        program.settled = if has_changed_effects { 0 } else { before.functions };
+    }
+
+    /// Whether any code so far uses this built-in.
+    pub fn uses(&self, builtin: &str) -> bool {
+        let mut nodes = self.program.functions.iter().flat_map(|function| function.body.nodes());
+        nodes.any(|node| matches!(node.op, Op::Builtin(used) if used.name() == builtin))
     }
 
     /// The user's own names, in the order of their first definition.
     pub fn globals(&self) -> impl Iterator<Item = (&Global, &Binding)> {
         self.program.globals.iter().zip(&self.globals).skip(1)
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.globals().map(|(global, _)| global.declaration.name.clone()).collect()
     }
 }
 

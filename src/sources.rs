@@ -53,6 +53,12 @@ impl Sources {
         &self.0[self.0.partition_point(|source| source.base <= span.start as usize) - 1]
     }
 
+    /// The bytes of a span, if it lies in the source that was added last.
+    pub fn in_latest(&self, span: Span) -> Option<std::ops::Range<usize>> {
+        let base = self.0.last()?.base;
+        Some((span.start as usize).checked_sub(base)?..span.end as usize - base)
+    }
+
     pub fn slice(&self, span: Span) -> &str {
         self.holding(span).slice(span)
     }

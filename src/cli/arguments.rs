@@ -24,6 +24,25 @@ pub struct Arguments {
     pub options: Options,
 }
 
+impl Arguments {
+    /// Clap takes `-d6` for options. To allow it hyphens would make it take a later `--seed` for an expression, so
+    /// such a word is hidden behind a space, where the command turns out to be one that takes expressions.
+    pub fn read() -> Arguments {
+        let shielded = std::env::args_os().map(|word| match word.to_str().and_then(|word| word.strip_prefix('-')) {
+            Some(rest) if rest.len() > 1 && !rest.starts_with('-') && !is_count(rest) => format!(" -{rest}").into(),
+            _ => word,
+        });
+        let takes_expressions =
+            |read: &Arguments| matches!(read.command, Some(Command::Roll { .. } | Command::Odds { .. }));
+        Arguments::try_parse_from(shielded).ok().filter(takes_expressions).unwrap_or_else(Arguments::parse)
+    }
+}
+
+/// `n3` or `n=3`.
+fn is_count(option: &str) -> bool {
+    option.strip_prefix('n').is_some_and(|count| !count.starts_with(char::is_alphabetic))
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Open the interactive prompt

@@ -2,8 +2,9 @@
 
 use super::arguments::{Arguments, Command, Options};
 use super::runner::{Abort, Runner};
-use super::terminal::{self, Stream};
-use super::{Status, examples, files, repl};
+use super::stopping::Status;
+use super::streams::{self, Stream};
+use super::{examples, files, repl};
 use crate::diagnostic::{Result, closest};
 use crate::eval::Settings;
 use crate::render::{manual, report};
@@ -12,8 +13,13 @@ use crate::sources::Sources;
 use clap::CommandFactory;
 
 pub fn dispatch(Arguments { command, options }: Arguments) -> Status {
-    let style = terminal::style(&options, Stream::Output);
-    match command.unwrap_or(Command::Repl) {
+    let style = streams::style(&options, Stream::Output);
+    let command = command.unwrap_or(Command::Repl);
+    let script_path = if let Command::Run { words } | Command::Script(words) = &command { words.first() } else { None };
+    if let Some(Err(refusal)) = options.report.as_ref().map(|report| files::refuse_replacing(report, script_path)) {
+        return print(&options, Err(refusal));
+    }
+    match command {
         Command::Repl => repl::run(options),
         Command::Run { words } => script(options, words),
         Command::Script(words) if words[0].ends_with(".dice") || std::path::Path::new(&words[0]).is_file() => {
@@ -39,13 +45,9 @@ pub fn dispatch(Arguments { command, options }: Arguments) -> Status {
 }
 
 fn print(options: &Options, text: Result<String>) -> Status {
-    match text.and_then(|text| terminal::to_stdout(&text)) {
-        Err(failure) if !terminal::is_closed_pipe(&failure) => {
-            terminal::to_stderr(&report::all(
-                &[failure],
-                &Sources::default(),
-                terminal::style(options, Stream::Errors),
-            ));
+    match text.and_then(|text| streams::to_stdout(&text)) {
+        Err(failure) if !streams::is_closed_pipe(&failure) => {
+            streams::to_stderr(&report::all(&[failure], &Sources::default(), streams::style(options, Stream::Errors)));
             Status::Failure
         }
         _ => Status::Success,
@@ -68,8 +70,7 @@ fn unknown_command(word: &str) -> Status {
 
 fn script(options: Options, mut words: Vec<String>) -> Status {
     let path = words.remove(0);
-    let text = files::refuse_overwriting(&path, options.report.as_deref()).and_then(|()| files::read_script(&path));
-    match text {
+    match files::read_script(&path) {
         Ok(text) => {
             let mut runner = Runner::new(options);
             runner.session.settings.arguments = words;
@@ -86,7 +87,7 @@ fn check(options: &Options, path: &str) -> Status {
         Ok(entry) => (entry.warnings, Status::Success),
         Err(errors) => (errors, Status::Failure),
     };
-    terminal::to_stderr(&report::all(&found, &session.sources, terminal::style(options, Stream::Errors)));
+    streams::to_stderr(&report::all(&found, &session.sources, streams::style(options, Stream::Errors)));
     status
 }
 
@@ -94,10 +95,10 @@ fn check(options: &Options, path: &str) -> Status {
 fn rejoined(words: Vec<String>) -> Vec<String> {
     let is_sign = |character| "+-*/^<>=".contains(character);
     let mut expressions: Vec<String> = Vec::new();
-    for word in words {
+    for word in words.iter().map(|word| word.trim_start()) {
         match expressions.last_mut() {
-            Some(last) if last.ends_with(is_sign) || word.starts_with(is_sign) => last.extend([" ", &word]),
-            _ => expressions.push(word),
+            Some(last) if last.ends_with(is_sign) || word.starts_with(is_sign) => last.extend([" ", word]),
+            _ => expressions.push(word.into()),
         }
     }
     expressions
@@ -113,8 +114,9 @@ fn roll(options: Options, expressions: &[String], times: u64) -> Status {
 fn odds(options: Options, expressions: &[String]) -> Status {
     let mut runner = Runner::new(options);
     // Checked as they were typed, so that a slip is not shown inside code that the user never wrote.
-    let checked: Result<(), Abort> =
-        expressions.iter().try_for_each(|expression| runner.check("odds", expression).map(drop));
+    let checked: Result<(), Abort> = expressions
+        .iter()
+        .try_for_each(|expression| runner.check("odds", expression).map(|entry| drop(runner.session.discard(entry))));
     let blocks =
         expressions.iter().map(|code| format!("exact {{ {code}{}}}", if code.contains('#') { "\n" } else { " " }));
     let code = format!("show({})", blocks.collect::<Vec<_>>().join(", "));

@@ -1,72 +1,99 @@
-//! The line editor: history, highlighting, completion, and knowing when an entry is unfinished.
+//! The line editor and its history. What it knows of the language, it asks of `ide`.
 
-use super::terminal;
-use crate::library::{self, keywords};
-use crate::render::{Style, highlight, paint};
-use crate::syntax::lexer;
-use crate::syntax::token::is_word_character;
-use rustyline::completion::{Completer, FilenameCompleter, Pair};
+use super::streams;
+use crate::diagnostic::{Result, error};
+use crate::ide;
+use crate::render::{Style, manual, paint};
+use rustyline::completion::{Completer, FilenameCompleter, unescape};
 use rustyline::error::ReadlineError;
 use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::history::FileHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
-use rustyline::{ColorMode, CompletionType, Config, Context, DefaultEditor};
+use rustyline::{ColorMode, CompletionType, Config, Context};
 use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 const MOST_HISTORY: usize = 10_000;
 
-/// The user pressed Ctrl-C.
-pub struct Cancelled;
+pub enum Typed {
+    Text(String),
+    /// Ctrl-D.
+    End,
+    /// Ctrl-C.
+    Cancelled,
+}
 
 /// Anywhere else rustyline would write its prompt to standard output, or drop an unfinished entry.
 pub fn is_usable() -> bool {
-    io::stdin().is_terminal() && io::stdout().is_terminal() && !terminal::is_dumb()
-}
-
-fn answer(line: rustyline::Result<String>) -> Result<Option<String>, Cancelled> {
-    if matches!(line, Err(ReadlineError::Interrupted)) { Err(Cancelled) } else { Ok(line.ok()) }
-}
-
-/// One plain line, or `None` after Ctrl-D.
-pub fn ask(prompt: &str) -> Result<Option<String>, Cancelled> {
-    answer(DefaultEditor::new().and_then(|mut editor| editor.readline(prompt)))
+    io::stdin().is_terminal() && io::stdout().is_terminal() && !streams::is_dumb()
 }
 
 pub struct Editor {
     editor: rustyline::Editor<Helper, FileHistory>,
+    style: Style,
     history: Option<PathBuf>,
+    /// The rest of several lines that were pasted as one answer.
+    pasted: VecDeque<String>,
 }
 
 fn history_path() -> Option<PathBuf> {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let state = variable("XDG_STATE_HOME")
-        .or_else(|| variable("LOCALAPPDATA"))
-        .or_else(|| Some(std::env::home_dir()?.join(".local/state")));
+    let mut folders = ["XDG_STATE_HOME", "LOCALAPPDATA"].into_iter().filter_map(variable);
+    let state = folders.find(|path| path.is_absolute()).or_else(|| Some(std::env::home_dir()?.join(".local/state")));
     variable("DICE_HISTORY").or_else(|| Some(state?.join("dice").join("history")))
 }
 
 impl Editor {
-    pub fn new(style: Style, commands: Vec<&'static str>) -> rustyline::Result<Editor> {
+    pub fn new(style: Style) -> Option<Editor> {
         let colors = if style.has_color { ColorMode::Forced } else { ColorMode::Disabled };
-        let config = Config::builder()
-            .max_history_size(MOST_HISTORY)?
-            .completion_type(CompletionType::List)
-            .color_mode(colors)
-            .build();
-        let mut editor = rustyline::Editor::with_config(config)?;
-        editor.set_helper(Some(Helper { style, commands, own_names: Vec::new() }));
-        // A history that cannot be read is left alone, and never written over.
-        let history = history_path().filter(|path| !path.exists() || editor.load_history(path).is_ok());
-        Ok(Editor { editor, history })
+        let config = Config::builder().completion_type(CompletionType::List).color_mode(colors);
+        let editor = rustyline::Editor::with_config(config.max_history_size(MOST_HISTORY).ok()?.build()).ok()?;
+        Some(Editor { editor, style, history: None, pasted: VecDeque::new() })
     }
 
-    /// A whole entry, or `None` after Ctrl-D.
-    pub fn read(&mut self, own_names: Vec<String>) -> Result<Option<String>, Cancelled> {
-        self.editor.helper_mut().into_iter().for_each(|helper| helper.own_names.clone_from(&own_names));
-        let entry = answer(self.editor.readline("> "))?;
-        if let Some(entry) = entry.as_ref().filter(|entry| !entry.trim().is_empty()) {
+    /// A history that cannot be read is left alone, and never written over.
+    pub fn open_history(&mut self) {
+        self.history = history_path().filter(|path| !path.exists() || self.editor.load_history(path).is_ok());
+    }
+
+    fn readline(&mut self, prompt: &str, helper: Option<Helper>) -> Result<Typed> {
+        self.editor.set_helper(helper);
+        loop {
+            return match self.editor.readline(prompt) {
+                Ok(text) => Ok(Typed::Text(text)),
+                Err(ReadlineError::Eof) => Ok(Typed::End),
+                Err(ReadlineError::Interrupted) => Ok(Typed::Cancelled),
+                Err(ReadlineError::Io(cause)) if cause.kind() == io::ErrorKind::InvalidData => {
+                    streams::to_stderr(
+                        "That key is not UTF-8, so the line was dropped: check the terminal's encoding.\n",
+                    );
+                    continue;
+                }
+                Err(cause) => Err(error(format!("cannot read from the terminal: {cause}"))),
+            };
+        }
+    }
+
+    /// One plain line.
+    pub fn ask(&mut self, prompt: &str) -> Result<Typed> {
+        if self.pasted.is_empty() {
+            match self.readline(prompt, None)? {
+                Typed::Text(text) => self.pasted.extend(text.lines().map(String::from)),
+                other => return Ok(other),
+            }
+        }
+        Ok(Typed::Text(self.pasted.pop_front().unwrap_or_default()))
+    }
+
+    /// A whole entry.
+    pub fn read(&mut self, commands: Vec<&'static str>, own_names: Vec<String>) -> Result<Typed> {
+        self.pasted.clear();
+        let typed = self.readline("> ", Some(Helper { style: self.style, commands, own_names }))?;
+        if let Typed::Text(entry) = &typed
+            && !entry.trim().is_empty()
+        {
             // The prompt works as well without a history, so a full or read-only disk is no error.
             let _ = self.editor.add_history_entry(entry);
             if let Some(path) = &self.history {
@@ -74,7 +101,7 @@ impl Editor {
                 let _ = self.editor.append_history(path);
             }
         }
-        Ok(entry)
+        Ok(typed)
     }
 }
 
@@ -110,33 +137,30 @@ impl rustyline::hint::Hinter for Helper {
 }
 
 impl Completer for Helper {
-    type Candidate = Pair;
+    type Candidate = String;
 
-    fn complete(&self, line: &str, position: usize, _: &Context) -> rustyline::Result<(usize, Vec<Pair>)> {
+    fn complete(&self, line: &str, position: usize, _: &Context) -> rustyline::Result<(usize, Vec<String>)> {
         let before = &line[..position];
-        if before.starts_with(":load ") || before.starts_with(":save ") {
-            return FilenameCompleter::new().complete_path(line, position);
+        if let Some(path) = before.strip_prefix(":load ").or(before.strip_prefix(":save ")) {
+            // The path is all the rest of the line, as if it stood in quotes.
+            let path = path.trim_start_matches([' ', '"', '\'']);
+            let (_, found) = FilenameCompleter::new().complete_path(&format!("\"{path}"), 1 + path.len())?;
+            let plain = found.iter().map(|pair| unescape(&pair.replacement, Some('\\')).into());
+            return Ok((position - path.len(), plain.collect()));
         }
-        let start = before.trim_end_matches(is_word_character).len();
-        let typed = &before[start..];
-        let words = keywords::KEYWORDS.iter().skip(1).flat_map(|keyword| keyword.names.iter().copied());
-        let mut names: Vec<&str> = match &before[..start] {
-            ":" => self.commands.clone(),
-            indent if typed.is_empty() && indent.rsplit('\n').next().is_some_and(|line| line.trim().is_empty()) => {
-                vec!["  "]
+        Ok(match before.strip_prefix(':') {
+            Some(typed) if !typed.contains(' ') => {
+                (1, self.commands.iter().filter(|name| name.starts_with(typed)).map(|&name| name.into()).collect())
             }
-            _ => library::names().chain(words).chain(self.own_names.iter().map(String::as_str)).collect(),
-        };
-        names.retain(|name| name.starts_with(typed));
-        names.sort_unstable();
-        names.dedup();
-        Ok((start, names.into_iter().map(|name| Pair { display: name.into(), replacement: name.into() }).collect()))
+            _ if before.rsplit('\n').next().is_some_and(|line| line.trim().is_empty()) => (position, vec!["  ".into()]),
+            _ => ide::completions(line, position, &self.own_names),
+        })
     }
 }
 
 impl Highlighter for Helper {
     fn highlight<'l>(&self, line: &'l str, _: usize) -> Cow<'l, str> {
-        if line.starts_with(':') { line.into() } else { highlight::for_terminal(line, self.style).into() }
+        if line.starts_with(':') { line.into() } else { manual::colored(line, self.style).into() }
     }
 
     fn highlight_prompt<'b, 's: 'b, 'p: 'b>(&'s self, prompt: &'p str, _: bool) -> Cow<'b, str> {
@@ -161,5 +185,5 @@ impl Validator for Helper {
 }
 
 pub fn is_unfinished(entry: &str) -> bool {
-    !entry.trim_start().starts_with(':') && lexer::lex(entry, 0).unfinished
+    !entry.trim_start().starts_with(':') && ide::is_unfinished(entry)
 }

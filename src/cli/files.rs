@@ -1,6 +1,7 @@
 //! Reads files within the limit, and writes them whole or not at all.
 
 use crate::diagnostic::{Result, error};
+use crate::render::html;
 use crate::{encoding, host, limits};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -29,25 +30,53 @@ pub fn read_script(path: &str) -> Result<String> {
     encoding::decode(&bytes?, display_name(path))
 }
 
-/// `dice run --report game.dice game.dice` would replace a script with a page.
-pub fn refuse_overwriting(script: &str, report: Option<&Path>) -> Result<()> {
-    let Some(report) = report else { return Ok(()) };
-    let is_the_script =
-        fs::canonicalize(report).is_ok_and(|report| fs::canonicalize(script).is_ok_and(|script| script == report));
-    if is_the_script || report.extension().is_some_and(|extension| extension == "dice") {
-        return Err(error(format!("the report would replace the script {}", report.display()))
-            .hint("give it a name that ends in .html"));
+/// These stand for a stream that is already open, and what it leads to is not ours to replace.
+fn is_stream(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|stream| path.starts_with(stream))
+        || fs::metadata(path).is_ok_and(|existing| !existing.is_file())
+}
+
+/// A report takes the place only of a page, and never of one of the `inputs` of its run.
+pub fn refuse_replacing<'p>(report: &Path, inputs: impl IntoIterator<Item = &'p String>) -> Result<()> {
+    let real = fs::canonicalize(report).unwrap_or(report.into());
+    let ends_in = |extension| real.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+    let holds_other_work = || {
+        let mut start = Vec::new();
+        let length = File::open(&real).and_then(|file| file.take(1 << 16).read_to_end(&mut start));
+        real.exists() && !matches!(length, Ok(0)) && !html::is_page(&String::from_utf8_lossy(&start))
+    };
+    let what = match () {
+        _ if is_stream(report) => return Ok(()),
+        _ if ends_in("dice") => "would replace the script",
+        _ if inputs.into_iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == real)) => {
+            "would replace what this run reads from"
+        }
+        _ if !ends_in("html") && !ends_in("htm") && holds_other_work() => "would replace the file",
+        _ => return Ok(()),
+    };
+    Err(error(format!("the report {what} {}", report.display())).hint("give it a name of its own that ends in .html"))
+}
+
+/// The file that a user means at the prompt, where no shell has dealt with quotes, `\ ` and `~`.
+pub fn typed_path(typed: &str) -> String {
+    let path = typed.trim_matches(['"', '\'']);
+    if Path::new(path).exists() {
+        return path.into();
     }
-    Ok(())
+    let path = rustyline::completion::unescape(path, cfg!(unix).then_some('\\'));
+    match Path::new(&*path).strip_prefix("~").ok().zip(std::env::home_dir()) {
+        Some((rest, home)) => home.join(rest).display().to_string(),
+        None => path.into(),
+    }
 }
 
 /// An earlier file stays as it was unless the new one is complete.
 pub fn write_whole(path: &Path, text: &str) -> Result<()> {
     let write = || {
-        let (path, existing) = (fs::canonicalize(path).unwrap_or(path.into()), fs::metadata(path).ok());
-        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            return fs::write(path, text);
+        if is_stream(path) {
+            return File::options().append(true).open(path)?.write_all(text.as_bytes());
         }
+        let (path, existing) = (fs::canonicalize(path).unwrap_or(path.into()), fs::metadata(path).ok());
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
         file.write_all(text.as_bytes())?;

@@ -1,18 +1,15 @@
 //! The interactive prompt and its `:` commands.
 
 use super::arguments::{Format, Options};
-use super::editor::{self, Cancelled, Editor};
+use super::editor::{self, Typed};
+use super::files;
 use super::runner::{Abort, Runner};
-use super::terminal::{self, Stream};
-use super::{Status, files};
+use super::stopping::Status;
+use super::streams::{self, Stream, locked};
 use crate::diagnostic::{Result, clipped, closest, counted, error};
-use crate::encoding;
-use crate::eval::Binding;
-use crate::ir::tree::{Global, Role};
+use crate::host::Frontend;
 use crate::render::manual;
-use crate::session::Session;
-use crate::syntax::token::leading_word;
-use crate::value::format;
+use crate::{encoding, ide};
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
@@ -29,29 +26,25 @@ const COMMANDS: [(&str, &str, &str); 7] = [
 
 struct Repl {
     runner: Runner,
-    /// Without one, lines come straight from standard input.
-    editor: Option<Editor>,
-    /// The entries that worked.
-    script: String,
+    /// Those that worked.
+    entries: Vec<String>,
     has_quit: bool,
 }
 
 pub fn run(options: Options) -> Status {
-    let names = COMMANDS.map(|(name, ..)| name).to_vec();
-    let editor =
-        editor::is_usable().then(|| Editor::new(terminal::style(&options, Stream::Output), names).ok()).flatten();
     let mut runner = Runner::new(options);
     runner.session.settings.shows_dice = true;
+    runner.terminal.editor.iter().for_each(|editor| locked(editor).open_history());
     runner.watcher.may_force_exit = false;
     if io::stdin().is_terminal() {
         let version = env!("CARGO_PKG_VERSION");
-        terminal::to_stderr(&format!(
+        streams::to_stderr(&format!(
             "dice {version}. Try 2d6, P(2d6 == 7) or exact {{ 2d6 }}.\n:help lists everything, and :quit leaves.\n"
         ));
     }
-    let mut repl = Repl { runner, editor, script: String::new(), has_quit: false };
+    let mut repl = Repl { runner, entries: Vec::new(), has_quit: false };
     let result = repl.converse();
-    repl.runner.finish(result, "dice session", &repl.script)
+    repl.runner.finish(result, "dice session", &ide::as_script(&repl.entries).0)
 }
 
 impl Repl {
@@ -61,7 +54,7 @@ impl Repl {
         {
             let result = match entry.trim().strip_prefix(':') {
                 Some(command) => self.command(command).map_err(|failure| {
-                    if terminal::is_closed_pipe(&failure) {
+                    if streams::is_closed_pipe(&failure) {
                         return Abort::ClosedPipe;
                     }
                     self.runner.report(&[failure]);
@@ -73,7 +66,9 @@ impl Repl {
                 Err(Abort::ClosedPipe) => return result,
                 // With piped input there is nobody at a prompt to return to.
                 Err(Abort::Interrupted) if !io::stdin().is_terminal() => return result,
-                Err(Abort::Error) if self.editor.is_none() && editor::is_unfinished(&entry) => return result,
+                Err(Abort::Error) if self.runner.terminal.editor.is_none() && editor::is_unfinished(&entry) => {
+                    return result;
+                }
                 _ => {}
             }
         }
@@ -82,13 +77,19 @@ impl Repl {
 
     /// `None` at the end of the input.
     fn read(&mut self) -> Result<Option<String>, Abort> {
-        if let Some(editor) = &mut self.editor {
-            let own_names = self.runner.session.globals().map(|(global, _)| global.declaration.name.clone()).collect();
-            return Ok(editor.read(own_names).unwrap_or_else(|Cancelled| Some(String::new())));
-        }
-        self.runner.watcher.wait_for_input();
-        let entry = self.read_lines();
-        self.runner.watcher.end();
+        let entry = if let Some(editor) = &self.runner.terminal.editor {
+            let commands = COMMANDS.map(|(name, ..)| name).to_vec();
+            locked(editor).read(commands, self.runner.session.names()).map(|typed| match typed {
+                Typed::Text(entry) => Some(entry),
+                Typed::Cancelled => Some(String::new()),
+                Typed::End => None,
+            })
+        } else {
+            self.runner.watcher.wait_for_input();
+            let entry = self.read_lines();
+            self.runner.watcher.end();
+            entry
+        };
         entry.map_err(|failure| {
             self.runner.report(&[failure]);
             Abort::Error
@@ -97,11 +98,8 @@ impl Repl {
 
     fn read_lines(&self) -> Result<Option<String>> {
         let (terminal, mut entry) = (&self.runner.terminal, String::new());
-        let next_line_carries_on = |waiting: &[u8]| {
-            let line = String::from_utf8_lossy(&waiting[..waiting.len().min(200)]);
-            let line = line.trim_start();
-            line.starts_with('.') || ["else", "until"].contains(&leading_word(line))
-        };
+        let next_line_carries_on =
+            |next: &[u8]| ide::carries_on(&String::from_utf8_lossy(&next[..next.len().min(200)]));
         while entry.is_empty() || editor::is_unfinished(&entry) || terminal.peek(next_line_carries_on) {
             if io::stdin().is_terminal() {
                 terminal.aside(if entry.is_empty() { "> " } else { "  " });
@@ -115,7 +113,7 @@ impl Repl {
     fn enter(&mut self, name: &str, code: &str) -> Result<(), Abort> {
         if !code.trim().is_empty() {
             self.runner.run(name, code, 1)?;
-            self.script.extend([code.trim_end(), "\n"]);
+            self.entries.push(code.into());
         }
         Ok(())
     }
@@ -133,7 +131,7 @@ impl Repl {
     fn command(&mut self, line: &str) -> Result<()> {
         let (name, argument) =
             line.split_once(char::is_whitespace).map_or((line, ""), |(name, rest)| (name, rest.trim()));
-        let (argument, style) = (argument.trim_matches('"'), terminal::style(&self.runner.options, Stream::Output));
+        let (argument, style) = (argument.trim_matches('"'), streams::style(&self.runner.options, Stream::Output));
         match (name, argument) {
             ("help" | "h" | "?", "") => {
                 let commands =
@@ -141,16 +139,17 @@ impl Repl {
                 self.say(&format!("{}\n{}", manual::index(style), commands.concat()))
             }
             ("help" | "h" | "?", name) => self.say(&manual::entry(name, style)?),
-            ("vars", _) => self.say(&style.signs(&self.variables())),
+            ("vars", _) => self.say(&style.signs(&ide::definitions(&self.runner.session))),
             ("load" | "save", "") => {
                 Err(error(format!("`:{name}` needs the name of a file")).hint(format!("write `:{name} game.dice`")))
             }
             ("load", path) => {
+                let path = files::typed_path(path);
                 // Any failure has been reported, and the prompt goes on.
-                let _ = self.enter(path, &encoding::decode(&files::read(path)?, path)?);
+                let _ = self.enter(&path, &encoding::decode(&self.runner.terminal.read_file(&path)?, &path)?);
                 Ok(())
             }
-            ("save", path) => self.save(Path::new(path)),
+            ("save", path) => self.save(Path::new(&files::typed_path(path))),
             ("seed", "") => self.say(&format!("the seed is {}\n", self.runner.session.settings.seed)),
             ("seed", seed) => {
                 self.runner.session.reseed(
@@ -161,7 +160,7 @@ impl Repl {
             }
             ("reset", _) => {
                 self.runner.session.forget_everything();
-                self.script.clear();
+                self.entries.clear();
                 Ok(())
             }
             ("quit" | "q" | "exit", _) => {
@@ -177,40 +176,24 @@ impl Repl {
         }
     }
 
-    fn variables(&self) -> String {
-        let session: &Session = &self.runner.session;
-        let line = |(global, binding): (&Global, &Binding)| match binding {
-            Binding::Value(value) if global.role == Role::Variable => {
-                let text = value
-                    .as_distribution()
-                    .map_or_else(|| format::clipped(value, 60), |d| format!("the distribution of {}", d.name));
-                format!("let {} = {text}\n", global.declaration.name)
-            }
-            _ => {
-                let line =
-                    clipped(session.sources.holding(global.declaration.span).line_at(global.declaration.span), 70);
-                format!("{line}{}\n", if line.ends_with('{') { " … }" } else { "" })
-            }
-        };
-        let lines: String = session.globals().map(line).collect();
-        if lines.is_empty() { "nothing is defined yet\n".into() } else { lines }
-    }
-
     fn save(&self, path: &Path) -> Result<()> {
         if path.exists() {
             let question = format!("{} exists. Replace it? (y/n) ", path.display());
-            let answer = self.editor.as_ref().and_then(|_| editor::ask(&question).ok().flatten());
-            if !answer.is_some_and(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())) {
+            let answer =
+                self.runner.terminal.editor.as_ref().map(|editor| locked(editor).ask(&question)).transpose()?;
+            if !matches!(answer, Some(Typed::Text(answer)) if ["y", "yes"].contains(&&*answer.trim().to_lowercase())) {
                 return Err(error(format!("{} already exists, and was left as it is", path.display()))
                     .hint("save under another name"));
             }
         }
-        files::write_whole(path, &self.script)?;
+        let (script, renamings) = ide::as_script(&self.entries);
+        files::write_whole(path, &script)?;
         self.runner.terminal.aside(&format!(
             "saved {} to {}\n",
-            counted(self.script.lines().count(), "line"),
+            counted(script.lines().count(), "line"),
             path.display()
         ));
+        self.runner.report(&renamings);
         Ok(())
     }
 }

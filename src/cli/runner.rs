@@ -1,10 +1,12 @@
 //! Runs entries against the real terminal, and reports what went wrong.
 
 use super::arguments::Options;
-use super::terminal::{self, Stream, Terminal};
-use super::watcher::{Reason, Watcher};
-use super::{Status, files};
-use crate::diagnostic::Diagnostic;
+use super::files;
+use super::stopping::{Reason, Status};
+use super::streams::{self, Stream, locked};
+use super::terminal::Terminal;
+use super::watcher::Watcher;
+use crate::diagnostic::{Diagnostic, clipped, warning};
 use crate::eval::Settings;
 use crate::render::report;
 use crate::session::{Checked, Session};
@@ -46,7 +48,7 @@ impl Runner {
             self.terminal.aside(&report::all(
                 diagnostics,
                 &self.session.sources,
-                terminal::style(&self.options, Stream::Errors),
+                streams::style(&self.options, Stream::Errors),
             ));
         }
     }
@@ -62,6 +64,7 @@ impl Runner {
         self.watcher.begin();
         let result = self.check(name, text).map(|entry| {
             self.report(&entry.warnings);
+            self.report(self.unread_arguments().as_slice());
             self.session.run(entry, times, &*self.terminal)
         });
         let reason = self.watcher.end();
@@ -71,12 +74,26 @@ impl Runner {
             self.terminal.aside(&format!("seed {seed} (run with --seed {seed} to repeat these results)\n"));
         }
         result.map_err(|failure| {
-            if terminal::is_closed_pipe(&failure) {
+            if streams::is_closed_pipe(&failure) {
                 return Abort::ClosedPipe;
             }
             self.report(&[failure]);
             if reason == Some(Reason::Interrupt) { Abort::Interrupted } else { Abort::Error }
         })
+    }
+
+    /// Every word after a script's name is the script's own, so an option or a second script there would be lost.
+    fn unread_arguments(&self) -> Option<Diagnostic> {
+        let words = &self.session.settings.arguments;
+        if words.is_empty() || self.session.uses("args") {
+            return None;
+        }
+        let all = words.join(" ");
+        let hint = match words.iter().position(|word| word.starts_with("--")) {
+            Some(option) => format!("options go before the file: `dice run {} FILE`", words[option..].join(" ")),
+            None => "`dice run` runs one script, and hands it the words after its name as `args`".into(),
+        };
+        Some(warning(format!("`{}` has no effect, as this script never reads `args`", clipped(&all, 200))).hint(hint))
     }
 
     pub fn run_whole(mut self, name: &str, text: &str) -> Status {
@@ -87,8 +104,9 @@ impl Runner {
     /// Writes the page, if one was asked for and the run went well.
     pub fn finish(self, result: Result<(), Abort>, title: &str, script: &str) -> Status {
         match (result, self.options.report.as_ref().zip(self.terminal.take_page())) {
-            (Ok(()), Some((path, page))) => {
-                let written = files::write_whole(path, &page.finish(title, script, self.session.settings.seed));
+            (Ok(()) | Err(Abort::ClosedPipe), Some((path, page))) => {
+                let written = files::refuse_replacing(path, &*locked(&self.terminal.files_read))
+                    .and_then(|()| files::write_whole(path, &page.finish(title, script, self.session.settings.seed)));
                 written.map_err(|failure| self.report(&[failure])).map_or(Status::Failure, |()| Status::Success)
             }
             (Ok(()) | Err(Abort::ClosedPipe), _) => Status::Success,

@@ -1,76 +1,30 @@
 //! The real host. Results go to standard output, and everything else to standard error.
 
 use super::arguments::{Format, Options};
-use super::watcher::{Reason, Signals};
-use super::{editor, files};
-use crate::diagnostic::{Diagnostic, Failure, Result, error};
-use crate::encoding;
+use super::editor::{self, Editor, Typed};
+use super::files;
+use super::stopping::{Reason, Signals};
+use super::streams::{Stream, is_closed_pipe, locked, style, to_stderr, unwritable};
+use crate::diagnostic::Result;
 use crate::host::{self, Event, Frontend};
-use crate::limits;
 use crate::render::html::Page;
-use crate::render::{Style, csv, json, text};
-use clap::ColorChoice;
+use crate::render::{Style, csv, json, printable, text};
+use crate::{encoding, limits};
 use indicatif::ProgressBar;
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, BufWriter, IsTerminal, Read, Stdin, Stdout, Write};
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-#[derive(Clone, Copy)]
-pub enum Stream {
-    Output,
-    Errors,
-}
-
-/// Asked anew each time, since the window may have been resized.
-pub fn style(options: &Options, stream: Stream) -> Style {
-    let (is_terminal, size) = match stream {
-        Stream::Output => (io::stdout().is_terminal(), terminal_size::terminal_size_of(io::stdout())),
-        Stream::Errors => (io::stderr().is_terminal(), terminal_size::terminal_size_of(io::stderr())),
-    };
-    let is_declined = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) || is_dumb();
-    let asked = || std::env::var("COLUMNS").ok()?.parse().ok().filter(|_| matches!(stream, Stream::Output));
-    Style {
-        columns: size.map(|(width, _)| width.0.into()).or_else(asked).map(|columns: usize| columns.min(1_000)),
-        has_color: options.color == ColorChoice::Always
-            || options.color == ColorChoice::Auto && is_terminal && !is_declined,
-        is_ascii: options.ascii,
-    }
-}
-
-pub fn is_dumb() -> bool {
-    std::env::var_os("TERM").is_some_and(|name| name == "dumb")
-}
-
-pub fn to_stdout(text: &str) -> Result<()> {
-    io::stdout().write_all(text.as_bytes()).map_err(unwritable)
-}
-
-/// If standard error is gone, there is nobody left to tell.
-pub fn to_stderr(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
-}
-
-fn unwritable(cause: io::Error) -> Diagnostic {
-    match cause.kind() {
-        io::ErrorKind::BrokenPipe => Failure::Stopped.into(),
-        kind => error(format!("cannot write the output: {kind}")).because(Failure::Stopped),
-    }
-}
-
-pub fn is_closed_pipe(failure: &Diagnostic) -> bool {
-    failure.cause == Failure::Stopped && failure.message.is_empty()
-}
-
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub struct Terminal {
     options: Options,
     is_interactive: bool,
     pub screen: Mutex<Screen>,
     keyboard: Mutex<BufReader<Stdin>>,
+    /// The prompt and `input` share one, as it holds the keys that were typed ahead.
+    pub editor: Option<Mutex<Editor>>,
     page: Mutex<Option<Page>>,
+    pub files_read: Mutex<BTreeSet<String>>,
     pub signals: Signals,
 }
 
@@ -98,6 +52,8 @@ impl Terminal {
             is_interactive: io::stdout().is_terminal(),
             screen: Mutex::new(Screen { output, bar: None }),
             keyboard: Mutex::new(BufReader::new(io::stdin())),
+            editor: editor::is_usable().then(|| Editor::new(style(options, Stream::Output))).flatten().map(Mutex::new),
+            files_read: Mutex::default(),
             page: Mutex::new(options.report.as_ref().map(|_| Page::default())),
             signals: Signals::default(),
         }
@@ -109,17 +65,23 @@ impl Terminal {
             screen.clear_bar();
             self.signals.has_drawn.store(true, Relaxed);
         }
-        screen
-            .output
-            .write_all(text.as_bytes())
-            .and_then(|()| if self.is_interactive { screen.output.flush() } else { Ok(()) })
-            .map_err(unwritable)
+        let written = screen.output.write_all(text.as_bytes());
+        self.unless_reporting(written.and_then(|()| if self.is_interactive { screen.output.flush() } else { Ok(()) }))
+    }
+
+    /// A closed pipe does not end a run whose report has room for more.
+    fn unless_reporting(&self, written: io::Result<()>) -> Result<()> {
+        let is_reporting = || locked(&self.page).as_ref().is_some_and(|page| !page.is_full());
+        match written.map_err(unwritable) {
+            Err(failure) if is_closed_pipe(&failure) && is_reporting() => Ok(()),
+            written => written,
+        }
     }
 
     pub fn flush(&self) -> Result<()> {
         let mut screen = locked(&self.screen);
         screen.clear_bar();
-        screen.output.flush().map_err(unwritable)
+        self.unless_reporting(screen.output.flush())
     }
 
     /// Writes to standard error, after the results so far. A failure to write those shows at the next flush.
@@ -177,11 +139,19 @@ impl Frontend for Terminal {
     fn input(&self, prompt: &str) -> Result<String> {
         self.flush()?;
         self.signals.is_asking.store(true, Relaxed);
-        let line = if editor::is_usable() {
-            editor::ask(prompt).map_err(|editor::Cancelled| self.signals.stop(Reason::Interrupt)).or(Ok(None))
-        } else {
-            self.aside(prompt);
-            self.read_line()
+        let line = match &self.editor {
+            Some(editor) => locked(editor).ask(&printable(prompt)).map(|typed| match typed {
+                Typed::Text(line) => Some(line),
+                Typed::End => None,
+                Typed::Cancelled => {
+                    self.signals.stop(Reason::Interrupt);
+                    None
+                }
+            }),
+            None => {
+                self.aside(&printable(prompt));
+                self.read_line()
+            }
         };
         self.signals.is_asking.store(false, Relaxed);
         self.check_in()?;
@@ -189,6 +159,7 @@ impl Frontend for Terminal {
     }
 
     fn read_file(&self, path: &str) -> Result<Vec<u8>> {
+        locked(&self.files_read).insert(path.into());
         files::read(path)
     }
 

@@ -1,14 +1,14 @@
 //! A thread that watches a run from outside: Ctrl-C, the timeout, memory, and the progress bar.
 //! It only raises a flag, which the walkers check, so that a report can name the line that was running.
 
-use super::Status;
 use super::arguments::Options;
-use super::terminal::{self, Terminal, locked};
-use crate::diagnostic::{Diagnostic, Failure, error};
+use super::stopping::{Reason, Status};
+use super::streams::{self, locked};
+use super::terminal::Terminal;
 use crate::limits;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use std::io::{self, IsTerminal, Write};
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
@@ -17,48 +17,6 @@ const TICK: Duration = Duration::from_millis(10);
 const QUIET_BEFORE_BAR: Duration = Duration::from_secs(1);
 /// A script that is stuck in one operation, or waiting for input, is ended this long after it was told to stop.
 const GRACE: Duration = Duration::from_secs(1);
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Reason {
-    Interrupt = 1,
-    Timeout,
-    Memory,
-}
-
-impl Reason {
-    pub fn explain(self, options: &Options) -> Diagnostic {
-        let stop = match self {
-            Reason::Interrupt => error("stopped by Ctrl-C"),
-            Reason::Timeout => error(format!("the timeout of {} s has passed", options.timeout.unwrap_or_default()))
-                .hint("check that every loop can end, or allow more time with `--timeout`"),
-            Reason::Memory => error("this run needs too much memory")
-                .hint("keep fewer values at once, or allow more with `--budget 2`")
-                .note(format!("the limit is {} GiB", options.budget * (limits::MEMORY_BYTES >> 30) as f64)),
-        };
-        stop.because(Failure::Stopped).label("this was running")
-    }
-}
-
-/// What the watcher and the run tell each other.
-#[derive(Default)]
-pub struct Signals {
-    reason: AtomicU8,
-    pub done: AtomicU64,
-    pub total: AtomicU64,
-    pub has_simulated: AtomicBool,
-    pub has_drawn: AtomicBool,
-    pub is_asking: AtomicBool,
-}
-
-impl Signals {
-    pub fn stop(&self, reason: Reason) {
-        let _ = self.reason.compare_exchange(0, reason as u8, Relaxed, Relaxed);
-    }
-
-    pub fn reason(&self) -> Option<Reason> {
-        [None, Some(Reason::Interrupt), Some(Reason::Timeout), Some(Reason::Memory)][self.reason.load(Relaxed) as usize]
-    }
-}
 
 struct Watched {
     started: Instant,
@@ -89,13 +47,12 @@ pub struct Watcher {
 
 impl Watcher {
     pub fn start(terminal: &Arc<Terminal>, options: &Options) -> Watcher {
-        let (run, for_handler) = (Arc::new(Mutex::new(None)), terminal.clone());
-        // Without a handler Ctrl-C still ends the process, which is the next best thing.
-        let _ = ctrlc::set_handler(move || for_handler.signals.stop(Reason::Interrupt));
+        let run = Arc::new(Mutex::new(None));
+        terminal.signals.catch_ctrl_c();
         let watch = Watch {
             terminal: terminal.clone(),
             options: options.clone(),
-            has_bar: io::stderr().is_terminal() && !terminal::is_dumb(),
+            has_bar: io::stderr().is_terminal() && !streams::is_dumb(),
         };
         let watched = run.clone();
         let thread = thread::Builder::new().spawn(move || {
@@ -126,8 +83,7 @@ impl Watcher {
 
     fn watch(&self, may_force_exit: bool, is_idle: bool) {
         let now = Instant::now();
-        self.terminal.signals.total.store(0, Relaxed);
-        self.terminal.signals.reason.store(0, Relaxed);
+        self.terminal.signals.reset();
         *locked(&self.run) = Some(Watched {
             started: now,
             last_output: now,
@@ -164,8 +120,8 @@ impl Watch {
             && run.told_to_stop.get_or_insert_with(Instant::now).elapsed() > GRACE
         {
             self.terminal.screen.try_lock().iter_mut().for_each(|screen| screen.clear_bar());
-            terminal::to_stderr(&format!("Error: {}\n", reason.explain(&self.options).message));
-            std::process::exit(if reason == Reason::Interrupt { Status::Interrupted } else { Status::Failure } as i32);
+            streams::to_stderr(&format!("Error: {}\n", reason.explain(&self.options).message));
+            if reason == Reason::Interrupt { Status::Interrupted } else { Status::Failure }.exit();
         }
     }
 

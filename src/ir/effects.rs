@@ -1,6 +1,7 @@
 //! Which code may roll, and which may reject a run with `given`. Errs only towards "may".
 
-use super::tree::{Expr, FunctionId, Op, Program};
+use super::tree::{Expr, FunctionId, GlobalId, Op, Program, Variable};
+use crate::diagnostic::Span;
 use crate::library::{self, Nature};
 use crate::syntax::ast::Form;
 use crate::value::Value;
@@ -69,7 +70,7 @@ impl Program {
             Op::Roll { .. } | Op::Coin | Op::Dice(_) | Op::Experiment(Form::Trials) => found(ROLL),
             Op::Builtin(builtin) if builtin.nature == Nature::Rolls => found(ROLL),
             Op::Given => found(Origin::Direct(Effects { rolls: false, rejects: true })),
-            Op::Global(global) => self.globals[*global].dice.iter().for_each(|&die| found(Origin::Function(die))),
+            Op::Global(global) => self.origins_of_global(*global, false, found),
             _ => callee(node).into_iter().for_each(|function| self.origins_of_calling(function, found)),
         }
     }
@@ -86,12 +87,21 @@ impl Program {
         }
     }
 
+    /// The definitions that are settled count as one, however often the name has been defined again.
+    fn origins_of_global(&self, global: GlobalId, is_called: bool, found: &mut dyn FnMut(Origin)) {
+        let global = &self.globals[global];
+        let definitions = if is_called { &global.functions } else { &global.dice };
+        let (settled, new) = definitions.split_at(definitions.partition_point(|&function| function < self.settled));
+        if let (Some(effects), [_, ..]) = (global.effects, settled) {
+            found(Origin::Direct(effects[is_called as usize]));
+        }
+        new.iter().for_each(|&function| found(Origin::Function(function)));
+    }
+
     /// For a node that itself names or makes a function.
     fn origins_of_named(&self, node: &Expr, found: &mut dyn FnMut(Origin)) {
         match node.op {
-            Op::Global(global) => {
-                self.globals[global].functions.iter().for_each(|&function| found(Origin::Function(function)))
-            }
+            Op::Global(global) => self.origins_of_global(global, true, found),
             Op::Literal(Value::Builtin(number)) => match library::numbered(number).nature {
                 Nature::Rolls => found(ROLL),
                 Nature::Calls => found(Origin::Unknown),
@@ -102,17 +112,29 @@ impl Program {
     }
 }
 
-/// Works out the effects of every function, by passing each direct effect on to whatever depends on it.
+/// Works out the effects of the functions that are new, and of the older ones only if the new code changes what they see.
 pub fn settle(program: &mut Program) {
-    let unknown = program.functions.len();
+    if settle_new(program) && std::mem::take(&mut program.settled) > 0 {
+        settle_new(program);
+    }
+    program.settled = program.functions.len();
+}
+
+/// Passes each direct effect on to whatever depends on it. Says whether a global or an unknown call now does more.
+fn settle_new(program: &mut Program) -> bool {
+    let first = program.settled;
+    let (older, new) = program.functions.split_at(first);
+    let unknown = new.len();
     let mut dependents = vec![Vec::new(); unknown + 1];
-    let mut waiting = Vec::new();
+    let mut waiting = Vec::from_iter((first > 0).then_some((unknown, program.unknown_call)));
     let mut depend = |dependent: usize, origin| match origin {
         Origin::Direct(effects) => waiting.push((dependent, effects)),
-        Origin::Function(function) => dependents[function].push(dependent),
+        Origin::Function(function) if function < first => waiting.push((dependent, older[function].effects)),
+        Origin::Function(function) => dependents[function - first].push(dependent),
         Origin::Unknown => dependents[unknown].push(dependent),
     };
-    for (id, function) in program.functions.iter().enumerate() {
+    let mut defined = Vec::new();
+    for (id, function) in new.iter().enumerate() {
         program.origins_of_named(&function.body, &mut |origin| depend(unknown, origin));
         for node in function.body.nodes() {
             program.origins(node, &mut |origin| depend(id, origin));
@@ -121,6 +143,10 @@ pub fn settle(program: &mut Program) {
                 node.args.iter().filter(|&arg| !consumed.is_some_and(|consumed| std::ptr::eq(arg, consumed)))
             {
                 program.origins_of_named(escaping, &mut |origin| depend(unknown, origin));
+            }
+            defined.extend(node.writes());
+            if let Op::Define { global, .. } = node.op {
+                defined.push(Variable::Global(global));
             }
         }
     }
@@ -131,6 +157,13 @@ pub fn settle(program: &mut Program) {
             waiting.extend(dependents[id].iter().map(|&dependent| (dependent, effects[id])));
         }
     }
-    program.functions.iter_mut().zip(&effects).for_each(|(function, effects)| function.effects = *effects);
-    program.unknown_call = effects[unknown];
+    program.functions[first..].iter_mut().zip(&effects).for_each(|(function, effects)| function.effects = *effects);
+    let mut has_changed = std::mem::replace(&mut program.unknown_call, effects[unknown]) != effects[unknown];
+    for variable in defined {
+        let Variable::Global(global) = variable else { continue };
+        let mention = variable.read(Span::default());
+        let now = [program.own_effects(&mention), program.effects_of_calling(&mention)];
+        has_changed |= program.globals[global as usize].effects.replace(now).is_some_and(|before| before != now);
+    }
+    has_changed
 }

@@ -274,6 +274,8 @@ pub struct Global {
     pub has_been_variable: bool,
     /// The statement that rolled its value, if one did.
     pub rolled_at: Option<Span>,
+    /// What mentioning it and what calling it may do, as of the last time that effects were settled.
+    pub effects: Option<[Effects; 2]>,
 }
 
 impl Global {
@@ -290,6 +292,8 @@ pub struct Program {
     pub global_names: FxHashMap<String, GlobalId>,
     /// What a call of a function held in a variable may do.
     pub unknown_call: Effects,
+    /// How many of the functions have had their effects settled.
+    pub settled: usize,
     /// The name that a `let` gives the expression at a span, for the branches of a tree.
     pub roll_names: FxHashMap<Span, String>,
 }
@@ -320,6 +324,7 @@ impl Default for Program {
             globals: vec![Global { declaration, has_been_variable: true, ..Global::default() }],
             global_names: [("_".into(), LAST_RESULT)].into_iter().collect(),
             unknown_call: Effects::default(),
+            settled: 0,
             roll_names: FxHashMap::default(),
         }
     }

@@ -1,5 +1,6 @@
 //! Distributions as the rows of one CSV table. The columns are a promise: see `docs/commands.md`.
 
+use super::printable;
 use super::wording::text;
 use crate::host::{Chart, Event};
 use crate::value::distribution::Method;
@@ -50,11 +51,9 @@ fn cell(value: &Value) -> String {
     }
 }
 
-/// A leading quote stops a spreadsheet from running the text as a formula.
+/// A leading quote stops a spreadsheet from running the text as a formula. Some take full-width signs for plain ones.
 fn inert(text: String) -> String {
-    if text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']) {
-        format!("'{text}")
-    } else {
-        text
-    }
+    let is_formula =
+        text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) || text.starts_with('\t');
+    format!("{}{}", if is_formula { "'" } else { "" }, printable(&text))
 }

@@ -1,10 +1,10 @@
 //! One page with a script and its output, which needs no network and runs no script of its own.
 
 use super::chart::{self, Layout};
-use super::highlight::{self, Class};
 use super::table::{self, OddsTable};
 use super::{Style, escaped, svg, svg_tree, text, tree, wording};
 use crate::host::Event;
+use crate::ide::{self, Class};
 
 /// Beyond this a browser struggles, so the rest of the output is left out.
 const MOST_BYTES: usize = 20 << 20;
@@ -50,6 +50,10 @@ impl Page {
         self.body += &format!("<figure>\n{figure}</figure>\n");
     }
 
+    pub fn is_full(&self) -> bool {
+        self.is_cut
+    }
+
     fn end_lines(&mut self) {
         if !self.lines.is_empty() {
             // A browser drops one line break straight after `<pre>`.
@@ -59,7 +63,7 @@ impl Page {
 
     pub fn finish(mut self, title: &str, script: &str, seed: u64) -> String {
         self.end_lines();
-        let code = highlight::pieces(script).into_iter().map(|(piece, class)| match class {
+        let code = ide::highlights(script).into_iter().map(|(piece, class)| match class {
             Class::Plain => escaped(piece),
             _ => format!("<span class=\"{}\">{}</span>", class.name(), escaped(piece)),
         });
@@ -77,6 +81,11 @@ impl Page {
             cut = paragraphs("note", self.is_cut.then(|| "The rest of the output is too long for this page.".into())),
         )
     }
+}
+
+/// Whether a file that starts with these bytes is a page of ours.
+pub fn is_page(start: &str) -> bool {
+    start.starts_with("<!doctype html>") && start.contains("<p class=\"note\">dice ")
 }
 
 fn paragraphs(class: &str, lines: impl IntoIterator<Item = String>) -> String {

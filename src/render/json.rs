@@ -3,9 +3,10 @@
 use super::wording::{self, text};
 use crate::host::{Chart, Ending, Event, Node, Series};
 use crate::value::distribution::{Distribution, Method};
-use crate::value::number::{ratio_to_f64, share};
+use crate::value::number::{Number, ratio_to_f64, share};
 use crate::value::sequence::Sequence;
 use crate::value::{Kind, Value};
+use dashu_base::BitTest;
 use serde_json::{Value as Json, json};
 
 pub fn event(event: &Event) -> String {
@@ -24,7 +25,10 @@ pub fn event(event: &Event) -> String {
             [drawn].into_iter().chain(tree.result.iter().filter_map(Value::as_distribution).map(distribution)).collect()
         }
     };
-    objects.iter().map(|object| format!("{object}\n")).collect()
+    // JSON lets the control characters past ASCII's stand as they are, and a terminal would obey them.
+    let lines: String = objects.iter().map(|object| format!("{object}\n")).collect();
+    let controls = ('\u{7f}'..='\u{9f}').filter(|&control| lines.contains(control)).collect::<Vec<_>>();
+    controls.into_iter().fold(lines, |lines, control| lines.replace(control, &format!("\\u{:04x}", control as u32)))
 }
 
 fn with<const N: usize>(mut object: Json, fields: [(&str, Json); N]) -> Json {
@@ -46,6 +50,13 @@ fn data(value: &Value) -> Json {
         (Value::None, _) => Json::Null,
         (Value::True | Value::False, _) => json!(value.as_bool()),
         (Value::Int(whole), _) => json!(whole),
+        _ if let Some(Number::Exact(ratio, _)) = value.as_number()
+            && ratio.is_int()
+            && ratio.numerator().bit_len() > 53
+            && ratio_to_f64(&ratio).is_finite() =>
+        {
+            ratio.to_string().parse().unwrap_or_default()
+        }
         (_, Some(items @ (Sequence::Items(_) | Sequence::Range { len: ..=100_000, .. })))
             if value.kind() == Kind::List =>
         {
@@ -58,13 +69,26 @@ fn data(value: &Value) -> Json {
     }
 }
 
+/// Whether a reader that holds every number as an `f64` still gets all of the value from `data`.
+fn survives(value: &Value) -> bool {
+    match (value, value.as_sequence()) {
+        (Value::Int(whole), _) => whole.unsigned_abs() < 1 << 53,
+        (_, Some(Sequence::Items(items))) => items.iter().all(survives),
+        (_, Some(range @ Sequence::Range { len: 1.., .. })) => {
+            [0, range.len() - 1].iter().all(|&end| survives(&range.get(end)))
+        }
+        _ => value.kind() != Kind::Number || value.is_real(),
+    }
+}
+
+fn with_text(object: Json, value: &Value) -> Json {
+    if survives(value) { object } else { with(object, [("text", json!(text(value)))]) }
+}
+
 fn distribution(distribution: &Distribution) -> Json {
     let total = &distribution.weights.total;
     let outcome = |(value, weight): &(Value, dashu_int::UBig)| {
-        let mut object = json!({"value": data(value), "probability": share(weight, total)});
-        if value.kind() == Kind::Number && !matches!(value, Value::Int(_) | Value::Real(_)) {
-            object["text"] = json!(text(value));
-        }
+        let object = with_text(json!({"value": data(value), "probability": share(weight, total)}), value);
         match (distribution.chance_interval(weight), &distribution.method) {
             (Some((low, high)), _) => {
                 with(object, [("count", json!(u64::try_from(weight).ok())), ("low", json!(low)), ("high", json!(high))])
@@ -96,7 +120,7 @@ fn node(node: &Node) -> Json {
     let object = json!({"label": node.label, "chance": ratio_to_f64(&node.chance), "probability": ratio_to_f64(&node.probability)});
     let ending = match &node.ending {
         Ending::Branches(branches) => ("branches", branches.iter().map(self::node).collect()),
-        Ending::Value(value) => ("value", data(value)),
+        Ending::Value(value) => return with_text(with(object, [("value", data(value))]), value),
         Ending::Rejected => ("rejected", json!(true)),
         Ending::Cut => ("cut", json!(true)),
     };

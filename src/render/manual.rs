@@ -1,17 +1,14 @@
-//! Help for built-ins and keywords, from their own rows.
+//! Help and code, as a terminal shows them.
 
-use super::{Style, highlight, paint, wrapped};
-use crate::diagnostic::{Result, clipped, closest, error};
-use crate::library::{self, AREAS, keywords};
-use crate::syntax::habits;
+use super::{Style, paint, wrapped};
+use crate::diagnostic::Result;
+use crate::ide::{self, Class};
 
 pub fn index(style: Style) -> String {
-    let words = keywords::KEYWORDS.iter().map(|keyword| keyword.names[0]).collect::<Vec<_>>();
-    let areas = AREAS.iter().map(|(title, rows)| (*title, rows.iter().map(library::Builtin::name).collect()));
     let section = |(title, names): (&str, Vec<&str>)| {
         format!("{}\n{}", style.paint(paint::BOLD, title), indented(&names.join(", "), style))
     };
-    [("The language", words)].into_iter().chain(areas).map(section).collect()
+    ide::index().into_iter().map(section).collect()
 }
 
 fn indented(text: &str, style: Style) -> String {
@@ -19,26 +16,18 @@ fn indented(text: &str, style: Style) -> String {
 }
 
 pub fn entry(name: &str, style: Style) -> Result<String> {
-    let name = name.trim_end_matches("()");
-    let (form, help, example, gives) = match (library::find(name), keywords::find(name)) {
-        (Some((row, _)), _) => (row.signature, row.help, row.example, row.gives),
-        (_, Some(row)) => (row.form, row.help, row.example, row.gives),
-        _ => {
-            let known =
-                library::names().chain(keywords::KEYWORDS.iter().flat_map(|keyword| keyword.names.iter().copied()));
-            let hint = habits::word_hint(name)
-                .map(String::from)
-                .or_else(|| closest(name, known).map(|meant| format!("did you mean `{meant}`?")));
-            return Err(error(format!("there is no help for `{}`", clipped(name, 40)))
-                .hint(hint.unwrap_or("`dice doc` lists every name".into())));
-        }
+    let topic = ide::topic(name)?;
+    let (form, example) = (style.paint(paint::BOLD, &style.signs(&topic.form)), colored(topic.example, style));
+    let gives = if topic.gives.is_empty() { String::new() } else { indented(topic.gives, style) };
+    Ok(format!("{form}\n{}\n  > {example}\n{gives}", indented(&topic.help, style)))
+}
+
+pub fn colored(code: &str, style: Style) -> String {
+    let painted = |(piece, class): (&str, Class)| match class {
+        Class::Plain => piece.into(),
+        _ => style.paint(["0", "1;35", "1;33", "36", "32", "94", "2"][class as usize], piece),
     };
-    let (form, example) = (style.paint(paint::BOLD, &style.signs(form)), highlight::for_terminal(example, style));
-    Ok(format!(
-        "{form}\n{}\n  > {example}\n{}",
-        indented(help, style),
-        if gives.is_empty() { String::new() } else { indented(gives, style) }
-    ))
+    ide::highlights(code).into_iter().map(painted).collect()
 }
 
 #[cfg(test)]

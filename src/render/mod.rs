@@ -3,7 +3,6 @@
 mod buckets;
 mod chart;
 pub mod csv;
-pub mod highlight;
 pub mod html;
 pub mod json;
 pub mod manual;
@@ -74,10 +73,10 @@ impl Style {
         if self.is_ascii { ascii } else { unicode }
     }
 
-    /// The text with our own signs in ASCII, if that was asked for.
+    /// The text made printable, with our own signs in ASCII if that was asked for.
     pub fn signs(self, text: &str) -> String {
         let signs = ASCII_SIGNS.iter().filter(|_| self.is_ascii);
-        signs.fold(text.into(), |text, (sign, plain)| text.replace(*sign, plain))
+        signs.fold(printable(text), |text, (sign, plain)| text.replace(*sign, plain))
     }
 
     /// One line of at most `most` columns.
@@ -120,8 +119,12 @@ fn wrapped(text: &str, width: usize) -> Vec<String> {
     lines
 }
 
+/// Text without the control characters that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.replace(|character: char| character.is_control() && character != '\n' && character != '\t', "\u{fffd}")
+}
+
 /// Text that is safe inside HTML and SVG.
 fn escaped(text: &str) -> String {
-    let text = text.replace(|character: char| character.is_control() && !"\n\t".contains(character), "\u{fffd}");
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

@@ -1,6 +1,6 @@
 //! Errors and warnings as ariadne reports.
 
-use super::{Style, wrapped};
+use super::{Style, printable, wrapped};
 use crate::diagnostic::{Diagnostic, Span, clipped, grouped};
 use crate::sources::{SourceFile, Sources};
 use ariadne::{CharSet, Color, Config, IndexType, Label, Report, ReportKind};
@@ -16,7 +16,7 @@ pub fn all(diagnostics: &[Diagnostic], sources: &Sources, style: Style) -> Strin
 
 fn one(diagnostic: &Diagnostic, sources: &Sources, style: Style) -> String {
     let prose = |text: &str, indent: usize| {
-        let text = style.signs(&text.replace(|character: char| character.is_control() && character != '\n', " "));
+        let text = style.signs(text);
         style.columns.map_or(text.clone(), |_| wrapped(&text, style.width().saturating_sub(indent).max(20)).join("\n"))
     };
     let (kind, title, color) = if diagnostic.is_warning() {
@@ -39,7 +39,8 @@ fn one(diagnostic: &Diagnostic, sources: &Sources, style: Style) -> String {
     let labels = [(span, diagnostic.label.as_deref().unwrap_or("here"), color)].into_iter();
     let labels = labels.chain(related.iter().map(|(span, text)| (*span, text.as_str(), Color::Blue)));
     let labels: Vec<_> = labels.filter_map(|(span, text, color)| Some((excerpt.include(span)?, text, color))).collect();
-    let place = |part: &Part| (source.name.as_str(), excerpt.range(part));
+    let name = printable(&source.name);
+    let place = |part: &Part| (name.as_str(), excerpt.range(part));
 
     let config = Config::default()
         .with_color(style.has_color)
@@ -51,7 +52,9 @@ fn one(diagnostic: &Diagnostic, sources: &Sources, style: Style) -> String {
     let mut ordered: Vec<_> = labels.iter().collect();
     ordered.sort_by_key(|(part, ..)| part.bytes.start);
     report.add_labels(
-        ordered.into_iter().map(|(part, text, color)| Label::new(place(part)).with_message(text).with_color(*color)),
+        ordered
+            .into_iter()
+            .map(|(part, text, color)| Label::new(place(part)).with_message(printable(text)).with_color(*color)),
     );
     let far = elsewhere
         .iter()
@@ -63,7 +66,7 @@ fn one(diagnostic: &Diagnostic, sources: &Sources, style: Style) -> String {
     report.with_notes(joined(far.chain(notes).collect()));
     let mut written = Vec::new();
     // Writing to memory cannot fail.
-    let _ = report.finish().write((source.name.as_str(), ariadne::Source::from(excerpt.text())), &mut written);
+    let _ = report.finish().write((name.as_str(), ariadne::Source::from(excerpt.text())), &mut written);
     String::from_utf8_lossy(&written).lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
 }
 

@@ -1,6 +1,7 @@
 //! Draws a chart as SVG, through plotters.
 
 use super::chart::{Axis, Layout, Mark, Trace};
+use super::printable;
 use crate::diagnostic::clipped;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
@@ -41,7 +42,7 @@ impl Scale {
             .iter()
             .enumerate()
             .step_by(every)
-            .map(|(position, name)| (position as f64, clipped(name, room.max(4))));
+            .map(|(position, name)| (position as f64, clipped(&printable(name), room.max(4))));
         let numbered = axis.ticks(most).into_iter().map(|tick| (tick, axis.label(tick)));
         Scale {
             range: (axis.low..axis.high).into(),
@@ -93,7 +94,7 @@ fn draw(layout: &Layout, svg: &mut String) -> Result<(), Box<dyn Error>> {
     (chart.configure_mesh().disable_x_mesh().bold_line_style(BLACK.mix(0.1)))
         .label_style(("sans-serif", 16))
         .axis_desc_style(("sans-serif", 18))
-        .x_desc(clipped(&layout.x.title.replace(char::is_control, " "), 80))
+        .x_desc(clipped(&printable(&layout.x.title), 80))
         .y_desc(&layout.y.title)
         .draw()?;
     for (index, trace) in layout.traces.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! Draws a probability tree as SVG, from left to right.
+//! Draws a probability tree as SVG, from left to right. Chances stand in brackets, as `1 1/3` reads as one number.
 
 use super::escaped;
 use super::tree::leaf_label;
@@ -31,12 +31,12 @@ pub fn tree(root: &Node) -> String {
         level = level.iter().flat_map(|node| node.branches()).collect();
         let widest = level.iter().map(|node| width(&node.label) + width(&chance(&node.chance))).reduce(f64::max);
         let Some(widest) = widest else { break };
-        columns.push(columns[columns.len() - 1] + FORK + widest + 3.0 * CHARACTER);
+        columns.push(columns[columns.len() - 1] + FORK + widest + 5.0 * CHARACTER);
     }
     let widest =
         |text: fn(&Node) -> String| root.leaves().into_iter().map(|leaf| width(&text(leaf))).fold(0.0, f64::max);
     let value_width = widest(leaf_label) + 3.0 * CHARACTER;
-    let width = columns[columns.len() - 1] + value_width + widest(|leaf| chance(&leaf.probability)) + 24.0;
+    let width = columns[columns.len() - 1] + value_width + widest(|leaf| chance(&leaf.probability)) + 40.0;
     let mut drawing = Drawing { svg: String::new(), columns, value_width, rows: 0.0 };
     drawing.node(root, 0);
     let height = drawing.rows * ROW + 12.0;
@@ -64,7 +64,7 @@ impl Drawing {
                 (self.rows * ROW - 6.0, escaped(&leaf_label(node)), chance(&node.probability));
             let _ = write!(
                 self.svg,
-                r#"<g class="{}"><path d="M{start:.0} {y}H{end:.0}"/><text class="leaf" x="{:.0}" y="{baseline}">{value}</text><text x="{:.0}" y="{baseline}">{probability}</text></g>"#,
+                r#"<g class="{}"><path d="M{start:.0} {y}H{end:.0}"/><text class="leaf" x="{:.0}" y="{baseline}">{value}</text><text x="{:.0}" y="{baseline}">({probability})</text></g>"#,
                 class(node),
                 end + 8.0,
                 end + 8.0 + self.value_width,
@@ -78,7 +78,7 @@ impl Drawing {
         for (branch, y) in node.branches().iter().zip(heights) {
             let _ = write!(
                 self.svg,
-                r#"<g class="{}"><path d="M{start:.0} {middle}L{bend:.0} {y}H{next:.0}"/><text x="{:.0}" y="{}">{} <tspan class="chance">{}</tspan></text></g>"#,
+                r#"<g class="{}"><path d="M{start:.0} {middle}L{bend:.0} {y}H{next:.0}"/><text x="{:.0}" y="{}">{} <tspan class="chance">({})</tspan></text></g>"#,
                 class(branch),
                 bend + 4.0,
                 y - 6.0,

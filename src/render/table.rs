@@ -42,7 +42,7 @@ pub fn table(distributions: &[&Distribution]) -> OddsTable {
     let has_figure_rows = buckets.is_numeric && !is_alone;
     labels.extend(["mean", "sd"].into_iter().filter(|_| has_figure_rows).map(String::from));
     let truths: Vec<Option<usize>> =
-        distributions.iter().map(|distribution| truth_of(distribution, distributions)).collect();
+        (0..distributions.len()).map(|which| truth_of(which, distributions, &buckets)).collect();
     let names = wording::names(distributions);
     let columns = names.into_iter().enumerate().map(|(which, name)| {
         let mut column = Column { name, ..outcome_cells(distributions, &buckets, which, truths[which]) };
@@ -63,13 +63,21 @@ pub fn table(distributions: &[&Distribution]) -> OddsTable {
     }
 }
 
-/// The exact distribution that a simulation beside it estimates: the one with its title, or the only one.
-fn truth_of(simulated: &Distribution, all: &[&Distribution]) -> Option<usize> {
-    simulated.kept()?;
-    let could_be =
-        |exact: &Distribution| simulated.weights.outcomes().all(|outcome| exact.weights.weight_of(outcome).is_some());
-    all.iter()
-        .position(|other| other.kept().is_none() && (other.name == simulated.name || all.len() == 2 && could_be(other)))
+/// The exact distribution that a simulation beside it estimates. A title is only the last line of a block, and two
+/// experiments may share one, so the simulation must also lie where its twin could have put it.
+fn truth_of(simulated: usize, all: &[&Distribution], buckets: &Buckets) -> Option<usize> {
+    // By the Dvoretzky-Kiefer-Wolfowitz inequality, a twin strays further less than once in a million.
+    let furthest = 2.7 / all[simulated].kept()?.sqrt();
+    let is_twin = |exact: &usize| {
+        let mut gap = 0.0;
+        let mut is_near = |bucket: &buckets::Bucket| {
+            let [seen, due] = [simulated, *exact].map(|which| share(&bucket.weights[which], &all[which].weights.total));
+            gap += seen - due;
+            gap.abs() <= furthest && (seen == 0.0 || due > 0.0)
+        };
+        all[*exact].kept().is_none() && all[*exact].name == all[simulated].name && buckets.all.iter().all(&mut is_near)
+    };
+    (0..all.len()).find(is_twin)
 }
 
 fn short_fraction(value: Option<Value>) -> String {

@@ -1,13 +1,13 @@
 //! Events as a terminal shows them.
 
-use super::{Style, chart, table, text_chart, text_table, text_tree, wording};
+use super::{Style, chart, printable, table, text_chart, text_table, text_tree, wording};
 use crate::host::{Chart, Event};
 
 /// Whole lines.
 pub fn event(event: &Event, style: Style) -> String {
     let lines = match event {
-        Event::Text(text) => return format!("{text}\n"),
-        Event::Value(value) if value.as_text().is_some() => vec![wording::shown(value)],
+        Event::Text(text) => return printable(text) + "\n",
+        Event::Value(value) if value.as_text().is_some() => vec![printable(&wording::shown(value))],
         Event::Value(value) => vec![style.signs(&wording::shown(value))],
         Event::Roll { working, value } => {
             vec![format!(

@@ -126,3 +126,39 @@ fn a_seed_starts_the_rolls_again() {
     let (printed, shown) = output.trim().split_once('\n').unwrap();
     assert!(shown.starts_with("10d100 → [") && shown.ends_with(&format!("= {printed}")), "{output}");
 }
+
+#[test]
+fn a_negative_roll_is_no_option() {
+    assert_eq!(dice(&["roll", "-d1", "-n2", "--ascii"]).success(), "-d1 -> -[1] = -1\n".repeat(2));
+    assert!(dice(&["odds", "-max(d4, 9)", "--seed", "1"]).success().contains("-9"));
+    assert!(dice(&["odds", "-2d1", "--format", "csv"]).success().contains(",-2,1.0,"));
+    assert_eq!(dice(&["odds", "d6", "--sed"]).status, Some(2));
+}
+
+#[test]
+fn words_that_a_script_never_reads_are_named() {
+    let run = |code: &str, word| finish(command(DICE).args(["run", "-", word, "1"]), code.as_bytes());
+    assert!(run("print(1)", "--seed").err.contains("dice run --seed 1 FILE"));
+    assert!(run("let args = 1 # args", "two.dice").err.contains("two.dice"));
+    assert_eq!(run("fn f() { args }", "--seed").err, "");
+}
+
+#[test]
+fn a_saved_script_means_the_same_when_a_builtin_is_hidden_later() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("saved.dice").display().to_string();
+    let entries = "print(max(1, 2))\nfn f() { min(3, 4) }\nfn max(a, b) { 0 }\nlet min = 9\nprint(max(1, 2), f(), min)";
+    let session = repl(&format!("{entries}\n:save {path}\n"));
+    assert!(session.out == "2\n0 3 9\n" && session.err.contains("`my_max`"), "{session:?}");
+    assert_eq!(dice(&["run", &path]).success(), session.out);
+}
+
+#[test]
+fn older_functions_follow_a_later_definition_that_rolls() {
+    let run = repl(
+        "fn g() { 1 }\nfn f() { g() }\nfn g() { d2 }\nprint(P(f() == f()))\n\
+         fn call(h) { h() }\nlet roll = () => d3\nprint(P(call(roll) == call(roll)))\n\
+         fn g() { 5 }; 1 / 0\nprint(P(f() == f()))\n",
+    );
+    assert_eq!(run.out, "1/2\n1/3\n1/2\n");
+}

@@ -176,3 +176,86 @@ fn a_failed_run_leaves_an_earlier_report_whole() {
         ("earlier", 1)
     );
 }
+
+#[test]
+fn a_report_replaces_only_a_page() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |words: &[&str]| finish(command(DICE).current_dir(&folder).args(words), b"");
+    for (name, words) in [
+        ("game.dice", &["eval", "1"][..]),
+        ("GAME.DICE", &["repl"]),
+        ("scores.csv", &["roll", "d6"]),
+        ("script.html", &["run", "script.html"]),
+        ("data.html", &["eval", "len(read_lines(\"./data.html\"))"]),
+    ] {
+        std::fs::write(folder.path().join(name), "1").unwrap();
+        run(&[&["--report", name], words].concat()).fails_with("would replace");
+        assert_eq!(std::fs::read_to_string(folder.path().join(name)).unwrap(), "1");
+    }
+    for code in ["111", "222"] {
+        run(&["eval", "--report", "page", code]).success();
+    }
+    assert!(std::fs::read_to_string(folder.path().join("page")).unwrap().contains("222"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_report_adds_to_a_stream_and_outlasts_a_closed_pipe() {
+    let folder = tempfile::tempdir().unwrap();
+    let line = r#"echo before >log; "$0" eval --report /dev/stdout 1 >>log
+        "$0" eval --report page.html 'for i in 1..200000 { print(i) }' | head -1"#;
+    finish(command("sh").current_dir(&folder).args(["-c", line, DICE]), b"").success();
+    let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap();
+    assert!(read("log").starts_with("before\n1\n<!doctype html>") && read("page.html").contains("\n200000\n"));
+}
+
+#[test]
+fn only_a_twin_is_marked() {
+    let is_marked = |code| script(&[], code).success().contains(['✓', '✗']);
+    assert!(is_marked("show(trials 10000 { 3d6 }, exact { 4d6kh3 }, exact { 3d6 })"));
+    assert!(!is_marked("show(trials 10000 { 4d6kh3 }, exact { 3d6 })"));
+    assert!(!is_marked("show(trials 10000 { let x = 4d6kh3; x }, exact { let x = 3d6; x })"));
+}
+
+#[test]
+fn control_characters_are_never_written() {
+    let code =
+        "let t = \"a\x1b[2J\u{9b}\x07\"; print(t); t; [t]; let d = named(exact { choose([t, \"b\"]) }, t); d; plot(d)
+        plot([t: [1], \"b\": [2]]); tree { choose([t, 1]) }";
+    let obeyed = ['\x1b', '\u{9b}', '\x07'];
+    assert!(!page(code).contains(obeyed));
+    for format in ["text", "json", "csv"] {
+        let run = script(&["--format", format], &format!("{code}; assert(false, t)"));
+        assert!(run.out.contains("[2J") && !(run.out + &run.err).contains(obeyed), "{format}");
+    }
+}
+
+#[test]
+fn json_keeps_every_digit() {
+    let found = objects("exact { [2^70 + 1] }; exact { 2^53 + 1 }; tree { [1/3] }");
+    let (list, whole) = (&found[0]["outcomes"][0], &found[1]["outcomes"][0]);
+    assert_eq!(list["value"].to_string(), "[1180591620717411303425]");
+    let texts = [&list["text"], &whole["text"], &found[2]["root"]["text"]];
+    assert_eq!(texts, ["[1180591620717411303425]", "9007199254740993", "[1/3]"]);
+}
+
+#[test]
+fn a_full_width_sign_is_no_formula() {
+    assert!(script(&["--format", "csv"], "exact { choose([\"＝1\"]) }").success().contains(",'＝1,"));
+}
+
+#[test]
+fn a_host_can_have_events_and_errors_as_data() {
+    struct Objects(std::sync::Mutex<String>);
+    impl dice_lang::Host for Objects {
+        fn write(&self, _: &str) {}
+        fn show(&self, output: &dice_lang::Output) {
+            *self.0.lock().unwrap() += &output.json();
+        }
+    }
+    let (host, mut interpreter) = (Objects(Default::default()), dice_lang::Interpreter::new(1));
+    let error = interpreter.run("test", "1/4; 1 / 0", &host).unwrap_err();
+    assert_eq!(*host.0.lock().unwrap(), "{\"type\":\"value\",\"text\":\"1/4\",\"number\":0.25}\n");
+    assert!(error.problems()[0].place.as_ref().is_some_and(|place| place.start >= 5 && place.end == 10));
+    assert_eq!(interpreter.check("shufle([1])").unwrap()[0].hints, ["did you mean `shuffle`?"]);
+}

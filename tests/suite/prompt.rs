@@ -1,7 +1,9 @@
 //! The REPL through a real pseudo-terminal.
 
 use crate::support::{DICE, command};
+use rexpect::process::{signal::Signal, wait::WaitStatus};
 use rexpect::session::{PtySession, spawn_command};
+use std::io::Write;
 use std::path::Path;
 
 struct Prompt(PtySession);
@@ -106,9 +108,40 @@ fn saving_over_a_file_asks_first() {
 }
 
 #[test]
-fn ctrl_c_ends_a_script_with_130() {
+fn ctrl_c_kills_a_script_by_its_signal() {
     let folder = tempfile::tempdir().unwrap();
     let mut prompt = Prompt::open(&folder.path().join("history"), &["eval", "print(6 * 7); while true { }"]);
     prompt.sees("42").types("\x03").0.exp_eof().unwrap();
-    assert!(matches!(prompt.0.process.wait(), Ok(rexpect::process::wait::WaitStatus::Exited(_, 130))));
+    assert!(matches!(prompt.0.process.wait(), Ok(WaitStatus::Signaled(_, Signal::SIGINT, _))));
+}
+
+#[test]
+fn lines_typed_or_pasted_ahead_reach_input() {
+    session(|prompt, history| {
+        prompt.enters("input() + input()\rab\rcd\r").sees("abcd");
+        let mut script = Prompt::open(history, &["eval", "input() + input() + input()"]);
+        script.enters("\x1b[200~ab\ncd\x1b[201~\ref\r").sees("abcdef");
+    });
+}
+
+#[test]
+fn a_stray_byte_does_not_end_the_session() {
+    session(|prompt, _| {
+        prompt.enters("let kept = 41\r").enters("").0.writer.write_all(b"\xff").unwrap();
+        prompt.types("").sees("not UTF-8").enters("kept * 1000\r").sees("41000");
+    });
+}
+
+#[test]
+fn load_takes_the_paths_that_tab_completes() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("my (1st) game.dice"), "print(111 * 3)").unwrap();
+    let mut command = command(DICE);
+    command.env_remove("DICE_HISTORY").env("HOME", folder.path()).env("XDG_STATE_HOME", "relative");
+    command.current_dir(folder.path());
+    let mut prompt = Prompt(spawn_command(command, Some(60_000)).unwrap());
+    for keys in [":load my\t\r", ":load ~/my (\t\r", ":load \"my \t\r", ":load my\\ (1st)\\ game.dice\r"] {
+        prompt.enters(keys).sees("333");
+    }
+    assert!(folder.path().join(".local/state/dice/history").exists() && !folder.path().join("relative").exists());
 }

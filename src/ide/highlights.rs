@@ -1,12 +1,10 @@
-//! Colours code by what the real lexer makes of it.
+//! Classes code by what the real lexer makes of it.
 
-use super::Style;
-use crate::diagnostic::Span;
 use crate::library;
 use crate::syntax::lexer;
 use crate::syntax::token::Token;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {
     Plain,
     Keyword,
@@ -21,10 +19,6 @@ impl Class {
     /// Its CSS class.
     pub fn name(self) -> &'static str {
         ["", "keyword", "dice", "number", "text", "builtin", "comment"][self as usize]
-    }
-
-    fn ansi(self) -> &'static str {
-        ["0", "1;35", "1;33", "36", "32", "94", "2"][self as usize]
     }
 
     fn of(token: Token, text: &str) -> Class {
@@ -45,14 +39,16 @@ impl Class {
 }
 
 /// All of the code, cut into pieces of one class each.
-pub fn pieces(code: &str) -> Vec<(&str, Class)> {
+pub fn highlights(code: &str) -> Vec<(&str, Class)> {
     let lexed = lexer::lex(code, 0);
-    let range = |span: &Span| span.start as usize..span.end as usize;
-    let tokens =
-        lexed.tokens.iter().zip(&lexed.spans).map(|(&token, span)| (range(span), Class::of(token, &code[range(span)])));
+    let tokens = lexed
+        .tokens
+        .iter()
+        .zip(&lexed.spans)
+        .map(|(&token, span)| (span.range(), Class::of(token, &code[span.range()])));
     let mut classes = vec![Class::Plain; code.len()];
     tokens
-        .chain(lexed.comments.iter().map(|span| (range(span), Class::Comment)))
+        .chain(lexed.comments.iter().map(|span| (span.range(), Class::Comment)))
         .for_each(|(range, class)| classes[range].fill(class));
     let mut rest = code;
     let piece = |run: &[Class]| {
@@ -61,11 +57,4 @@ pub fn pieces(code: &str) -> Vec<(&str, Class)> {
         (piece, run[0])
     };
     classes.chunk_by(|a, b| a == b).map(piece).collect()
-}
-
-pub fn for_terminal(code: &str, style: Style) -> String {
-    pieces(code)
-        .into_iter()
-        .map(|(piece, class)| if class == Class::Plain { piece.into() } else { style.paint(class.ansi(), piece) })
-        .collect()
 }

@@ -1,0 +1,58 @@
+//! Standard output and standard error: what they can show, and how writing to them fails.
+
+use super::arguments::Options;
+use crate::diagnostic::{Diagnostic, Failure, Result, error};
+use crate::render::Style;
+use clap::ColorChoice;
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Output,
+    Errors,
+}
+
+/// Asked anew each time, since the window may have been resized.
+pub fn style(options: &Options, stream: Stream) -> Style {
+    let (is_terminal, size) = match stream {
+        Stream::Output => (io::stdout().is_terminal(), terminal_size::terminal_size_of(io::stdout())),
+        Stream::Errors => (io::stderr().is_terminal(), terminal_size::terminal_size_of(io::stderr())),
+    };
+    let is_declined = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) || is_dumb();
+    let asked = || std::env::var("COLUMNS").ok()?.parse().ok().filter(|_| matches!(stream, Stream::Output));
+    Style {
+        columns: size.map(|(width, _)| width.0.into()).or_else(asked).map(|columns: usize| columns.min(1_000)),
+        has_color: options.color == ColorChoice::Always
+            || options.color == ColorChoice::Auto && is_terminal && !is_declined,
+        is_ascii: options.ascii,
+    }
+}
+
+pub fn is_dumb() -> bool {
+    std::env::var_os("TERM").is_some_and(|name| name == "dumb")
+}
+
+pub fn to_stdout(text: &str) -> Result<()> {
+    io::stdout().write_all(text.as_bytes()).map_err(unwritable)
+}
+
+/// If standard error is gone, there is nobody left to tell.
+pub fn to_stderr(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+pub fn unwritable(cause: io::Error) -> Diagnostic {
+    match cause.kind() {
+        io::ErrorKind::BrokenPipe => Failure::Stopped.into(),
+        kind => error(format!("cannot write the output: {kind}")).because(Failure::Stopped),
+    }
+}
+
+pub fn is_closed_pipe(failure: &Diagnostic) -> bool {
+    failure.cause == Failure::Stopped && failure.message.is_empty()
+}
+
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

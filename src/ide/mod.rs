@@ -1,0 +1,13 @@
+//! What an editor asks about code, as pure functions of text. Offsets are in bytes. Knows no widget or protocol.
+
+mod entries;
+mod help;
+mod highlights;
+mod problems;
+#[cfg(test)]
+mod tests;
+
+pub use entries::{as_script, carries_on, definitions, is_unfinished};
+pub use help::{completions, index, topic};
+pub use highlights::{Class, highlights};
+pub use problems::{Problem, problems};
