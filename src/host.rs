@@ -1,12 +1,15 @@
 //! The line between the language and the world. The core says what to show; a front end says how.
 
 use crate::diagnostic::{Diagnostic, Result, clipped, error};
+use crate::sources::Sources;
 use crate::value::Value;
 use dashu_ratio::RBig;
 use std::io;
 
 pub trait Frontend: Sync {
     fn emit(&self, event: Event) -> Result<()>;
+    /// A doubt that arose during the run. Each thread may send it once.
+    fn warn(&self, _warning: &Diagnostic, _sources: &Sources) {}
     /// One line, without its end.
     fn input(&self, prompt: &str) -> Result<String>;
     fn read_file(&self, path: &str) -> Result<Vec<u8>>;

@@ -67,34 +67,34 @@ impl Faces {
             return Err(error("a die needs at least one side, but this list of faces is empty"));
         }
         let faces = Choices::new(sides)?;
-        if let Some(face) = faces.possible().find(|face| face.kind() != Kind::Number) {
+        if let Some(face) = faces.ends_and(&Value::None)?.into_iter().find(|face| face.kind() != Kind::Number) {
             return Err(error(format!("dice are added up, so a face cannot be {}", described(&face)))
                 .hint("`choose(faces)` picks one of anything, and `rolls(n, choose(faces))` picks several"));
         }
         Ok(Faces::Listed(faces))
     }
 
-    fn highest(&self) -> Value {
-        match self {
+    fn highest(&self) -> Result<Value> {
+        Ok(match self {
             Faces::Numbered(sides) => Value::Int(*sides),
-            Faces::Listed(faces) => faces.possible().max_by(sort_order).unwrap_or_default(),
-        }
+            Faces::Listed(faces) => faces.ends_and(&Value::None)?.into_iter().max_by(sort_order).unwrap_or_default(),
+        })
     }
 
     /// Whether any face meets the condition, and whether every face does.
-    fn meet(&self, comparison: Comparison, target: &Value) -> (bool, bool) {
+    fn meet(&self, comparison: Comparison, target: &Value) -> Result<(bool, bool)> {
         let add = |(any, all), face: Value| {
             let is_met = meets(&face, comparison, target);
             (any || is_met, all && is_met)
         };
-        match self {
-            Faces::Listed(faces) => faces.possible().fold((false, true), add),
-            // The two ends decide, and for `==` the target itself.
+        // The two ends decide, and for `==` the target itself.
+        Ok(match self {
+            Faces::Listed(faces) => faces.ends_and(target)?.into_iter().fold((false, true), add),
             Faces::Numbered(sides) => {
                 let nearest = target.to_i64("").map_or(1, |target| target.clamp(1, *sides));
                 [1, nearest, *sides].map(Value::Int).into_iter().fold((false, true), add)
             }
-        }
+        })
     }
 
     pub fn choices(&self) -> Result<Choices> {
@@ -131,7 +131,7 @@ impl Pool {
                 Modifier::Explode(Comparison::Equal) | Modifier::Compound(Comparison::Equal)
                     if *number == Value::None =>
                 {
-                    pool.faces.highest()
+                    pool.faces.highest()?
                 }
                 _ if number.kind() == Kind::Number => number.clone(),
                 _ => return Err(number.is_not("a number")),
@@ -147,7 +147,7 @@ impl Pool {
         else {
             return Ok(());
         };
-        match (self.faces.meet(comparison, target), modifier) {
+        match (self.faces.meet(comparison, target)?, modifier) {
             ((_, true), Modifier::Reroll(_)) => Err(error("every face is rerolled, so this roll would never end")
                 .hint("leave a face that stays, or reroll only once with `ro`")),
             ((_, true), _) => {

@@ -1,13 +1,13 @@
 //! Draws one result of a source. Uses only generators and functions that give the same bits on every machine.
 
 use super::pool::{Faces, Pool};
-use super::source::{Choices, Curve, Probability, Source, whole_weights};
+use super::source::{Choices, Curve, Probability, Source, small_total};
 use crate::diagnostic::{Result, error};
 use crate::limits;
 use crate::meter::Meter;
 use crate::value::number::{Number, ratio_to_f64, share};
 use crate::value::sequence::Sequence;
-use crate::value::{Map, Value, coins};
+use crate::value::{Value, coins};
 use dashu_base::BitTest;
 use dashu_int::UBig;
 use dashu_ratio::RBig;
@@ -91,7 +91,7 @@ impl Source {
                 Ok(coins::from_flips((0..*count).map(flip)))
             }
             Source::Chance(chance) => Ok(happens(rng, chance).into()),
-            Source::Choose(choices) => Ok(choices.sample(rng)),
+            Source::Choose(choices) => choices.sample(rng),
             Source::Draw(from, count) => {
                 meter.spend(*count as u64)?;
                 Value::list(draw(rng, from.sequence()?, *count))
@@ -129,7 +129,7 @@ impl Pool {
             meter.spend(1)?;
             Ok(match &self.faces {
                 Faces::Numbered(sides) => Value::Int(below(rng, *sides as u64) as i64 + 1),
-                Faces::Listed(faces) => faces.sample(rng),
+                Faces::Listed(faces) => faces.sample(rng)?,
             })
         };
         self.roll(face, story)
@@ -138,38 +138,30 @@ impl Pool {
 
 impl Choices {
     #[inline]
-    fn sample(&self, rng: &mut Rng) -> Value {
-        match (self.value().as_sequence(), self.value().as_map(), self.value().as_distribution()) {
-            (Some(items), ..) => items.get(below(rng, items.len() as u64) as usize),
-            (_, Some(map), _) => weighted_key(rng, map).cloned().unwrap_or_default(),
-            (.., Some(distribution)) => {
-                let point = big_below(rng, &distribution.weights.total);
-                distribution.weights.entries[distribution.cumulative().partition_point(|end| *end <= point)].0.clone()
-            }
-            _ => unreachable!("choices are of one of these three kinds"),
+    fn sample(&self, rng: &mut Rng) -> Result<Value> {
+        match self.value().as_sequence() {
+            Some(items) => Ok(items.get(below(rng, items.len() as u64) as usize)),
+            None => self.sample_by_weight(rng),
         }
     }
-}
 
-fn weighted_key<'a>(rng: &mut Rng, map: &'a Map) -> Option<&'a Value> {
-    fn reached<W: Ord + std::ops::SubAssign>(mut point: W, weights: impl Iterator<Item = W>) -> Option<usize> {
-        for (index, weight) in weights.enumerate() {
-            if point < weight {
-                return Some(index);
-            }
-            point -= weight;
+    fn sample_by_weight(&self, rng: &mut Rng) -> Result<Value> {
+        if let Some(distribution) = self.value().as_distribution() {
+            let point = big_below(rng, &distribution.weights.total);
+            return Ok(distribution.weights.entries[distribution.cumulative().partition_point(|end| *end <= point)]
+                .0
+                .clone());
         }
-        None
+        let Some((map, total)) = self.value().as_map().and_then(|map| Some((map, small_total(map)?))) else {
+            return Choices::new(&self.distribution()?)?.sample_by_weight(rng);
+        };
+        let mut left = below(rng, total) as i128;
+        let reached = map.iter().find(|(_, weight)| {
+            left -= weight.as_int().unwrap_or(0) as i128;
+            left < 0
+        });
+        Ok(reached.map(|(key, _)| key.clone()).unwrap_or_default())
     }
-    let small = map.iter().map(|(_, weight)| weight.as_int().map(|weight| weight as u64));
-    let index = match small.clone().try_fold(0u64, |total, weight| total.checked_add(weight?)) {
-        Some(total) => reached(below(rng, total), small.flatten()),
-        None => {
-            let weights = whole_weights(map);
-            reached(big_below(rng, &weights.iter().sum()), weights.into_iter())
-        }
-    };
-    map.iter().nth(index?).map(|(key, _)| key)
 }
 
 /// Copies the whole sequence only when most of it is drawn.

@@ -4,11 +4,16 @@ use super::pattern::Patterns;
 use super::pool::Pool;
 use crate::diagnostic::{Result, counted, error};
 use crate::limits;
+use crate::value::distribution::{Distribution, Method};
 use crate::value::format::{brief, described};
+use crate::value::memo::{Figure, LEAST_SIZE};
 use crate::value::number::Number;
+use crate::value::sequence::Sequence;
+use crate::value::weights::Weights;
 use crate::value::{Kind, Map, Value, compare};
 use dashu_int::UBig;
 use dashu_ratio::RBig;
+use smallvec::SmallVec;
 
 /// Beyond this an `f64` cannot tell neighbouring counts apart, and the samplers work in those.
 const LARGEST_COUNT: f64 = 1e15;
@@ -84,16 +89,7 @@ impl Choices {
             (Some(items), _) if items.len() == 0 => {
                 return Err(error("there is nothing to choose from: this is empty").hint("test `len(xs) > 0` first"));
             }
-            (_, Some(map)) => {
-                let zero = Value::Int(0);
-                let is_bad = |weight: &Value| weight.kind() != Kind::Number || compare(weight, &zero).is_lt();
-                if let Some((key, weight)) = map.iter().find(|(_, weight)| is_bad(weight)) {
-                    return Err(error(format!("the weight of {} is {}", brief(key), described(weight)))
-                        .hint("a weight is a number, 0 or more, as in `[\"sun\": 7, \"rain\": 3]`"));
-                } else if map.iter().all(|(_, weight)| compare(weight, &zero).is_eq()) {
-                    return Err(error("there is nothing to choose from: no weight is above 0"));
-                }
-            }
+            (_, Some(map)) if small_total(map).is_none() => drop(weighted_keys(value, map)?),
             (None, None) if value.kind() != Kind::Distribution => {
                 return Err(value.is_not("a list, a map of weights or a distribution"));
             }
@@ -106,16 +102,55 @@ impl Choices {
         &self.0
     }
 
-    /// Every item that can come up.
-    pub fn possible(&self) -> Box<dyn Iterator<Item = Value> + '_> {
-        match (self.0.as_sequence(), self.0.as_map(), self.0.as_distribution()) {
-            (Some(items), ..) => Box::new(items.iter()),
-            (_, Some(map), _) => Box::new(
-                map.iter().filter(|(_, weight)| compare(weight, &Value::Int(0)).is_gt()).map(|(key, _)| key.clone()),
-            ),
-            (.., distribution) => Box::new(distribution.into_iter().flat_map(|d| d.weights.outcomes().cloned())),
+    /// What can come up as a distribution, which a large list or map works out only once.
+    pub fn distribution(&self) -> Result<Value> {
+        match (self.0.as_sequence(), self.0.as_map()) {
+            (Some(items), _) => self.0.remembered(Figure::Distribution, || {
+                Distribution::value(String::new(), Weights::of_items(&items.items()?), Method::Exact)
+            }),
+            (_, Some(map)) => weighted_keys(&self.0, map),
+            _ => Ok(self.0.clone()),
         }
     }
+
+    /// Some of what can come up, among them the least, the greatest, and `target` if it can.
+    pub fn ends_and(&self, target: &Value) -> Result<SmallVec<[Value; 8]>> {
+        match self.0.as_sequence() {
+            Some(items) if items.len() < LEAST_SIZE as usize => return Ok(items.iter().collect()),
+            Some(range @ Sequence::Range { .. }) => {
+                let places = [Some(0), range.find_item(target), Some(range.len() - 1)];
+                return Ok(places.into_iter().flatten().map(|place| range.get(place)).collect());
+            }
+            _ => {}
+        }
+        let all = self.distribution()?;
+        let Some(Distribution { weights, .. }) = all.as_distribution() else { unreachable!("it was just made") };
+        let found =
+            [weights.outcomes().next(), weights.weight_of(target).and(Some(target)), weights.outcomes().next_back()];
+        Ok(found.into_iter().flatten().cloned().collect())
+    }
+}
+
+/// The total of a few whole weights, which are quicker to walk through than to put in a table.
+#[inline]
+pub fn small_total(map: &Map) -> Option<u64> {
+    let add = |total: u64, (_, weight): (&Value, &Value)| total.checked_add(weight.as_int()?.try_into().ok()?);
+    if map.len() < LEAST_SIZE as usize { map.iter().try_fold(0, add).filter(|&total| total > 0) } else { None }
+}
+
+fn weighted_keys(value: &Value, map: &Map) -> Result<Value> {
+    value.remembered(Figure::Distribution, || {
+        let is_bad = |weight: &Value| weight.kind() != Kind::Number || compare(weight, &Value::Int(0)).is_lt();
+        if let Some((key, weight)) = map.iter().find(|(_, weight)| is_bad(weight)) {
+            return Err(error(format!("the weight of {} is {}", brief(key), described(weight)))
+                .hint("a weight is a number, 0 or more, as in `[\"sun\": 7, \"rain\": 3]`"));
+        }
+        let weights = Weights::new(map.iter().map(|(key, _)| key.clone()).zip(whole_weights(map)));
+        if weights.total.is_zero() {
+            return Err(error("there is nothing to choose from: no weight is above 0"));
+        }
+        Distribution::value(String::new(), weights, Method::Exact)
+    })
 }
 
 /// A map's weights, scaled to whole numbers.

@@ -28,7 +28,11 @@ impl<'a> Walker<'a> {
                 }
             }
         }
-        self.call_from(start, &function).map_err(|Unwind| self.failed_call(&function, expr))
+        let result = self.call_from(start, &function).map_err(|Unwind| self.failed_call(&function, expr));
+        if !self.unplaced_warnings.is_empty() {
+            self.give_warnings(expr.span);
+        }
+        result
     }
 
     #[cold]
@@ -194,7 +198,19 @@ impl<'a> Walker<'a> {
         let result =
             (builtin.run)(self, arguments).map_err(|error| self.failed_builtin(error, builtin, arguments, expr));
         self.chooser.place(expr.span);
+        if !self.unplaced_warnings.is_empty() {
+            self.give_warnings(expr.span);
+        }
         result
+    }
+
+    #[cold]
+    fn give_warnings(&mut self, span: Span) {
+        let warnings = std::mem::take(&mut self.unplaced_warnings);
+        if !self.warned.contains(&span) {
+            self.warned.push(span);
+            warnings.into_iter().for_each(|warning| self.world.host.warn(&warning.at(span), self.world.sources));
+        }
     }
 
     #[cold]

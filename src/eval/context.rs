@@ -3,7 +3,7 @@
 use super::{Inside, Unwind, Walker};
 use crate::chance::chooser::{Chooser, Request};
 use crate::chance::source::Source;
-use crate::diagnostic::{Result, Signal, error};
+use crate::diagnostic::{Diagnostic, Result, Signal, error};
 use crate::host::Event;
 use crate::ir::tree::Op;
 use crate::library::{self, Context};
@@ -108,6 +108,13 @@ impl Context for Walker<'_> {
         match &mut self.held_output {
             Some(held) => held.push(event),
             None => self.world.host.emit(event)?,
+        }
+        Ok(())
+    }
+
+    fn warn(&mut self, warning: Diagnostic) -> Result<()> {
+        if self.unplaced_warnings.iter().all(|known| known.message != warning.message) {
+            self.unplaced_warnings.push(warning);
         }
         Ok(())
     }

@@ -95,6 +95,9 @@ pub struct Walker<'a> {
     pub inside: Inside,
     /// On a worker, the output that must wait for that of earlier trials.
     pub held_output: Option<Vec<Event>>,
+    /// What the built-in in progress has warned of, and where warnings have been given already.
+    unplaced_warnings: Vec<Diagnostic>,
+    warned: Vec<Span>,
     /// The results of `exact` blocks inside the experiment in progress, during which globals cannot change.
     pub solved: FxHashMap<(Form, Value), Value>,
 }
@@ -116,6 +119,8 @@ impl<'a> Walker<'a> {
             meter: Meter::new(world.host),
             inside: Inside::Nothing,
             held_output: None,
+            unplaced_warnings: Vec::new(),
+            warned: Vec::new(),
             solved: FxHashMap::default(),
         }
     }

@@ -35,10 +35,7 @@ pub const ROWS: &[Builtin] = &[
         "choose(xs)",
         "One item of a sequence, one key of a map whose values are weights, or one outcome of a distribution.",
         ("P(choose([\"sun\": 7, \"rain\": 3]) == \"sun\")", "7/10"),
-        |cx, args| {
-            cx.spend(args[0].as_map().map_or(0, |weights| weights.len() as u64))?;
-            cx.roll(Source::Choose(Choices::new(&args[0])?))
-        },
+        |cx, args| cx.roll(Source::Choose(Choices::new(&args[0])?)),
     )
     .that(Rolls),
     row(

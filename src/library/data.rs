@@ -1,13 +1,15 @@
 //! Figures from distributions and from lists of data.
 
 use super::Nature::Calls;
-use super::{Builtin, Context, list_of, nothing_in, numbers, row, search, text_of, verdict};
+use super::{Builtin, Context, list_of, nothing_in, ranks, row, search, text_of, verdict};
 use crate::chance::source::Probability;
 use crate::diagnostic::{Result, counted, error};
 use crate::syntax::ast::Operator;
 use crate::value::distribution::{Distribution, MOST_UNEXPLORED, Method};
-use crate::value::format::described;
-use crate::value::number::{ratio_to_f64, share};
+use crate::value::format::{self, described};
+use crate::value::memo::Figure;
+use crate::value::number::{NumberStyle, ratio_to_f64, share};
+use crate::value::sums::{self, Precision, Statistic, Weighted, evenly};
 use crate::value::weights::Weights;
 use crate::value::{Kind, Value, operators, sequence, slips};
 use dashu_int::UBig;
@@ -49,22 +51,13 @@ pub const ROWS: &[Builtin] = &[
         "quantile(d, q)",
         "The smallest outcome at which the probability so far reaches q.",
         ("quantile(exact { d20 }, 0.9)", "18"),
-        |cx, args| {
-            let level = Probability::new(&args[1])?.ratio();
-            match args[0].as_distribution() {
-                Some(distribution) => distribution.quantile(&level),
-                None => Ok(weights(cx, &args[0], "quantile")?.quantile(&level).clone()),
-            }
-        },
+        |cx, args| quantile(cx, &args[0], &Probability::new(&args[1])?.ratio()),
     ),
     row(
         "mode(xs)",
         "The commonest item or outcome; the smallest, if there is a tie.",
         ("mode(exact { 2d6 })", "7"),
-        |cx, args| match args[0].as_distribution() {
-            Some(distribution) => distribution.mode(),
-            None => Ok(weights(cx, &args[0], "mode")?.mode(&UBig::ZERO).clone()),
-        },
+        mode,
     ),
     row(
         "variance(xs)",
@@ -76,16 +69,19 @@ pub const ROWS: &[Builtin] = &[
         "sd(xs)",
         "The standard deviation: the square root of `variance`.",
         ("sd([2, 4, 4, 4, 5, 5, 7, 9])", "2"),
-        |cx, args| numbers::square_root(&variance(cx, args)?),
+        |cx, args| match args[0].as_distribution() {
+            Some(distribution) => distribution.sd(),
+            None => figure(cx, &args[0], Figure::Sd, |items| spread(items, false, Precision::Ample)?.root()),
+        },
     ),
     row(
         "sample_variance(xs)",
         "The variance of a sample. Divides by n - 1.",
         ("sample_variance([1, 2, 6])", "7"),
-        sample_variance,
+        |cx, args| figure(cx, &args[0], Figure::SampleVariance, |items| spread(items, true, Precision::Exact)?.value()),
     ),
     row("sample_sd(xs)", "The square root of `sample_variance`.", ("sample_sd([1, 3, 5])", "2"), |cx, args| {
-        numbers::square_root(&sample_variance(cx, args)?)
+        figure(cx, &args[0], Figure::SampleSd, |items| spread(items, true, Precision::Ample)?.root())
     }),
     row(
         "running_mean(xs)",
@@ -210,6 +206,12 @@ pub fn filter_outcomes(cx: &mut dyn Context, distribution: &Distribution, test: 
 
 fn interval(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
     let distribution = distribution(&args[0])?;
+    if args.len() == 1
+        && distribution.weights.are_all(Kind::Number)
+        && let Some(reach) = distribution.mean_reach()
+    {
+        return around(distribution.weights.iter().mean(Precision::Ample)?.ratio, reach);
+    }
     let (figure, bounds) = if args.len() == 1 {
         (distribution.mean()?, distribution.mean_interval())
     } else {
@@ -225,6 +227,18 @@ fn interval(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
     }
 }
 
+/// `[centre - reach, centre + reach]`, as long decimals where reals would not keep the ends apart.
+fn around(centre: RBig, reach: RBig) -> Result<Value> {
+    let needs_digits = !reach.is_zero() && ratio_to_f64(&(&centre / &reach)).abs() > 1e9;
+    list_of([&centre - &reach, &centre + &reach].map(|end| {
+        if !needs_digits {
+            return Value::nearest_real(&end);
+        }
+        let places = 3 - format::leading_digits(&reach, 1).1;
+        Value::exact(RBig::from(format::scaled(&end, places)) / RBig::from(10).pow(places), NumberStyle::Decimal)
+    }))
+}
+
 fn outcomes(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
     let distribution = distribution(&args[0])?;
     cx.spend(args[0].size())?;
@@ -236,10 +250,50 @@ fn outcomes(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
     Value::list(distribution.weights.outcomes().cloned().collect())
 }
 
-fn weights(cx: &mut dyn Context, data: &Value, figure: &str) -> Result<Weights> {
+/// A figure of a list's items, paid for and remembered.
+fn figure(
+    cx: &mut dyn Context,
+    data: &Value,
+    figure: Figure,
+    compute: impl FnOnce(&[Value]) -> Result<Value>,
+) -> Result<Value> {
     let items = cx.items(data)?;
     cx.spend(8 * items.len() as u64)?;
-    if items.is_empty() { Err(nothing_in(figure)) } else { Ok(Weights::of_items(&items)) }
+    data.remembered(figure, || compute(&items))
+}
+
+/// A distribution as it is, and a list as the distribution of its items.
+fn distributed(cx: &mut dyn Context, data: &Value, name: &str) -> Result<Value> {
+    if data.kind() == Kind::Distribution {
+        return Ok(data.clone());
+    }
+    figure(cx, data, Figure::Distribution, |items| match items {
+        [] => Err(nothing_in(name)),
+        _ => Distribution::value(String::new(), Weights::of_items(items), Method::Exact),
+    })
+}
+
+fn quantile(cx: &mut dyn Context, data: &Value, level: &RBig) -> Result<Value> {
+    let data = distributed(cx, data, "quantile")?;
+    let distribution = distribution(&data)?;
+    if !distribution.weights.are_all(Kind::Number) {
+        ranks::check_for_middle(cx, distribution.weights.outcomes())?;
+    }
+    distribution.quantile(level)
+}
+
+fn mode(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+    let data = distributed(cx, &args[0], "mode")?;
+    let Distribution { weights, method, .. } = distribution(&data)?;
+    let is_sample = args[0].kind() != Kind::Distribution || matches!(method, Method::Trials { .. });
+    data.remembered(Figure::Mode, || {
+        let all_differ = is_sample && weights.entries.len() > 1 && weights.total == UBig::from(weights.entries.len());
+        if all_differ && weights.outcomes().any(Value::is_real) {
+            return Err(error("there is no mode: each of these reals occurs only once")
+                .hint("put them in bins first, as in `mode(map(xs, x => round(x, 1)))`"));
+        }
+        distribution(&data)?.mode()
+    })
 }
 
 fn divided(total: &Value, count: usize) -> Result<Value> {
@@ -248,7 +302,7 @@ fn divided(total: &Value, count: usize) -> Result<Value> {
 
 fn mean(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
     match (args[0].as_distribution(), args[0].as_sequence()) {
-        (Some(distribution), _) => cx.spend(8 * args[0].size()).and_then(|()| distribution.mean()),
+        (Some(distribution), _) => distribution.mean(),
         (_, Some(items)) if items.len() == 0 => Err(nothing_in("mean")),
         (_, Some(items)) => divided(&search::sum(cx, args)?, items.len()),
         _ => Err(args[0].is_not("a list or a distribution").hint("dice give one roll; their average is `E(2d6)`")),
@@ -256,53 +310,61 @@ fn mean(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
 }
 
 fn median(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
-    if let Some(distribution) = args[0].as_distribution() {
-        return distribution.quantile(&(RBig::ONE / RBig::from(2)));
+    if args[0].kind() == Kind::Distribution {
+        return quantile(cx, &args[0], &(RBig::ONE / RBig::from(2)));
     }
-    let mut items = cx.items(&args[0])?.into_owned();
-    sequence::sort(&mut items);
-    match items.len() {
-        0 => Err(nothing_in("median")),
-        len if len % 2 == 1 => Ok(items.swap_remove(len / 2)),
-        len => divided(&operators::add(&*items[len / 2 - 1].summand()?, &*items[len / 2].summand()?)?, 2),
-    }
+    let items = cx.items(&args[0])?;
+    args[0].remembered(Figure::Median, || {
+        ranks::check_for_middle(cx, items.iter())?;
+        let mut items = items.into_owned();
+        sequence::sort(&mut items);
+        match items.len() {
+            0 => Err(nothing_in("median")),
+            len if len % 2 == 1 => Ok(items.swap_remove(len / 2)),
+            len => divided(&operators::add(&*items[len / 2 - 1].summand()?, &*items[len / 2].summand()?)?, 2),
+        }
+    })
 }
 
 fn variance(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
     match args[0].as_distribution() {
-        Some(distribution) => cx.spend(16 * args[0].size()).and_then(|()| distribution.variance()),
-        None => weights(cx, &args[0], "variance")?.variance(),
+        Some(distribution) => distribution.variance(),
+        None => figure(cx, &args[0], Figure::Variance, |items| spread(items, false, Precision::Exact)?.value()),
     }
 }
 
-fn sample_variance(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
-    match args[0].sequence()?.len() {
-        len @ ..2 => Err(error(format!("a sample's spread needs at least 2 items, but this has {len}"))),
-        len => divided(&operators::binary(Operator::Multiply, &variance(cx, args)?, &Value::count(len))?, len - 1),
+/// The variance of a list, as a whole population or as a sample of one.
+fn spread(items: &[Value], is_sample: bool, precision: Precision) -> Result<Statistic> {
+    let len = items.len();
+    if is_sample && len < 2 {
+        return Err(error(format!("a sample's spread needs at least 2 items, but this has {len}")));
+    } else if len == 0 {
+        return Err(nothing_in("variance"));
     }
+    let variance = evenly(items).variance(precision)?;
+    Ok(if is_sample {
+        Statistic { ratio: variance.ratio * UBig::from(len) / UBig::from(len - 1), ..variance }
+    } else {
+        variance
+    })
 }
 
 fn correlation(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
-    let mut deviations = |data: &Value| {
-        let items = cx.items(data)?;
-        let reals: Vec<f64> = items.iter().map(|item| item.summand()?.to_f64()).collect::<Result<_>>()?;
-        if reals.iter().all(|real| *real == reals[0]) {
-            return Err(error("there is no correlation with a list whose items are all the same"));
-        }
-        let mean = reals.iter().sum::<f64>() / reals.len() as f64;
-        let largest = reals.iter().map(|real| (real - mean).abs()).fold(0.0, f64::max);
-        Ok(reals.into_iter().map(|real| (real - mean) / largest).collect::<Vec<_>>())
-    };
-    let (xs, ys) = (deviations(&args[0])?, deviations(&args[1])?);
+    let (xs, ys) = (cx.items(&args[0])?, cx.items(&args[1])?);
+    cx.spend(24 * xs.len() as u64)?;
     if xs.len() != ys.len() {
-        return Err(error(format!(
-            "the lists must pair up, but one has {} and the other {}",
-            counted(xs.len(), "item"),
-            ys.len()
-        )));
+        let (some, others) = (counted(xs.len(), "item"), ys.len());
+        return Err(error(format!("the lists must pair up, but one has {some} and the other {others}")));
+    } else if xs.is_empty() {
+        return Err(nothing_in("correlation"));
     }
-    let dot = |xs: &[f64], ys: &[f64]| xs.iter().zip(ys).map(|(x, y)| x * y).sum::<f64>();
-    Value::real((dot(&xs, &ys) / (dot(&xs, &xs) * dot(&ys, &ys)).sqrt()).clamp(-1.0, 1.0))
+    let spreads = evenly(&xs).variance(Precision::Ample)?.ratio * evenly(&ys).variance(Precision::Ample)?.ratio;
+    if spreads.is_zero() {
+        return Err(error("there is no correlation with a list whose items are all the same"));
+    }
+    let together = sums::covariance(evenly(&xs).zip(ys.iter()).map(|((x, one), y)| (x, y, one)), Precision::Ample)?;
+    let size = Statistic { ratio: together.ratio.sqr() / spreads, style: together.style }.root()?;
+    if together.ratio < RBig::ZERO { operators::negate(&size) } else { Ok(size) }
 }
 
 fn normal_cdf(z: f64) -> f64 {

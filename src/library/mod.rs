@@ -6,6 +6,7 @@ mod files;
 pub mod keywords;
 mod numbers;
 mod output;
+mod ranks;
 mod reshape;
 mod search;
 mod tables;
@@ -34,6 +35,11 @@ pub trait Context {
     fn roll(&mut self, source: Source) -> Result<Value>;
     fn spend(&mut self, work: u64) -> Result<()>;
     fn emit(&mut self, event: Event) -> Result<()>;
+    /// Said once for each place, however often the call is made.
+    /// Whoever cannot pass it on must leave the call to the run.
+    fn warn(&mut self, warning: Diagnostic) -> Result<()> {
+        Err(warning)
+    }
     fn input(&mut self, prompt: &str) -> Result<String>;
     fn read_file(&mut self, path: &str) -> Result<Vec<u8>>;
     fn script_arguments(&self) -> Result<Value>;

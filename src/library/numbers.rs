@@ -4,7 +4,7 @@ use super::{Builtin, Context, row};
 use crate::diagnostic::{Result, error};
 use crate::limits;
 use crate::value::format::{self, brief};
-use crate::value::number::{Number, NumberStyle, share};
+use crate::value::number::{self, Number, NumberStyle, share};
 use crate::value::{Value, compare, operators};
 use dashu_base::{BitTest, UnsignedAbs};
 use dashu_int::{IBig, UBig};
@@ -93,25 +93,27 @@ fn round(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
     Value::exact(RBig::from(format::scaled(&number.into_ratio(), places)) / RBig::from(10).pow(places), style)
 }
 
-/// A positive number as `mantissa × 2^exponent` with an even exponent, even one beyond the range of a real.
+/// A positive number as `mantissa × 2^exponent`, even one beyond the range of a real.
 fn split(number: Number) -> (f64, i32) {
     let Number::Exact(ratio, _) = &number else { return (number.to_f64(), 0) };
     let (top, bottom) = (ratio.numerator().unsigned_abs(), ratio.denominator());
-    match (top.bit_len() as i32 - bottom.bit_len() as i32) / 2 * 2 {
+    match top.bit_len() as i32 - bottom.bit_len() as i32 {
         -900..900 => (number.to_f64(), 0),
         exponent @ 0.. => (share(&top, &(bottom << exponent as usize)), exponent),
         exponent => (share(&(top << -exponent as usize), bottom), exponent),
     }
 }
 
-pub fn square_root(value: &Value) -> Result<Value> {
+fn square_root(value: &Value) -> Result<Value> {
     if is_negative(value)? {
         return Err(
             error(format!("the negative number {} has no square root", brief(value))).hint("use `abs(x)` first")
         );
     }
-    let (mantissa, exponent) = split(value.number()?);
-    Value::real(libm::scalbn(mantissa.sqrt(), exponent / 2))
+    match *value {
+        Value::Real(_) | Value::Int(..=0x20_0000_0000_0000) => Value::real(value.to_f64()?.sqrt()),
+        _ => Value::nearest_real(&number::square_root(&value.number()?.into_ratio()).0),
+    }
 }
 
 fn logarithm(_: &mut dyn Context, args: &[Value]) -> Result<Value> {

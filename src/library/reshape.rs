@@ -1,7 +1,7 @@
 //! New sequences from old ones.
 
 use super::Nature::Calls;
-use super::{Builtin, Context, data, function, list_of, nothing_in, numbers, row};
+use super::{Builtin, Context, data, function, list_of, nothing_in, numbers, ranks, row};
 use crate::diagnostic::{Result, error};
 use crate::limits;
 use crate::value::format::brief;
@@ -130,6 +130,9 @@ fn filter(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
 
 fn sorted(cx: &mut dyn Context, sequence: &Value) -> Result<Vec<Value>> {
     let mut items = cx.items(sequence)?.into_owned();
+    if sequence.as_text().is_none() && items.first().is_some_and(|first| first.as_text().is_some()) {
+        ranks::warn_of_numerals(cx, items.iter())?;
+    }
     sequence::sort(&mut items);
     Ok(items)
 }
@@ -139,6 +142,7 @@ fn sort(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
     let items = source.sequence()?;
     let Some(key) = args.get(1) else { return items.with_items(sorted(cx, &source)?) };
     let mut keyed: Vec<_> = cx.call_on_each(function(key)?, items)?.into_iter().zip(items.iter()).collect();
+    ranks::warn_of_numerals(cx, keyed.iter().map(|(key, _)| key))?;
     keyed.sort_by(|a, b| compare(&a.0, &b.0));
     items.with_items(keyed.into_iter().map(|(_, item)| item).collect())
 }
@@ -168,6 +172,7 @@ fn end(cx: &mut dyn Context, args: &[Value], is_last: bool) -> Result<Value> {
 
 fn best(cx: &mut dyn Context, args: &[Value], is_highest: bool) -> Result<Value> {
     let mut items = sorted(cx, &args[0])?;
+    ranks::check_one_kind([items.first(), items.last()].into_iter().flatten())?;
     let kept = end_range(items.len(), &args[1], is_highest)?;
     items.truncate(kept.end);
     items.drain(..kept.start);

@@ -1,10 +1,11 @@
 //! Questions about a sequence: how many, how much, and where.
 
 use super::Nature::Calls;
-use super::{Builtin, Context, function, nothing_in, row, verdict};
+use super::{Builtin, Context, function, nothing_in, ranks, row, verdict};
 use crate::diagnostic::{Result, error};
 use crate::syntax::ast::Operator;
-use crate::value::format::{brief, described};
+use crate::value::format::brief;
+use crate::value::memo::Figure;
 use crate::value::operators::{self, run_for};
 use crate::value::sequence::{Sequence, tally};
 use crate::value::{Kind, Map, Value, coins, compare, equal, slips, sort_order};
@@ -15,9 +16,8 @@ pub const ROWS: &[Builtin] = &[
     row("sum(xs)", "The total. `true` counts as 1.", ("sum(1..10)", "55"), sum),
     row("product(xs)", "The numbers multiplied together.", ("product([2, 3, 7])", "42"), |cx, args| {
         let factors = cx.items(&args[0])?;
-        factors.iter().try_fold(Value::Int(1), |so_far, factor| {
-            factor.number().and_then(|_| combined(cx, Operator::Multiply, &so_far, factor))
-        })
+        factors.iter().try_for_each(|factor| factor.number().map(drop))?;
+        folded(cx, Operator::Multiply, 1, &factors)
     }),
     row("cumulative(xs)", "The running totals.", ("cumulative([1, 2, 3])", "[1, 3, 6]"), |cx, args| {
         Value::list(running_totals(cx, &args[0])?)
@@ -110,7 +110,19 @@ pub fn sum(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
         return Value::whole(IBig::from(len) * (IBig::from(first) * 2 + len - 1) / 2);
     }
     let items = cx.items(&args[0])?;
-    items.iter().try_fold(Value::Int(0), |total, item| combined(cx, Operator::Add, &total, &*item.summand()?))
+    args[0].remembered(Figure::Sum, || folded(cx, Operator::Add, 0, &items))
+}
+
+/// A long list goes by halves, as an exact total that grew one item at a time would take quadratic time.
+fn folded(cx: &mut dyn Context, operator: Operator, start: i64, items: &[Value]) -> Result<Value> {
+    if items.len() <= 256 {
+        return items
+            .iter()
+            .try_fold(Value::Int(start), |so_far, item| combined(cx, operator, &so_far, &*item.summand()?));
+    }
+    let (left, right) = items.split_at(items.len() / 2);
+    let (left, right) = (folded(cx, operator, start, left)?, folded(cx, operator, start, right)?);
+    combined(cx, operator, &left, &right)
 }
 
 pub fn running_totals(cx: &mut dyn Context, sequence: &Value) -> Result<Vec<Value>> {
@@ -122,37 +134,30 @@ pub fn running_totals(cx: &mut dyn Context, sequence: &Value) -> Result<Vec<Valu
 }
 
 fn extreme(cx: &mut dyn Context, args: &[Value], is_max: bool) -> Result<Value> {
-    let stored;
-    let items = match (args, args[0].as_distribution(), args[0].as_sequence()) {
-        ([_], Some(distribution), _) => return if is_max { distribution.max() } else { distribution.min() },
+    let best = |cx: &mut dyn Context, items: &[Value]| {
+        // The characters of one text are no cells of a file.
+        if args[0].kind() != Kind::Text || args.len() > 1 {
+            ranks::check(cx, items.iter())?;
+        }
+        let best = if is_max {
+            items.iter().max_by(|a, b| sort_order(a, b))
+        } else {
+            items.iter().min_by(|a, b| compare(a, b).then_with(|| sort_order(b, a)))
+        };
+        best.cloned().ok_or_else(|| nothing_in(if is_max { "maximum" } else { "minimum" }))
+    };
+    let figure = if is_max { Figure::Max } else { Figure::Min };
+    match (args, args[0].as_distribution(), args[0].as_sequence()) {
+        ([only], Some(distribution), _) => only.remembered(figure, || {
+            ranks::check(cx, distribution.weights.outcomes())?;
+            if is_max { distribution.max() } else { distribution.min() }
+        }),
         ([_], _, Some(range @ Sequence::Range { len: len @ 1.., .. })) => {
-            return Ok(range.get(if is_max { len as usize - 1 } else { 0 }));
+            Ok(range.get(if is_max { len as usize - 1 } else { 0 }))
         }
-        ([only], ..) => {
-            stored = cx.items(only)?;
-            &stored
-        }
-        _ => {
-            check_comparable(args)?;
-            args
-        }
-    };
-    let best = if is_max {
-        items.iter().max_by(|a, b| sort_order(a, b))
-    } else {
-        items.iter().min_by(|a, b| compare(a, b).then_with(|| sort_order(b, a)))
-    };
-    best.cloned().ok_or_else(|| nothing_in(if is_max { "maximum" } else { "minimum" }))
-}
-
-fn check_comparable(args: &[Value]) -> Result<()> {
-    let is_odd = |other: &&Value| other.kind() != args[0].kind() || other.kind() == Kind::Distribution;
-    let Some(odd) = args[1..].iter().find(is_odd) else { return Ok(()) };
-    let hint = match odd.kind() {
-        Kind::Function => "for the best item by some measure, write `last(sort(xs, key))`",
-        _ => "give one list, or several values of one kind",
-    };
-    Err(error(format!("cannot compare {} with {}", described(&args[0]), described(odd))).hint(hint))
+        ([only], ..) => cx.items(only).and_then(|items| only.remembered(figure, || best(cx, &items))),
+        _ => best(cx, args),
+    }
 }
 
 fn count(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {

@@ -2,7 +2,9 @@
 
 use super::containers::Extent;
 use super::format::brief;
-use super::number::{Number, share};
+use super::memo::{Figure, Memo};
+use super::number::{share, square_root};
+use super::sums::{Precision, Statistic, Weighted};
 use super::weights::Weights;
 use super::{Kind, Object, Value, equal};
 use crate::diagnostic::{Diagnostic, Result, error};
@@ -42,6 +44,7 @@ pub struct Distribution {
     pub weights: Weights,
     pub method: Method,
     pub(super) extent: Extent,
+    pub(super) memo: Memo,
     cumulative: OnceLock<Vec<UBig>>,
 }
 
@@ -63,7 +66,8 @@ impl Distribution {
     pub fn value(name: String, weights: Weights, method: Method) -> Result<Value> {
         let extent = Extent::around(weights.outcomes());
         extent.check()?;
-        let distribution = Distribution { name, weights, method, extent, cumulative: OnceLock::new() };
+        let distribution =
+            Distribution { name, weights, method, extent, memo: Memo::default(), cumulative: OnceLock::new() };
         Ok(Object::Distribution(Box::new(distribution)).into())
     }
 
@@ -101,11 +105,34 @@ impl Distribution {
     }
 
     pub fn mean(&self) -> Result<Value> {
-        self.figure("mean", Weights::mean, |weights| weights.real_mean_of(f64::abs))
+        self.memo.get_or(Figure::Mean, || match self.method {
+            Method::Cut { .. } => self.figure("mean", Weights::mean, |weights| weights.real_mean_of(f64::abs)),
+            _ => self.as_precise(self.weights.iter().mean(self.precision())?).value(),
+        })
     }
 
     pub fn variance(&self) -> Result<Value> {
-        self.figure("variance", Weights::variance, |weights| weights.variance()?.to_f64())
+        self.memo.get_or(Figure::Variance, || match self.method {
+            Method::Cut { .. } => self.figure("variance", Weights::variance, |weights| weights.variance()?.to_f64()),
+            _ => self.as_precise(self.weights.iter().variance(self.precision())?).value(),
+        })
+    }
+
+    /// Not the root of `variance`, which may be beyond the range of a real when this is not.
+    pub fn sd(&self) -> Result<Value> {
+        self.memo.get_or(Figure::Sd, || match self.method {
+            Method::Cut { .. } => Value::real(self.variance()?.to_f64()?.sqrt()),
+            _ => self.as_precise(self.weights.iter().variance(Precision::Ample)?).root(),
+        })
+    }
+
+    fn precision(&self) -> Precision {
+        if self.method == Method::Exact { Precision::Exact } else { Precision::Ample }
+    }
+
+    /// An estimate is a real, however exact the outcomes.
+    fn as_precise(&self, figure: Statistic) -> Statistic {
+        Statistic { style: figure.style.filter(|_| self.method == Method::Exact), ..figure }
     }
 
     fn figure(
@@ -115,9 +142,7 @@ impl Distribution {
         size: fn(&Weights) -> Result<f64>,
     ) -> Result<Value> {
         let value = figure(&self.weights)?;
-        let Method::Cut { coarse, .. } = &self.method else {
-            return if self.method == Method::Exact { Ok(value) } else { Value::real(value.to_f64()?) };
-        };
+        let Method::Cut { coarse, .. } = &self.method else { return Ok(value) };
         let rough = figure(coarse)?;
         let approximate = |value: &Value| value.as_number().map_or(f64::NAN, |number| number.to_f64());
         let (fine, size) = (approximate(&value), size(&self.weights).unwrap_or(f64::NAN));
@@ -150,6 +175,10 @@ impl Distribution {
     }
 
     pub fn quantile(&self, level: &RBig) -> Result<Value> {
+        if matches!(self.method, Method::Exact | Method::Trials { .. }) {
+            let needed = UBig::try_from((level * &self.weights.total).ceil()).unwrap_or_default();
+            return Ok(self.weights.entries[self.cumulative().partition_point(|so_far| *so_far < needed)].0.clone());
+        }
         self.settled("quantile", |weights, slack| {
             let slack = if level.is_one() { RBig::ZERO } else { RBig::try_from(slack).unwrap_or_default() };
             weights.quantile(&(level - slack))
@@ -185,11 +214,15 @@ impl Distribution {
         if self.weights.are_all(Kind::Boolean) {
             return self.chance_interval(self.weights.weight_of(&Value::True).unwrap_or(&UBig::ZERO));
         }
+        let (mean, reach) = (self.mean().ok()?.as_f64()?, super::number::ratio_to_f64(&self.mean_reach()?));
+        Some((mean - reach, mean + reach)).filter(|(low, high)| (high - low).is_finite())
+    }
+
+    /// Half the width of that interval.
+    pub fn mean_reach(&self) -> Option<RBig> {
         let freedom = self.kept().filter(|&runs| runs >= 2.0)? - 1.0;
-        let figure = |value: Result<Value>| value.ok()?.as_number().as_ref().map(Number::to_f64);
-        let (mean, variance) = (figure(self.mean())?, figure(self.variance())?);
-        let reach = student_quantile(freedom) * (variance / freedom).sqrt();
-        Some((mean - reach, mean + reach))
+        let (sd, _) = square_root(&self.weights.iter().variance(Precision::Ample).ok()?.ratio);
+        Some(sd * RBig::try_from(student_quantile(freedom) / freedom.sqrt()).ok()?)
     }
 }
 

@@ -12,11 +12,13 @@ pub mod distribution;
 pub mod format;
 pub mod hole;
 pub mod index;
+pub mod memo;
 pub mod number;
 pub mod operators;
 pub mod parse;
 pub mod sequence;
 pub mod slips;
+pub mod sums;
 pub mod weights;
 
 pub use compare::{compare, equal, sort_order};

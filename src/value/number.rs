@@ -3,7 +3,7 @@
 use super::{Kind, Object, Value, format};
 use crate::diagnostic::{Result, error};
 use crate::limits;
-use dashu_base::BitTest;
+use dashu_base::{BitTest, SquareRootRem, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 use std::borrow::Cow;
@@ -44,6 +44,19 @@ pub fn share(part: &UBig, whole: &UBig) -> f64 {
     };
     let ((top, top_shift), (bottom, bottom_shift)) = (leading(part), leading(whole));
     libm::scalbn(top / bottom, top_shift - bottom_shift)
+}
+
+/// The square root of a ratio's size, and whether that is exact. If not, it rounds to the same real as the true root.
+pub fn square_root(ratio: &RBig) -> (RBig, bool) {
+    let (top, bottom) = (ratio.numerator().unsigned_abs(), ratio.denominator());
+    let (root, rest) = (&top * bottom).sqrt_rem();
+    if rest.is_zero() {
+        return (RBig::from_parts(root.into(), bottom.clone()), true);
+    }
+    // At least 60 bits, and then a 1 that stands for all the rest.
+    let shift = (122 + bottom.bit_len()).saturating_sub(top.bit_len()) / 2;
+    let (root, _) = ((top << (2 * shift)) / bottom).sqrt_rem();
+    (RBig::from_parts((root * 2u8 + 1u8).into(), UBig::ONE << (shift + 1)), false)
 }
 
 impl Number<'_> {
@@ -104,6 +117,15 @@ impl Value {
         } else {
             Err(error("this result is too large for an approximate number").note("reals reach about 1e308"))
         }
+    }
+
+    /// Refuses what would lose its digits, or silently become 0.
+    pub fn nearest_real(ratio: &RBig) -> Result<Value> {
+        let real = ratio_to_f64(ratio);
+        if real.abs() < f64::MIN_POSITIVE && !ratio.is_zero() {
+            return Err(error("this result is too small for an approximate number").note("reals reach about 1e-308"));
+        }
+        Value::real(real)
     }
 
     pub fn as_number(&self) -> Option<Number<'_>> {

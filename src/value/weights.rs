@@ -1,10 +1,11 @@
 //! Sorted outcomes with whole-number weights, and the figures that follow from them. Knows nothing of how
 //! precise the weights are.
 
-use super::number::{Number, NumberStyle, share};
+use super::number::share;
+use super::sums::{Precision, Weighted};
 use super::{Kind, Value, equal, sort_order};
 use crate::diagnostic::Result;
-use dashu_int::{IBig, UBig};
+use dashu_int::UBig;
 use dashu_ratio::RBig;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +38,10 @@ impl Weights {
         self.entries.iter().map(|(outcome, _)| outcome)
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&Value, &UBig)> {
+        self.entries.iter().map(|(outcome, weight)| (outcome, weight))
+    }
+
     pub fn are_all(&self, kind: Kind) -> bool {
         [self.outcomes().next(), self.outcomes().next_back()].into_iter().flatten().all(|end| end.kind() == kind)
     }
@@ -44,22 +49,6 @@ impl Weights {
     pub fn weight_of(&self, outcome: &Value) -> Option<&UBig> {
         let index = self.entries.binary_search_by(|(other, _)| super::compare(other, outcome)).ok()?;
         Some(&self.entries[index].1)
-    }
-
-    /// The mean of the outcomes raised to `power`, and the strongest style among them. `None` if one is a real.
-    fn exact_moment(&self, power: usize) -> Result<Option<(RBig, NumberStyle)>> {
-        let (mut wholes, mut fractions, mut style) = (IBig::ZERO, RBig::ZERO, NumberStyle::Plain);
-        for (outcome, weight) in &self.entries {
-            let outcome = outcome.summand()?;
-            let Number::Exact(ratio, own_style) = outcome.number()? else { return Ok(None) };
-            style = style.max(own_style);
-            if ratio.is_int() {
-                wholes += ratio.numerator().pow(power) * weight;
-            } else {
-                fractions += ratio.pow(power as isize) * weight;
-            }
-        }
-        Ok(Some(((fractions + wholes) / &self.total, style)))
     }
 
     pub fn real_mean_of(&self, term: impl Fn(f64) -> f64) -> Result<f64> {
@@ -74,18 +63,11 @@ impl Weights {
     }
 
     pub fn mean(&self) -> Result<Value> {
-        match self.exact_moment(1)? {
-            Some((mean, style)) => Value::exact(mean, style),
-            None => Value::real(self.real_mean_of(|x| x)?),
-        }
+        self.iter().mean(Precision::Exact)?.value()
     }
 
     pub fn variance(&self) -> Result<Value> {
-        if let (Some((mean, style)), Some((square, _))) = (self.exact_moment(1)?, self.exact_moment(2)?) {
-            return Value::exact(square - mean.sqr(), style);
-        }
-        let mean = self.real_mean_of(|x| x)?;
-        Value::real(self.real_mean_of(|x| (x - mean) * (x - mean))?)
+        self.iter().variance(Precision::Exact)?.value()
     }
 
     /// The smallest outcome at which the weight so far reaches `level`, which is from 0 to 1.
