@@ -276,6 +276,8 @@ pub struct Global {
     pub rolled_at: Option<Span>,
     /// What mentioning it and what calling it may do, as of the last time that effects were settled.
     pub effects: Option<[Effects; 2]>,
+    /// Whether that roll has not been shown or used as data, so that its author may take it for a `die`.
+    pub is_unseen_roll: bool,
 }
 
 impl Global {

@@ -1,8 +1,8 @@
 //! What can be told of a value before the run, from the form of the code alone. Says nothing where it is unsure.
 
-use super::tree::{Expr, Function, Op, Program, Role, Variable};
+use super::tree::{Expr, Function, FunctionId, Global, Op, Program, Role, Variable};
 use crate::library;
-use crate::syntax::ast::Operator;
+use crate::syntax::ast::{Form, Operator};
 use crate::value::sequence::Sequence;
 use crate::value::{Kind, Value};
 use rustc_hash::FxHashMap;
@@ -14,6 +14,9 @@ const MOST_ITEMS: usize = 1_000;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
     Plain(Kind),
+    Real(Real),
+    /// The distribution that `trials` gives.
+    Simulation,
     Rank,
     Suit,
     /// One character of a text.
@@ -22,6 +25,18 @@ pub enum Type {
     Coins(Option<usize>),
     /// Its items, if they are known to be all of one sort.
     List(Option<Box<Type>>),
+}
+
+/// How a real came about, which says how far `==` can be trusted with it. Arithmetic keeps the later one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Real {
+    /// A square root, which is exact wherever it is whole.
+    Root,
+    Rounded,
+    /// A figure from `trials`.
+    Estimate,
+    /// From a continuous distribution.
+    Drawn,
 }
 
 impl Type {
@@ -35,6 +50,7 @@ impl Type {
         let flat = |value: &Value| match value.kind() {
             Kind::List => Type::List(None),
             Kind::Coins => Type::Coins(value.as_coins().map(|coins| coins.len())),
+            _ if matches!(value, Value::Real(_)) => Type::Real(Real::Root),
             kind => Type::Plain(kind),
         };
         let Some(items) = value.as_sequence().filter(|_| value.kind() == Kind::List) else { return flat(value) };
@@ -47,7 +63,8 @@ impl Type {
     pub fn kind(&self) -> Kind {
         match self {
             Type::Plain(kind) => *kind,
-            Type::Rank => Kind::Number,
+            Type::Rank | Type::Real(_) => Kind::Number,
+            Type::Simulation => Kind::Distribution,
             Type::Suit | Type::Letter => Kind::Text,
             Type::Coins(_) => Kind::Coins,
             Type::List(_) => Kind::List,
@@ -68,19 +85,22 @@ pub struct Types<'p> {
     program: &'p Program,
     /// Those that get a value in just one place, and where that value ends.
     variables: FxHashMap<Variable, (Type, u32)>,
+    /// Those of them whose value is a constant.
+    constants: FxHashMap<Variable, Value>,
     /// How many slots the latest function has.
     locals: usize,
 }
 
 impl<'p> Types<'p> {
     pub fn new(program: &'p Program) -> Self {
-        Types { program, variables: FxHashMap::default(), locals: 0 }
+        Types { program, variables: FxHashMap::default(), constants: FxHashMap::default(), locals: 0 }
     }
 
     /// Learns the variables that a function gives their values, in place of the last function's locals.
     pub fn enter(&mut self, function: &Function) {
         for slot in 0..std::mem::replace(&mut self.locals, function.slots.len()) {
             self.variables.remove(&Variable::local(slot));
+            self.constants.remove(&Variable::local(slot));
         }
         let mut writes = FxHashMap::<Variable, usize>::default();
         function.body.nodes().flat_map(Expr::writes).for_each(|variable| *writes.entry(variable).or_default() += 1);
@@ -95,8 +115,15 @@ impl<'p> Types<'p> {
                 matches!(variable, Variable::Global(id) if self.program.globals[id as usize].has_definitions());
             if writes[&variable] == 1 && node.span.contains(declaration.span) && !is_also_defined {
                 self.variables.extend(sort.map(|sort| (variable, (sort, node.args[0].span.end))));
+                let constant = self.program.value_of(&node.args[0]).filter(|_| matches!(node.op, Op::Set(_)));
+                self.constants.extend(constant.map(|constant| (variable, constant.clone())));
             }
         }
+    }
+
+    /// A constant, or the value of a variable that never holds anything else.
+    pub fn value_of<'a>(&'a self, expr: &'a Expr) -> Option<&'a Value> {
+        self.program.value_of(expr).or_else(|| self.constants.get(&expr.reads()?))
     }
 
     pub fn of(&self, expr: &Expr) -> Option<Type> {
@@ -110,6 +137,12 @@ impl<'p> Types<'p> {
             Op::Roll { .. } | Op::Dice(_) => Some(Type::Plain(Kind::Number)),
             Op::Coin => Some(Type::Coins(Some(1))),
             Op::Local(_) if depth > 0 => None,
+            &Op::Global(global)
+                if let Global { dice, has_been_variable: false, .. } = &self.program.globals[global]
+                    && let [die] = dice[..] =>
+            {
+                self.of_body(die, depth)
+            }
             Op::Local(_) | Op::Global(_) => self
                 .variables
                 .get(&expr.reads()?)
@@ -123,9 +156,15 @@ impl<'p> Types<'p> {
                 let is_list = |item: &Expr| self.within(item, depth).is_some_and(|sort| sort.kind() == Kind::List);
                 Some(Type::list(expr.args.iter().all(is_list).then_some(Type::List(None))))
             }
-            Op::Binary(Operator::Multiply) => {
-                self.within(&expr.args[0], depth).filter(|sort| sort.kind() == Kind::List)
-            }
+            Op::Negate => self.within(&expr.args[0], depth).filter(|sort| sort.kind() == Kind::Number),
+            Op::Binary(Operator::FloorDivide | Operator::Remainder | Operator::Range) => None,
+            Op::Binary(operator) => match (self.within(&expr.args[0], depth), self.within(&expr.args[1], depth)) {
+                (Some(list @ Type::List(_)), _) => (*operator == Operator::Multiply).then_some(list),
+                (Some(Type::Real(a)), Some(Type::Real(b))) => Some(Type::Real(a.max(b).max(Real::Rounded))),
+                (Some(Type::Real(real)), _) | (_, Some(Type::Real(real))) => Some(Type::Real(real.max(Real::Rounded))),
+                _ => None,
+            },
+            Op::Experiment(Form::Trials) => Some(Type::Simulation),
             Op::Call => self.result(&expr.args[0], depth),
             Op::Builtin(builtin) => self.of_builtin(builtin.name(), &expr.args, depth),
             _ => None,
@@ -144,7 +183,11 @@ impl<'p> Types<'p> {
             }
             _ => function.function()?,
         };
-        let body = &self.program.functions[id].body;
+        self.of_body(id, depth)
+    }
+
+    fn of_body(&self, function: FunctionId, depth: usize) -> Option<Type> {
+        let body = &self.program.functions[function].body;
         let is_plain = || body.nodes().enumerate().all(|(index, node)| index < MOST_ITEMS && node.op != Op::Return);
         (depth < MOST_DEPTH && is_plain()).then(|| self.within(body, depth + 1))?
     }
@@ -152,7 +195,13 @@ impl<'p> Types<'p> {
     fn of_builtin(&self, name: &str, args: &[Expr], depth: usize) -> Option<Type> {
         let source = || self.within(args.first()?, depth);
         let item = || source()?.item();
+        let real =
+            |least: Real| Type::Real(if let Some(Type::Real(real)) = source() { real.max(least) } else { least });
         Some(match (name, args) {
+            ("uniform" | "normal" | "exponential", _) => Type::Real(Real::Drawn),
+            ("sqrt", _) => real(Real::Root),
+            ("exp" | "ln" | "sin" | "cos", _) => real(Real::Rounded),
+            ("prob" | "mean" | "sd" | "variance", _) if source()? == Type::Simulation => Type::Real(Real::Estimate),
             ("rank", _) => Type::Rank,
             ("suit", _) => Type::Suit,
             ("chance", _) => Type::Plain(Kind::Boolean),

@@ -1,18 +1,38 @@
 //! Code that runs, but surely does not do what its author meant.
 
+mod notation;
+mod numbers;
 mod questions;
+mod rolls;
 
-use crate::diagnostic::{Diagnostic, Span, warning};
+use crate::diagnostic::{Diagnostic, Span, clipped, warning};
 use crate::ir::tree::{Declaration, Expr, Function, FunctionId, Op, Program, Slot, Variable};
 use crate::ir::types::Types;
 use crate::sources::SourceFile;
 use crate::syntax::ast::{Comparison, Form};
 use crate::value::{Value, slips};
-use questions::Questions;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The statement that rolled each variable's value.
 type Rolled = FxHashMap<Variable, Span>;
+
+/// What is known around the function that is being checked.
+struct Scene<'s> {
+    program: &'s Program,
+    source: &'s SourceFile,
+    types: &'s Types<'s>,
+    rolled: &'s Rolled,
+}
+
+impl Scene<'_> {
+    fn text(&self, expr: &Expr) -> String {
+        clipped(self.source.slice(expr.span), 40)
+    }
+
+    fn is_rolled(&self, expr: &Expr) -> bool {
+        roll_behind(self.program, self.rolled, expr).is_some()
+    }
+}
 
 /// Checks the functions from `first` on.
 pub fn check(program: &mut Program, source: &SourceFile, first: FunctionId, found: &mut Vec<Diagnostic>) {
@@ -22,15 +42,20 @@ pub fn check(program: &mut Program, source: &SourceFile, first: FunctionId, foun
             program.globals[global as usize].rolled_at = Some(span);
         }
     }
+    rolls::mark_unseen_rolls(program, first);
     let (program, mut types) = (&*program, Types::new(program));
+    let (mut warned_variables, mut warned_tests) = Default::default();
     for function in program.functions[first..].iter().rev() {
         types.enter(function);
         let rolled = rolled_variables(program, function);
-        let is_rolled = &|expr: &Expr| roll_behind(program, &rolled, expr).is_some();
-        let questions = Questions { program, source, types: &types, is_rolled };
+        let scene = Scene { program, source, types: &types, rolled: &rolled };
+        scene.check_notation(&function.body, found);
         found.extend(unread_copies(program, function));
         for node in function.body.nodes() {
-            found.extend(questions.check(node));
+            found.extend(scene.impossible_question(node).or_else(|| scene.equal_reals(node)));
+            found.extend(scene.weights_beside_one(node));
+            found.extend(scene.roll_in_each_test(node, &mut warned_tests));
+            found.extend(scene.roll_kept_for_experiment(function, node, &mut warned_variables));
             found.extend(nothing_random(program, function, node, &rolled));
             found.extend(idle_given(program, node));
             match (&node.op, &*node.args) {

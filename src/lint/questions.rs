@@ -1,25 +1,19 @@
 //! Questions about a roll that can never be true, such as `rolls(2, d6) == 12`. They get a report, never a silent 0.
 
-use crate::diagnostic::{Diagnostic, clipped, counted, error, warning};
-use crate::ir::tree::{Expr, Op, Program};
-use crate::ir::types::{Type, Types};
-use crate::sources::SourceFile;
+use super::Scene;
+use super::numbers::never_exactly;
+use crate::diagnostic::{Diagnostic, counted, error, warning};
+use crate::ir::tree::{Expr, Op};
+use crate::ir::types::{Real, Type};
 use crate::syntax::ast::Comparison;
 use crate::syntax::habits;
 use crate::value::card::SUITS;
 use crate::value::format::{brief, described};
 use crate::value::{Kind, Value};
 
-pub struct Questions<'q> {
-    pub program: &'q Program,
-    pub source: &'q SourceFile,
-    pub types: &'q Types<'q>,
+impl Scene<'_> {
     /// Constants of different kinds are simply unequal, so only what was rolled is checked.
-    pub is_rolled: &'q dyn Fn(&Expr) -> bool,
-}
-
-impl Questions<'_> {
-    pub fn check(&self, node: &Expr) -> Option<Diagnostic> {
+    pub(super) fn impossible_question(&self, node: &Expr) -> Option<Diagnostic> {
         let found = match (&node.op, node.builtin_name(), &*node.args) {
             (Op::Compare(Comparison::Equal | Comparison::NotEqual), _, [left, right]) => {
                 self.equality(left, right).or_else(|| self.equality(right, left))
@@ -31,10 +25,6 @@ impl Questions<'_> {
             _ => None,
         };
         found.map(|found| found.at(node.span))
-    }
-
-    fn text(&self, expr: &Expr) -> String {
-        clipped(self.source.slice(expr.span), 40)
     }
 
     fn equality(&self, roll: &Expr, other: &Expr) -> Option<Diagnostic> {
@@ -53,10 +43,10 @@ impl Questions<'_> {
             {
                 let found =
                     error(never("a list of lists")).hint("for just the numbers of a map, write `sort(values(m))`");
-                return (self.is_rolled)(roll).then_some(found);
+                return self.is_rolled(roll).then_some(found);
             }
-            _ if sort.kind() == value.kind() || !(self.is_rolled)(roll) => return None,
-            (Type::Coins(_), Type::Plain(Kind::Number)) => {
+            _ if sort.kind() == value.kind() || !self.is_rolled(roll) => return None,
+            (Type::Coins(_), Type::Plain(Kind::Number) | Type::Real(_)) => {
                 format!("a coin is `H` or `T`; the number of heads is `count({source}, H)`")
             }
             (Type::Coins(_), _) => "write coins without quotes or brackets: `H`, `T`, `HHT`".into(),
@@ -95,6 +85,7 @@ impl Questions<'_> {
             || error(format!("this looks at one item of `{source}` at a time, and none can be {}", described(value)));
         let mistake = match (&*item, Type::of_value(value)) {
             (item, _) if let Some(found) = no_such_card(item, value) => return Some(found),
+            (Type::Real(Real::Drawn), _) if value.kind() == Kind::Number => never_exactly(&source),
             (Type::Coins(Some(1)), Type::Coins(Some(2..))) => mistake().hint(unbroken()),
             (Type::Letter, _) if value.as_text()?.chars().count() > 1 => {
                 mistake().hint(format!("for a word, write `{target} in join({source}, \"\")`"))
@@ -107,7 +98,7 @@ impl Questions<'_> {
                 .hint(unbroken()),
             _ => return None,
         };
-        (self.is_rolled)(items).then_some(mistake)
+        self.is_rolled(items).then_some(mistake)
     }
 
     /// A card's rank or suit that is looked for in a constant list.

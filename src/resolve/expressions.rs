@@ -38,6 +38,12 @@ impl Resolver<'_> {
             SyntaxKind::Or(left, right) => Expr::new(Op::Or, [self.condition(left), self.condition(right)], span),
             SyntaxKind::Call(callee, arguments) => self.call(callee, arguments, span),
             SyntaxKind::Index(target, positions) => match &positions[..] {
+                [ast::Syntax { kind: SyntaxKind::Name(label), .. }]
+                    if matches!(target.kind, SyntaxKind::Dice { .. }) && self.find(label).is_none() =>
+                {
+                    let mistake = error("dice take no label in brackets");
+                    self.reject(mistake.hint(format!("leave it out, or name the roll: `let {label} = …`")), span)
+                }
                 [ast::Syntax { kind: SyntaxKind::Binary(Operator::Range, first, last), .. }] => {
                     self.node(Op::Slice, [&**target, first, last], span)
                 }

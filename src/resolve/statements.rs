@@ -174,7 +174,10 @@ impl Resolver<'_> {
 
     fn assignable(&mut self, target: &ast::Syntax) -> Result<Variable, Expr> {
         let SyntaxKind::Name(name) = &target.kind else {
-            let hint = match target.kind {
+            let hint = match &target.kind {
+                SyntaxKind::Dice { count, .. } if matches!(count.kind, SyntaxKind::Number) => {
+                    "to compare the total, write `==`; to count the dice that show a face, write `5d6cs6`"
+                }
                 SyntaxKind::Dice { .. } => "this is dice notation and not a name: choose another, such as `die1`",
                 SyntaxKind::Coins => "`H`, `T` and any run of them are coins: choose another name",
                 SyntaxKind::List(_) => "to unpack a list, write `let [a, b] = …`",

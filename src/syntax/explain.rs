@@ -1,10 +1,10 @@
 //! Puts a syntax error into a beginner's words, from the tokens around it. Never shows a list of tokens.
 
 use super::ast::Comparison;
-use super::habits;
 use super::lexer::Lexed;
 use super::parser::{Fault, Wanted};
 use super::token::{Token, leading_word};
+use super::{habits, rollers};
 use crate::diagnostic::{Diagnostic, Span, clipped, closest, error};
 use crate::sources::SourceFile;
 
@@ -29,6 +29,7 @@ pub fn explain(
         return None;
     }
     let found = (scene.reserved_name().or_else(|| scene.foreign_statement()))
+        .or_else(|| scene.misplaced_brackets())
         .or_else(|| scene.misplaced_sign())
         .or_else(|| scene.misplaced_word())
         .unwrap_or_else(|| scene.missing());
@@ -143,6 +144,43 @@ impl Scene<'_> {
         Some(error(format!("`{first}` is not a word of this language")).at(self.span(self.start)).hint(hint))
     }
 
+    /// The brackets that start at the fault, end just before it, or hold the comma that it is.
+    fn brackets(&self) -> Option<(usize, usize)> {
+        let step = |depth: &mut isize, index: usize| {
+            *depth += self.token(index).opens() as isize - self.token(index).closes() as isize;
+            Some((index, *depth))
+        };
+        let opener_around = |inside: usize| Some((0..inside).rev().scan(0, step).find(|&(_, depth)| depth == 1)?.0);
+        let open = match self.token(self.at) {
+            Token::OpenBrace if self.wanted.contains(&Wanted::Value) => self.at,
+            Token::Comma => opener_around(self.at)?,
+            _ if self.before(1).closes() => opener_around(self.at - 1)?,
+            _ => return None,
+        };
+        Some((open, (open..self.lexed.tokens.len()).scan(0, step).find(|&(_, depth)| depth == 0)?.0))
+    }
+
+    /// A group of dice from another roller, or steps where only a value can stand.
+    fn misplaced_brackets(&self) -> Option<Diagnostic> {
+        let (open, close) = self.brackets()?;
+        let (inside, whole) = (&self.lexed.tokens[open + 1..close], self.span(open).to(self.span(close)));
+        let items = self.source.slice(Span { start: self.span(open).end, end: self.span(close).start });
+        let after = &self.source.text[whole.end as usize - self.source.base..];
+        if let Some(mistake) = rollers::group(items, after).filter(|_| inside.iter().any(|token| token.is_dice())) {
+            return Some(mistake.at(whole));
+        }
+        let has_steps =
+            inside.iter().any(|token| matches!(token, Token::Let | Token::If | Token::Semicolon | Token::Repeat));
+        let is_one_value =
+            !inside.is_empty() && !inside.iter().any(|token| matches!(token, Token::Comma | Token::Colon));
+        let is_argument = open == self.at && matches!(self.before(1), Token::Comma | Token::OpenParen);
+        (is_argument && (has_steps || is_one_value)).then(|| {
+            error("a block of steps cannot stand where one value is needed")
+                .hint("put the steps in a function, `fn turn() { … }`, and write `turn()` here")
+                .maybe_hint((!has_steps).then_some("one expression needs no braces"))
+        })
+    }
+
     fn misplaced_sign(&self) -> Option<Diagnostic> {
         let (found, previous, first) = (self.token(self.at), self.before(1), self.token(self.start));
         let (message, hint) = match found {
@@ -182,6 +220,16 @@ impl Scene<'_> {
                 if self.wants(Token::CloseParen) && first == Token::Fn && !self.statement_has(Token::OpenBrace) =>
             {
                 ("a parameter cannot have a default value", "leave out the `=`, and give the value at each call")
+            }
+            Token::Assign
+                if previous.is_dice()
+                    && self.span(self.at - 1).end == self.span(self.at).start
+                    && first != Token::Fn =>
+            {
+                (
+                    "a single `=` stores a value, and cannot compare",
+                    "to compare the total, write `==`; to count the dice that show a face, write `5d6cs6`",
+                )
             }
             Token::Assign if !self.wanted.contains(&Wanted::Value) && first != Token::Fn => {
                 ("a single `=` stores a value, and cannot compare", "to compare, write `==`")
@@ -282,9 +330,16 @@ impl Scene<'_> {
                 ("a name cannot hold a space", hint)
             }
             _ if self.before(2) == Token::Dot && previous == Token::Name => {
-                let hint =
-                    habits::word_hint(&previous_text).map_or(format!("write `.{previous_text}()`"), String::from);
-                let mistake = error("a name after a dot is a function, and needs parentheses").hint(hint);
+                let owner = if self.before(3) == Token::Name { self.text(self.at - 3) } else { "m".into() };
+                let entry = format!("an entry of a map is written `{owner}[\"{previous_text}\"]`");
+                let mistake = match habits::word_hint(&previous_text) {
+                    _ if self.source.text.contains(&format!("\"{previous_text}\"")) => {
+                        error("a dot calls a function, and cannot pick an entry").hint(entry)
+                    }
+                    hint => error("a name after a dot is a function, and needs parentheses")
+                        .hint(hint.map_or(format!("to call it, write `.{previous_text}()`"), String::from))
+                        .hint(entry),
+                };
                 return Some(mistake.at(self.span(self.at - 1)));
             }
             _ => return None,

@@ -1,5 +1,6 @@
 //! What to type instead of a word from Python, Java or another dice tool.
 
+use super::rollers;
 use crate::diagnostic::{Diagnostic, clipped, error};
 
 pub const DICE_FORMS: &str =
@@ -56,6 +57,8 @@ const FOREIGN_WORDS: &[(&[&str], &str)] = &[
     (&["loop", "foreach"], "write `for n in 1..6 { … }`, `repeat 10 { … }` or `while c { … }`"),
     (&["switch", "match", "case"], "write `if … { … } else if … { … } else { … }`"),
     (&["explode"], "exploding dice are written `d6!`"),
+    (&["adv", "advantage"], "advantage keeps the higher of two dice: `2d20kh1`"),
+    (&["dis", "disadvantage"], "disadvantage keeps the lower of two dice: `2d20kl1`"),
     (&["simulate", "trial"], "write `trials 1000 { … }`"),
     (&["p", "Pr", "probability"], "the chance of something is `P(d6 == 6)`, with a capital P"),
     (&["df", "DF"], "a Fudge die is `dF`, and four are `4dF`"),
@@ -74,29 +77,18 @@ pub fn word_hint(word: &str) -> Option<&'static str> {
 /// For a word that is nearly dice notation, such as `nd6`, `dN` or `d20adv`.
 pub fn dice_hint(word: &str) -> Option<String> {
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    if let Some(hint) = rollers::modifier_hint(word) {
+        return Some(hint);
+    }
     if let Some((count, sides)) = word.rsplit_once(['d', 'D'])
         && is_digits(sides)
         && count.starts_with(char::is_alphabetic)
     {
-        let counts_dice = format!("a count that is not written in digits goes in parentheses: `({count})d{sides}`");
-        let follows_dice = count.strip_prefix(['d', 'D']).is_some_and(is_digits);
-        return Some(if follows_dice {
-            format!("to drop the lowest dice, write `dl{sides}`, as in `4{count}dl{sides}`")
-        } else {
-            counts_dice
-        });
+        return Some(format!("a count that is not written in digits goes in parentheses: `({count})d{sides}`"));
     }
-    let after_d = word.strip_prefix(['d', 'D'])?;
-    let modifier = after_d.trim_start_matches(|c: char| c.is_ascii_digit());
-    let sides = &after_d[..after_d.len() - modifier.len()];
-    Some(match modifier.to_lowercase().as_str() {
-        "" if sides.is_empty() => "dice are written without spaces, as in `3d6`".into(),
-        _ if sides.is_empty() => format!("sides that are not written in digits go in parentheses: `d({modifier})`"),
-        "adv" | "a" | "advantage" => format!("advantage keeps the higher of two dice: `2d{sides}kh1`"),
-        "dis" | "disadv" | "disadvantage" => format!("disadvantage keeps the lower of two dice: `2d{sides}kl1`"),
-        "e" | "x" => format!("exploding dice are written `d{sides}!`"),
-        "r" | "ro" | "rr" => format!("say which face to reroll: `d{sides}ro1` once, or `d{sides}rr1` again and again"),
-        "cs" => format!("say what counts as a success, without spaces: `d{sides}cs>=5`"),
-        _ => DICE_FORMS.into(),
+    Some(match word.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(['d', 'D'])? {
+        "" => "dice are written without spaces, as in `3d6`".into(),
+        sides if sides.starts_with(|c: char| c.is_ascii_digit()) => DICE_FORMS.into(),
+        sides => format!("sides that are not written in digits go in parentheses: `d({sides})`"),
     })
 }

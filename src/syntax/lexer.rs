@@ -3,7 +3,7 @@
 
 use super::notation::{self, Scan};
 use super::token::{Token, leading_word};
-use super::{habits, stray};
+use super::{habits, rollers, stray};
 use crate::diagnostic::{Diagnostic, Span, clipped, error, grouped};
 use crate::limits;
 use logos::Logos;
@@ -211,12 +211,23 @@ impl<'a> Lexer<'a> {
             self.invalid(habits::percent_sign(digits), start..start + length + 1);
         } else if word.is_empty() {
             self.take(token, length);
+        } else if let Some((hint, end)) = self.after_success_target() {
+            self.invalid(error("this is notation from another dice roller").hint(hint), start..end);
         } else {
             let mistake = error("a number runs straight into a name here")
                 .hint(format!("to multiply, write `{} * {}`", clipped(digits, 20), clipped(word, 20)))
                 .note("a name cannot start with a digit");
             self.invalid(mistake, start..start + length + leading_word(after).len());
         }
+    }
+
+    /// The hint for a modifier after a comparison, as in `6d10>=7f1`, and where it ends.
+    fn after_success_target(&self) -> Option<(String, usize)> {
+        let (Token::Compare(_), earlier) = self.out.tokens.split_last()? else { return None };
+        let first = earlier.len() - earlier.iter().rev().take_while(|token| token.is_dice()).count();
+        let (start, end) =
+            (self.out.spans[first].start as usize - self.base, self.at + rollers::notation_length(self.rest()));
+        Some((rollers::modifier_hint(&clipped(&self.text[start..end], 60).replace(' ', ""))?, end))
     }
 
     fn word(&mut self, length: usize) {

@@ -6,6 +6,7 @@ pub mod habits;
 pub mod lexer;
 mod notation;
 mod parser;
+mod rollers;
 mod stray;
 pub mod token;
 

@@ -1,8 +1,8 @@
 //! Splits dice notation into tokens. One pattern could not: `d6!=3` is no explosion, and `d(6)kh1` is no call.
 
 use super::ast::{Comparison, Modifier};
-use super::habits;
 use super::token::{Token, is_word_character, leading_word};
+use super::{habits, rollers};
 use crate::diagnostic::{Diagnostic, clipped, error};
 use logos::Logos;
 use std::ops::Range;
@@ -196,7 +196,9 @@ impl Scanner<'_> {
             Ok(()) => Scan::Tokens(self.tokens),
             Err(Some(mistake)) => Scan::Mistake(mistake, end),
             Err(None) => {
-                let word = clipped(&self.text[start..end], 40);
+                let count = self.text[..start].trim_end_matches(|c: char| c.is_ascii_digit()).len();
+                let end = end + rollers::notation_length(&self.text[end..]);
+                let word = clipped(&self.text[count..end], 40);
                 let hint = habits::dice_hint(&word).unwrap_or_else(|| habits::DICE_FORMS.into());
                 Scan::Mistake(error("this starts like dice notation, but does not end like it").hint(hint), end)
             }

@@ -1,6 +1,7 @@
 //! Signs from other languages and from word processors, and the tokens that they were meant to be.
 
 use super::ast::Comparison;
+use super::rollers;
 use super::token::{Token, leading_word};
 use crate::diagnostic::{Diagnostic, clipped, error};
 
@@ -60,6 +61,15 @@ pub fn find(rest: &str, previous: Option<(Token, &str)>) -> Option<Stray> {
         return stray(typed.len(), meant, mistake.hint(format!("write `{spelling}` instead")));
     }
     let line = || rest.split('\n').next().unwrap_or(rest);
+    if "/!@".contains(first) && !follows_value
+        || rest.starts_with("?{") && previous.is_some_and(|(token, _)| matches!(token, Token::Plus | Token::Minus))
+    {
+        // No command or name is longer, and a line may be very long.
+        let start = &rest[..rest.floor_char_boundary(200)];
+        if let Some((length, mistake)) = rollers::chat(start.lines().next().unwrap_or(start), previous.is_none()) {
+            return stray(length, &[Token::Invalid], mistake);
+        }
+    }
     let name = previous.filter(|(token, _)| *token == Token::Name).map_or("x", |(_, text)| text);
     let second = rest[first.len_utf8()..].chars().next();
     match (first, second) {

@@ -73,13 +73,24 @@ pub fn assign(target: &mut Value, path: &[&[Value]], operator: Option<Operator>,
 
 #[inline]
 fn offset(position: &Value, len: usize, noun: &str) -> Result<usize> {
-    let number = position.to_i64("a position")?;
+    let number = position.to_i64("a position").map_err(|mistake| no_position(mistake, position))?;
     let offset = if number > 0 { number - 1 } else { len as i64 + number };
     if number != 0 && (0..len as i64).contains(&offset) {
         Ok(offset as usize)
     } else {
         Err(outside(position, len, noun))
     }
+}
+
+#[cold]
+fn no_position(mistake: Diagnostic, position: &Value) -> Diagnostic {
+    let is_title = position.as_text().is_some() && slips::conversion_hint(position).is_none();
+    mistake.maybe_hint(is_title.then(|| {
+        format!(
+            "only a map has named entries; for the cell under a heading, write `row[find(headings, {})]`",
+            brief(position)
+        )
+    }))
 }
 
 #[cold]

@@ -42,6 +42,21 @@ pub fn check_search(target: &Value, items: impl Iterator<Item = impl std::borrow
     slip
 }
 
+/// For a search for `target` in a grid that found nothing: its squares are single, so a run is in none of them.
+#[expect(dead_code, reason = "the searches do not call it yet")]
+pub fn check_squares(target: &Value, grid: &Value) -> Result<()> {
+    let length = |value: &Value| value.as_sequence().map(|items| items.len());
+    let Some(squares) = grid.as_sequence().filter(|_| grid.kind() == Kind::Grid) else { return Ok(()) };
+    let is_single = |square: Value| square.kind() != target.kind() || length(&square) == Some(1);
+    // Among words, a longer word is a fair thing to look for.
+    let is_run = matches!(target.kind(), Kind::Coins | Kind::List) && length(target) > Some(1);
+    if !is_run || !squares.iter().take(1_000).all(is_single) {
+        return Ok(());
+    }
+    Err(error(format!("this looks at one square of the grid at a time, and none can be {}", described(target)))
+        .hint(format!("for a run along a row, write `any(rows(g), row => contains(row, {}))`", brief(target))))
+}
+
 fn never_equal(left: &Value, right: &Value) -> Diagnostic {
     error(format!("this compares {} with {}, which can never be equal", described(left), described(right)))
 }
