@@ -1,10 +1,12 @@
 //! The line between the language and the world. The core says what to show; a front end says how.
 
-use crate::diagnostic::{Diagnostic, Result, clipped, error};
+use crate::diagnostic::{Diagnostic, Result, Span, clipped, error};
 use crate::sources::Sources;
 use crate::value::Value;
 use dashu_ratio::RBig;
+use std::collections::BTreeSet;
 use std::io;
+use std::sync::Mutex;
 
 pub trait Frontend: Sync {
     fn emit(&self, event: Event) -> Result<()>;
@@ -17,6 +19,18 @@ pub trait Frontend: Sync {
     fn check_in(&self) -> Result<()>;
     /// How far the outermost `trials` has come.
     fn progress(&self, _done: u64, _total: u64) {}
+    /// Offers the distribution of its trials so far, while they run on one thread. It is made only if asked for.
+    fn estimate(&self, _so_far: &dyn Fn() -> Option<Value>) {}
+}
+
+/// The warnings that a front end has given, as a loop or several threads may find one many times.
+#[derive(Default)]
+pub struct Warned(Mutex<BTreeSet<(Option<Span>, String)>>);
+
+impl Warned {
+    pub fn is_new(&self, warning: &Diagnostic) -> bool {
+        self.0.lock().is_ok_and(|mut given| given.insert((warning.span, warning.message.clone())))
+    }
 }
 
 pub fn no_input() -> Diagnostic {

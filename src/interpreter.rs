@@ -2,10 +2,11 @@
 
 use crate::diagnostic::{self, Diagnostic, Failure, error};
 use crate::eval::Settings;
-use crate::host::{self, Event};
+use crate::host::{self, Event, Warned};
 use crate::ide::{self, Problem};
 use crate::render::{self, Style};
 use crate::session::{Session, on_large_stack};
+use crate::sources::Sources;
 use std::{fmt, io};
 
 /// Everything that a script can reach of the world. Trials may call it from several threads.
@@ -93,7 +94,7 @@ impl Interpreter {
         let run = move || {
             let entry = session.check(name, script).map_err(|errors| report(session, &errors))?;
             entry.warnings.chunks(1).for_each(|warning| host.warn(&report(session, warning).0));
-            session.run(entry, 1, &Adapter(host)).map_err(|failure| report(session, &[failure]))
+            session.run(entry, 1, &Adapter(host, Warned::default())).map_err(|failure| report(session, &[failure]))
         };
         on_large_stack(run).map_err(no_thread)?
     }
@@ -108,12 +109,18 @@ fn no_thread(cause: io::Error) -> Error {
     Error(format!("cannot start a thread: {cause}"), Vec::new())
 }
 
-struct Adapter<'a>(&'a dyn Host);
+struct Adapter<'a>(&'a dyn Host, Warned);
 
 impl host::Frontend for Adapter<'_> {
     fn emit(&self, event: Event) -> diagnostic::Result<()> {
         self.0.show(&Output(event));
         Ok(())
+    }
+
+    fn warn(&self, warning: &Diagnostic, sources: &Sources) {
+        if self.1.is_new(warning) {
+            self.0.warn(&render::report::all(std::slice::from_ref(warning), sources, Style::PLAIN));
+        }
     }
 
     fn input(&self, prompt: &str) -> diagnostic::Result<String> {

@@ -28,6 +28,7 @@ mod diagnostic;
 mod limits;
 
 mod encoding;
+mod examples;
 mod sources;
 
 mod syntax;

@@ -3,7 +3,6 @@
 mod arguments;
 mod commands;
 mod editor;
-mod examples;
 mod files;
 mod repl;
 mod runner;

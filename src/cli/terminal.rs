@@ -5,10 +5,11 @@ use super::editor::{self, Editor, Typed};
 use super::files;
 use super::stopping::{Reason, Signals};
 use super::streams::{Stream, is_closed_pipe, locked, style, to_stderr, unwritable};
-use crate::diagnostic::Result;
-use crate::host::{self, Event, Frontend};
-use crate::render::html::Page;
-use crate::render::{Style, csv, json, printable, text};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::host::{self, Event, Frontend, Warned};
+use crate::render::html::{self, Page};
+use crate::render::{Style, csv, json, printable, report, text};
+use crate::sources::Sources;
 use crate::{encoding, limits};
 use indicatif::ProgressBar;
 use std::collections::BTreeSet;
@@ -23,6 +24,7 @@ pub struct Terminal {
     keyboard: Mutex<BufReader<Stdin>>,
     /// The prompt and `input` share one, as it holds the keys that were typed ahead.
     pub editor: Option<Mutex<Editor>>,
+    warned: Warned,
     page: Mutex<Option<Page>>,
     pub files_read: Mutex<BTreeSet<String>>,
     pub signals: Signals,
@@ -54,7 +56,8 @@ impl Terminal {
             keyboard: Mutex::new(BufReader::new(io::stdin())),
             editor: editor::is_usable().then(|| Editor::new(style(options, Stream::Output))).flatten().map(Mutex::new),
             files_read: Mutex::default(),
-            page: Mutex::new(options.report.as_ref().map(|_| Page::default())),
+            warned: Warned::default(),
+            page: Mutex::new(options.report.as_ref().map(|_| Page::new(html::WIDTH))),
             signals: Signals::default(),
         }
     }
@@ -133,6 +136,12 @@ impl Frontend for Terminal {
                     Ok(())
                 }
             },
+        }
+    }
+
+    fn warn(&self, warning: &Diagnostic, sources: &Sources) {
+        if self.warned.is_new(warning) {
+            self.aside(&report::all(std::slice::from_ref(warning), sources, style(&self.options, Stream::Errors)));
         }
     }
 

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 const SMALL: usize = 256;
 
+#[derive(Clone)]
 pub struct Tally {
     /// How many were true or false, and how many of those were true.
     truths: u64,

@@ -40,15 +40,19 @@ pub fn run(walker: &mut Walker, block: &Value, count: &Value) -> Result<Value> {
     let tally = simulation.run_all(walker);
     walker.chooser = outer_chooser;
     simulation.report_progress(walker, runs);
-    let weights = tally?.into_weights();
-    if weights.entries.is_empty() {
-        return Err(error(format!("`given` kept none of the {}", counted(runs, "trial")))
-            .hint("its condition is impossible, or very rare: run more trials, or try `exact { … }`"));
-    }
-    Distribution::value(super::title(walker, block), weights, Method::Trials { runs })
+    simulation.distribution(walker, tally?, runs)
 }
 
 impl Simulation<'_> {
+    fn distribution(self, walker: &Walker, tally: Tally, runs: u64) -> Result<Value> {
+        let weights = tally.into_weights();
+        if weights.entries.is_empty() {
+            return Err(error(format!("`given` kept none of the {}", counted(runs, "trial")))
+                .hint("its condition is impossible, or very rare: run more trials, or try `exact { … }`"));
+        }
+        Distribution::value(super::title(walker, self.block), weights, Method::Trials { runs })
+    }
+
     /// Starts on this thread, in growing batches, so that a short simulation never pays for more threads.
     fn run_all(self, walker: &mut Walker) -> Result<Tally> {
         let (mut tally, mut done, mut batch) = (Tally::default(), 0, 1);
@@ -57,6 +61,9 @@ impl Simulation<'_> {
             self.run_some(walker, done..end, &mut tally)?;
             done = end;
             self.report_progress(walker, done);
+            if self.is_outermost {
+                walker.world.host.estimate(&|| self.distribution(walker, tally.clone(), done).ok());
+            }
             if walker.meter.spent() - before < BATCH_WORK / 2 {
                 batch *= 2;
                 continue;

@@ -9,9 +9,11 @@ use crate::ide::{self, Class};
 /// Beyond this a browser struggles, so the rest of the output is left out.
 const MOST_BYTES: usize = 20 << 20;
 const MOST_BARS: usize = 120;
+/// Of a chart in a report, in pixels.
+pub const WIDTH: u32 = 760;
 
-#[derive(Default)]
 pub struct Page {
+    chart_width: u32,
     body: String,
     /// Lines of plain output, which go into one block.
     lines: String,
@@ -19,6 +21,16 @@ pub struct Page {
 }
 
 impl Page {
+    pub fn new(chart_width: u32) -> Page {
+        Page { chart_width, body: String::new(), lines: String::new(), is_cut: false }
+    }
+
+    /// The output so far, without the page around it.
+    pub fn output(&mut self) -> &str {
+        self.end_lines();
+        &self.body
+    }
+
     pub fn add(&mut self, event: &Event) {
         self.is_cut |= self.body.len() + self.lines.len() > MOST_BYTES;
         let figure = match event {
@@ -29,10 +41,11 @@ impl Page {
             Event::Table(values) => {
                 let distributions = wording::distributions(values);
                 let has_chart = table::is_worth_a_chart(&distributions);
-                let chart = has_chart.then(|| drawing(&chart::of_distributions(&distributions, MOST_BARS)));
+                let chart =
+                    has_chart.then(|| drawing(&chart::of_distributions(&distributions, MOST_BARS), self.chart_width));
                 grid(&table::table(&distributions), !has_chart) + &chart.unwrap_or_default()
             }
-            Event::Chart(chart) => match drawing(&chart::layout(chart, MOST_BARS)) {
+            Event::Chart(chart) => match drawing(&chart::layout(chart, MOST_BARS), self.chart_width) {
                 // A table has drawn it already.
                 same if self.lines.is_empty() && self.body.trim_end_matches("</figure>\n").ends_with(&same) => return,
                 drawing => drawing,
@@ -62,7 +75,6 @@ impl Page {
     }
 
     pub fn finish(mut self, title: &str, script: &str, seed: u64) -> String {
-        self.end_lines();
         let code = ide::highlights(script).into_iter().map(|(piece, class)| match class {
             Class::Plain => escaped(piece),
             _ => format!("<span class=\"{}\">{}</span>", class.name(), escaped(piece)),
@@ -77,7 +89,7 @@ impl Page {
             style = include_str!("report.css"),
             version = env!("CARGO_PKG_VERSION"),
             code = code.collect::<String>(),
-            body = self.body,
+            body = self.output().to_owned(),
             cut = paragraphs("note", self.is_cut.then(|| "The rest of the output is too long for this page.".into())),
         )
     }
@@ -92,7 +104,7 @@ fn paragraphs(class: &str, lines: impl IntoIterator<Item = String>) -> String {
     lines.into_iter().map(|line| format!("<p class=\"{class}\">{}</p>\n", escaped(&line))).collect()
 }
 
-fn drawing(layout: &Layout) -> String {
+fn drawing(layout: &Layout, width: u32) -> String {
     let key = |(index, trace): (usize, &chart::Trace)| {
         format!("<span><i style=\"background:{}\"></i>{}</span>", svg::color(index), escaped(&trace.name))
     };
@@ -103,7 +115,7 @@ fn drawing(layout: &Layout) -> String {
     let whiskers =
         layout.traces.iter().any(|trace| !trace.intervals.is_empty()).then(|| "whiskers are 95% intervals".into());
     let notes = [whiskers, layout.note.clone(), svg::thinning_note(layout)];
-    svg::chart(layout) + &legend.unwrap_or_default() + &paragraphs("note", notes.into_iter().flatten())
+    svg::chart(layout, width) + &legend.unwrap_or_default() + &paragraphs("note", notes.into_iter().flatten())
 }
 
 fn grid(table: &OddsTable, has_bars: bool) -> String {

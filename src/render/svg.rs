@@ -1,7 +1,8 @@
 //! Draws a chart as SVG, through plotters.
 
 use super::chart::{Axis, Layout, Mark, Trace};
-use super::printable;
+use super::wording::rounded;
+use super::{escaped, printable};
 use crate::diagnostic::clipped;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
@@ -9,7 +10,8 @@ use plotters::prelude::*;
 use std::error::Error;
 use std::ops::Range;
 
-const SIZE: (u32, u32) = (760, 380);
+/// Of the places where a pointer is told the values.
+const MOST_SPOTS: usize = 200;
 /// More would only make the page slow.
 const MOST_POINTS: usize = 4_000;
 /// Okabe and Ito's palette, which stays distinct under colour blindness.
@@ -36,8 +38,8 @@ struct Scale {
 
 impl Scale {
     fn new(axis: &Axis, categories: &[String], most: usize) -> Scale {
-        let every = categories.len().div_ceil(26).max(1);
-        let room = 100 * every / categories.len().max(1);
+        let every = categories.len().div_ceil(most * 13 / 8).max(1);
+        let room = most * 25 / 4 * every / categories.len().max(1);
         let named = categories
             .iter()
             .enumerate()
@@ -74,16 +76,57 @@ impl ValueFormatter<f64> for Scale {
     }
 }
 
-pub fn chart(layout: &Layout) -> String {
+pub fn chart(layout: &Layout, width: u32) -> String {
     let mut svg = String::new();
     // Drawing into a string has no way to fail.
-    let _ = draw(layout, &mut svg);
-    svg
+    let spots = draw(layout, width, &mut svg).unwrap_or_default();
+    let name = escaped(&format!("A chart of {} against {}", layout.y.title, layout.x.title));
+    svg.replacen("<svg ", &format!(r#"<svg class="chart" role="img" aria-label="{name}" "#), 1)
+        .replace("</svg>", &(spots + "</svg>"))
 }
 
-fn draw(layout: &Layout, svg: &mut String) -> Result<(), Box<dyn Error>> {
-    let area = SVGBackend::with_string(svg, SIZE).into_drawing_area();
-    let (x, y) = (Scale::new(&layout.x, &layout.categories, 16), Scale::new(&layout.y, &[], 7));
+/// Unseen boxes whose titles give the values under the pointer: around each dot, or else up through each position.
+fn spots(layout: &Layout, pixel: impl Fn((f64, f64)) -> (i32, i32)) -> String {
+    let spot = |(left, top): (i32, i32), (right, bottom): (i32, i32), title: String| {
+        let (width, height, title) = (right - left, bottom - top, escaped(&title));
+        format!(
+            r#"<rect class="spot" x="{left}" y="{top}" width="{width}" height="{height}" fill="transparent"><title>{title}</title></rect>"#
+        ) + "\n"
+    };
+    let (dots, rest): (Vec<_>, Vec<_>) = layout.traces.iter().partition(|trace| trace.mark == Mark::Dot);
+    let mut places = Vec::from_iter(
+        rest.iter().filter(|trace| trace.mark != Mark::Level).flat_map(|trace| &trace.points).map(|point| point.0),
+    );
+    places.sort_by(f64::total_cmp);
+    places.dedup();
+    let places = Vec::from_iter(places.iter().copied().step_by(places.len().div_ceil(MOST_SPOTS).max(1)));
+    let band = |(index, &x): (usize, &f64)| {
+        let value = |trace: &&Trace| {
+            let (_, y) = trace.points.iter().find(|point| point.0 == x || trace.mark == Mark::Level)?;
+            Some(format!("\n{}: {}{}", trace.name, rounded(*y, 4), layout.y.suffix))
+        };
+        let name = layout.categories.get(x as usize).cloned().unwrap_or_else(|| layout.x.label(x));
+        let left = index.checked_sub(1).map_or(layout.x.low, |before| places[before].midpoint(x));
+        let right = places.get(index + 1).map_or(layout.x.high, |next| next.midpoint(x));
+        spot(
+            pixel((left, layout.y.high)),
+            pixel((right, layout.y.low)),
+            name + &String::from_iter(rest.iter().filter_map(value)),
+        )
+    };
+    let dot = |&(x, y): &(f64, f64)| {
+        let (across, down) = pixel((x, y));
+        spot((across - 5, down - 5), (across + 5, down + 5), format!("{}, {}", rounded(x, 6), rounded(y, 6)))
+    };
+    let dots = dots.iter().filter(|trace| trace.points.len() <= 5 * MOST_SPOTS).flat_map(|trace| &trace.points);
+    places.iter().enumerate().map(band).chain(dots.map(dot)).collect()
+}
+
+/// Gives the spots to lay over the drawing.
+fn draw(layout: &Layout, width: u32, svg: &mut String) -> Result<String, Box<dyn Error>> {
+    let area = SVGBackend::with_string(svg, (width, (width / 2).max(260))).into_drawing_area();
+    let (x, y) =
+        (Scale::new(&layout.x, &layout.categories, (width as usize / 47).max(4)), Scale::new(&layout.y, &[], 7));
     let margin = 34 + 8 * y.ticks.iter().map(|(_, label)| label.len() as u32).max().unwrap_or(0);
     let mut chart = ChartBuilder::on(&area)
         .margin(12)
@@ -94,7 +137,7 @@ fn draw(layout: &Layout, svg: &mut String) -> Result<(), Box<dyn Error>> {
     (chart.configure_mesh().disable_x_mesh().bold_line_style(BLACK.mix(0.1)))
         .label_style(("sans-serif", 16))
         .axis_desc_style(("sans-serif", 18))
-        .x_desc(clipped(&printable(&layout.x.title), 80))
+        .x_desc(clipped(&printable(&layout.x.title), width as usize / 10))
         .y_desc(&layout.y.title)
         .draw()?;
     for (index, trace) in layout.traces.iter().enumerate() {
@@ -124,7 +167,8 @@ fn draw(layout: &Layout, svg: &mut String) -> Result<(), Box<dyn Error>> {
         };
         chart.draw_series(trace.points.iter().zip(&trace.intervals).map(whisker))?;
     }
-    Ok(area.present()?)
+    area.present()?;
+    Ok(spots(layout, |point| chart.backend_coord(&point)))
 }
 
 /// A line keeps the highest and lowest point of each stretch, so that no spike is lost.

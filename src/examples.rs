@@ -4,12 +4,12 @@ use crate::diagnostic::{Result, clipped, closest, error};
 
 macro_rules! examples {
     ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!("../../examples/", $name, ".dice")))),*]
+        &[$(($name, include_str!(concat!("../examples/", $name, ".dice")))),*]
     };
 }
 
 /// From the simplest to the hardest.
-const EXAMPLES: &[(&str, &str)] = examples![
+pub const EXAMPLES: &[(&str, &str)] = examples![
     "goblin",
     "monopoly",
     "slot_machine",
