@@ -24,7 +24,6 @@ fn as_people_save(text: &str) -> Vec<Vec<u8>> {
         utf16(&format!("\u{feff}{windows}"), u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
         utf16(text, u16::to_le_bytes),
-        marked.chars().flat_map(|character| (character as u32).to_le_bytes()).collect(),
         marked.into(),
         windows.into(),
         text.replace('\n', "\r").into(),
@@ -46,9 +45,14 @@ fn line_ends_and_encodings_change_nothing() {
 }
 
 #[test]
-fn other_encodings_are_refused_by_name() {
-    scores(b"Al,8\nZo\xeb,9\n").fails_with("line 2 has a character from another encoding");
-    with_file(&["run"], b"print(\"\xe9\")").fails_with("not in UTF-8");
+fn older_encodings_are_read_and_other_files_refused() {
+    assert_eq!(scores(b"Al,8\nJos\xe9 M\xfcller,9\n").success(), "José Müller won with 9\n");
+    assert_eq!(
+        scores(b"Al;8\n\xc0\xed\xed\xe0 \xcf\xe5\xf2\xf0\xee\xe2\xe0;9\n").success(),
+        "Анна Петрова won with 9\n"
+    );
+    assert_eq!(with_file(&["run"], b"print(\"caf\xe9\")").success(), "café\n");
+    scores(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR").fails_with("is not text");
     scores(b"PK\x03\x04rest of a workbook").fails_with("spreadsheet");
 }
 
@@ -90,7 +94,18 @@ fn scores_come_with_titles_headers_quotes_and_ties() {
         scores("Scores 2024\nAl, \"5\"\n  \"Bo \"\"B, \"\" Lee\", 7\n").success(),
         "Bo \"B, \" Lee won with 7\n"
     );
+    scores("Al,absent\nBo,9\n").fails_with("line 1:");
+    assert_eq!(scores("Al,5\nBo,9\nClass totals:,14\n").success(), "Bo won with 9\n");
+    scores("Al,5\nBo,9\nCy,1\nSumme,15\n").fails_with("line 4:");
     scores("Al,1O0\nBo,9\n").fails_with("line 1:");
     scores("Al;9,5\nBo;8,5\nCy;7\n").fails_with("line 1:");
     scores("Al,10\n\"Bo,99\nCy,3\n").fails_with("line 2 of");
+}
+
+#[test]
+fn a_mark_that_parse_may_misread_is_named() {
+    let read = |content: &str| with_file(&["run", "tests/suite/rows.dice"], content.as_bytes());
+    assert!(read("sample;grams\nfirst;2,125\n").err.contains("2,125 on line 2"));
+    assert!(read("height;steps\n1,62;980\n1,8;1.250\n").err.contains("1.250 on line 3"));
+    assert_eq!(read("height,steps\n1.625,\"1,250\"\n").err, "");
 }
