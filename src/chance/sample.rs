@@ -13,7 +13,7 @@ use dashu_int::UBig;
 use dashu_ratio::RBig;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng as _, RngExt};
-use rand_distr::{Binomial, Exp1, Poisson, StandardNormal};
+use rand_distr::{Binomial, Poisson};
 use rustc_hash::FxHashMap;
 
 pub type Rng = Xoshiro256PlusPlus;
@@ -115,8 +115,8 @@ impl Source {
                 let (a, b) = (first.to_f64()?, second.to_f64()?);
                 Value::real(match curve {
                     Curve::Uniform => a + (b - a) * rng.random::<f64>(),
-                    Curve::Normal => a + b * rng.sample::<f64, _>(StandardNormal),
-                    Curve::Exponential => rng.sample::<f64, _>(Exp1) / a,
+                    Curve::Normal => a + b * normal(rng),
+                    Curve::Exponential => exponential(rng) / a,
                 })
             }
         }
@@ -209,6 +209,22 @@ fn draw_few(stored: &mut Rng, len: usize, count: usize, item: impl Fn(usize) -> 
     drawn
 }
 
+/// By inversion. `rand_distr`'s calls the system's logarithm, whose last digit differs between machines.
+fn exponential(rng: &mut Rng) -> f64 {
+    -libm::log(rng.sample(rand::distr::Open01))
+}
+
+/// Marsaglia's polar method, for the same reason.
+fn normal(rng: &mut Rng) -> f64 {
+    loop {
+        let [x, y] = rng.random::<[f64; 2]>().map(|unit| 2.0 * unit - 1.0);
+        let square = x * x + y * y;
+        if square < 1.0 && square > 0.0 {
+            return x * (-2.0 * libm::log(square) / square).sqrt();
+        }
+    }
+}
+
 fn binomial(rng: &mut Rng, tries: u64, chance: &RBig) -> Result<Value> {
     // Counts the rarer side, as a chance such as 1 - 1e-20 does not survive as an `f64`.
     let complement = RBig::ONE - chance;
@@ -216,7 +232,7 @@ fn binomial(rng: &mut Rng, tries: u64, chance: &RBig) -> Result<Value> {
     let rare = if tries as f64 * rare_chance < 12.0 {
         // Jumps from one success to the next. For so few, `rand_distr` rounds 1 - p, which spoils a tiny p.
         let rate = -libm::log1p(-rare_chance);
-        let gap = |used: &f64| Some(used + libm::floor(rng.sample::<f64, _>(Exp1) / rate) + 1.0);
+        let gap = |used: &f64| Some(used + libm::floor(exponential(rng) / rate) + 1.0);
         std::iter::successors(Some(0.0), gap).skip(1).take_while(|&used| used <= tries as f64).count() as u64
     } else {
         rng.sample(Binomial::new(tries, rare_chance).map_err(|cause| error(cause.to_string()))?)
@@ -227,7 +243,7 @@ fn binomial(rng: &mut Rng, tries: u64, chance: &RBig) -> Result<Value> {
 /// By inversion. `rand_distr`'s fails near a chance of 1e-17.
 fn geometric(rng: &mut Rng, chance: f64) -> Result<Value> {
     let rate = -libm::log1p(-chance);
-    let blocks = |rng: &mut Rng, rate: f64| (rng.sample::<f64, _>(Exp1) / rate) as i64;
+    let blocks = |rng: &mut Rng, rate: f64| (exponential(rng) / rate) as i64;
     if chance > 1e-9 {
         return Ok(Value::Int(blocks(rng, rate) + 1));
     }

@@ -164,12 +164,7 @@ pub fn whole_weights(map: &Map) -> Vec<UBig> {
 impl Source {
     #[inline]
     pub fn draw(from: &Value, count: u64) -> Result<Source> {
-        let no_items = |failure| match from.as_map() {
-            Some(_) => error("`draw` and `shuffle` take a list, and this is a map")
-                .hint("write a bag as `[\"red\"] * 3 + [\"blue\"] * 2`"),
-            None => failure,
-        };
-        let available = from.sequence().map_err(no_items)?.len();
+        let available = from.sequence()?.len();
         if count > available as u64 {
             return Err(error(format!("cannot draw {} from {available}", counted(count, "item")))
                 .hint("`draw` does not put items back; `rolls(n, choose(xs))` does"));

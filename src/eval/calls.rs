@@ -1,10 +1,11 @@
 //! Calls: frames on one value stack, the limits on their depth, and the trail that an error leaves.
 
+use super::expressions::Values;
 use super::{Flow, Unwind, Walker, stack_address};
 use crate::chance::chooser::Request;
 use crate::diagnostic::{Diagnostic, Failure, Result, Span, clipped, error, grouped};
 use crate::ir::tree::{Expr, Function, FunctionId};
-use crate::library::{self, Builtin};
+use crate::library::{self, Builtin, Takes};
 use crate::limits;
 use crate::resolve::misuse::wrong_count;
 use crate::value::format::described;
@@ -104,11 +105,9 @@ impl<'a> Walker<'a> {
 
     #[inline(never)]
     fn unusual_call(&mut self, start: usize, function: &Value) -> Result<Value> {
-        let arguments: super::expressions::Values = self.stack.drain(start..).collect();
+        let arguments: Values = self.stack.drain(start..).collect();
         if let Value::Builtin(number) = *function {
-            let builtin = library::numbered(number);
-            builtin.check_count(arguments.len())?;
-            return self.meter.spend(2).and_then(|()| (builtin.run)(self, &arguments));
+            return self.call_builtin(library::numbered(number), arguments);
         }
         let Some((id, _)) = function.as_closure() else {
             return Err(error(format!("only a function can be called, and this is {}", described(function))));
@@ -124,6 +123,14 @@ impl<'a> Walker<'a> {
             }
             _ => Err(wrong_count(&format!("`{name}`"), *parameters, given)),
         }
+    }
+
+    /// Calls a built-in that was passed as a value, and so has no options.
+    fn call_builtin(&mut self, builtin: &Builtin, mut arguments: Values) -> Result<Value> {
+        builtin.check_count(arguments.len())?;
+        arguments.extend(builtin.options.iter().map(|_| Value::None));
+        self.meter.spend(2)?;
+        builtin.call(self, &arguments).map_err(|error| builtin.explain(error, &arguments).0)
     }
 
     /// Sets up a frame for a function of the program, in which `inside` may evaluate its body any number of times.
@@ -196,7 +203,7 @@ impl<'a> Walker<'a> {
     #[inline(always)]
     fn apply(&mut self, builtin: &Builtin, arguments: &[Value], expr: &Expr) -> Flow<Value> {
         let result =
-            (builtin.run)(self, arguments).map_err(|error| self.failed_builtin(error, builtin, arguments, expr));
+            builtin.call(self, arguments).map_err(|error| self.failed_builtin(error, builtin, arguments, expr));
         self.chooser.place(expr.span);
         if !self.unplaced_warnings.is_empty() {
             self.give_warnings(expr.span);
@@ -214,14 +221,12 @@ impl<'a> Walker<'a> {
     }
 
     #[cold]
-    fn failed_builtin(&mut self, mut error: Diagnostic, builtin: &Builtin, arguments: &[Value], expr: &Expr) -> Unwind {
-        if error.cause == Failure::WrongKind && error.span.is_none() {
-            error.message = format!("`{}` {}", builtin.name(), error.message);
-            error = error.note(format!("{}, as in `{}`", builtin.usage(), builtin.example));
-        } else if builtin.name() == "assert" && arguments[0] == Value::False && arguments.len() == 1 {
+    fn failed_builtin(&mut self, error: Diagnostic, builtin: &Builtin, arguments: &[Value], expr: &Expr) -> Unwind {
+        let (mut error, culprit) = builtin.explain(error, arguments);
+        if arguments == [Value::False] && expr.takes(0) == Some(Takes::Condition) {
             error.notes.extend(self.sides_of_failure(&expr.args[0]).unwrap_or_default());
         }
-        self.fail(error, expr.span)
+        self.fail(error, culprit.map_or(expr, |index| &expr.args[index]).span)
     }
 }
 

@@ -6,7 +6,7 @@ use crate::chance::source::Source;
 use crate::diagnostic::{Diagnostic, Result, Signal, error};
 use crate::host::Event;
 use crate::ir::tree::Op;
-use crate::library::{self, Context};
+use crate::library::{self, Builtin, Context, Nature};
 use crate::limits;
 use crate::value::Value;
 use crate::value::sequence::Sequence;
@@ -63,13 +63,15 @@ impl Context for Walker<'_> {
                 let items = items.items()?;
                 self.each_in_frame(function, len, |walker, index| walker.stack[walker.base] = items[index].clone())
             }
-            (&Value::Builtin(number), _) if library::numbered(number).nature == library::Nature::Pure => {
-                let builtin = library::numbered(number);
+            (&Value::Builtin(number), _)
+                if let builtin @ Builtin { nature: Nature::Pure, options: [], .. } = library::numbered(number) =>
+            {
                 builtin.check_count(1)?;
                 let mut results = Vec::with_capacity(len);
                 for item in items.iter() {
                     self.meter.spend(1)?;
-                    results.push((builtin.run)(self, &[item])?);
+                    let arguments = [item];
+                    results.push(builtin.call(self, &arguments).map_err(|error| builtin.explain(error, &arguments).0)?);
                 }
                 Ok(results)
             }

@@ -17,6 +17,7 @@ use crate::sources::Sources;
 use crate::syntax::ast::Form;
 use crate::value::Value;
 use rustc_hash::FxHashMap;
+use std::borrow::Cow;
 
 /// Runs an experiment's block. The engines are built on the walker, so the walker is told how to reach them.
 pub type Experiments = fn(&mut Walker, Form, &Value, Option<&Value>) -> Result<Value>;
@@ -82,7 +83,7 @@ pub struct Walker<'a> {
     pub world: &'a World<'a>,
     functions: &'a [Function],
     pub globals: Vec<Binding>,
-    constants: Vec<Value>,
+    constants: Cow<'a, [Value]>,
     /// The slots of every call in progress; those of the innermost start at `base`.
     stack: Vec<Value>,
     base: usize,
@@ -109,7 +110,7 @@ impl<'a> Walker<'a> {
             world,
             functions: &world.program.functions,
             globals,
-            constants: world.program.constants.clone(),
+            constants: Cow::Borrowed(&world.program.constants),
             stack: Vec::new(),
             base: 0,
             depth: 0,
@@ -134,7 +135,7 @@ impl<'a> Walker<'a> {
             .globals
             .iter_mut()
             .filter_map(|global| if let Binding::Value(value) = global { Some(value) } else { None });
-        globals.chain(&mut walker.constants).for_each(|value| *value = value.unshared_if_small());
+        globals.chain(walker.constants.to_mut()).for_each(|value| *value = value.unshared_if_small());
         Walker { depth, inside: Inside::Trials, held_output: Some(Vec::new()), ..walker }
     }
 

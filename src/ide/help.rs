@@ -25,7 +25,7 @@ pub fn index() -> Vec<(&'static str, Vec<&'static str>)> {
 pub fn topic(name: &str) -> Result<Topic> {
     let name = name.trim_end_matches("()");
     let (form, help, example, gives) = match (library::find(name), keywords::find(name)) {
-        (Some((row, _)), _) => (row.signature.into(), row.help.into(), row.example, row.gives),
+        (Some((row, _)), _) => (row.signatures().join(" or "), row.help.into(), row.example, row.gives),
         (_, Some(row)) => (row.form.into(), row.help.into(), row.example, row.gives),
         _ => {
             let known = library::names().chain(KEYWORDS.iter().flat_map(|keyword| keyword.names.iter().copied()));

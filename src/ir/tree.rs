@@ -3,7 +3,7 @@
 use super::effects::Effects;
 use super::shortcut::Shortcut;
 use crate::diagnostic::Span;
-use crate::library::Builtin;
+use crate::library::{Builtin, Returns, Takes};
 use crate::syntax::ast::{Comparison, Form, Modifier, Operator};
 use crate::value::Value;
 use crate::value::hole::HoleFormat;
@@ -225,6 +225,17 @@ impl Expr {
             Op::Closure(function) => Some(function),
             _ => None,
         }
+    }
+
+    /// The type of its result, if this calls a built-in.
+    pub fn returns(&self) -> Option<Returns> {
+        if let Op::Builtin(builtin) = self.op { Some(builtin.form(self.args.len())?.returns) } else { None }
+    }
+
+    /// The type of the parameter for one of its arguments, if this calls a built-in.
+    pub fn takes(&self, index: usize) -> Option<Takes> {
+        let Op::Builtin(builtin) = self.op else { return None };
+        Some(builtin.parameters(self.args.len()).nth(index)?.takes)
     }
 
     pub fn builtin_name(&self) -> Option<&'static str> {

@@ -1,7 +1,7 @@
 //! What can be told of a value before the run, from the form of the code alone. Says nothing where it is unsure.
 
 use super::tree::{Expr, Function, FunctionId, Global, Op, Program, Role, Variable};
-use crate::library;
+use crate::library::{self, Returns};
 use crate::syntax::ast::{Form, Operator};
 use crate::value::sequence::Sequence;
 use crate::value::{Kind, Value};
@@ -166,7 +166,7 @@ impl<'p> Types<'p> {
             },
             Op::Experiment(Form::Trials) => Some(Type::Simulation),
             Op::Call => self.result(&expr.args[0], depth),
-            Op::Builtin(builtin) => self.of_builtin(builtin.name(), &expr.args, depth),
+            Op::Builtin(_) => self.of_builtin(expr.returns()?, &expr.args, depth),
             _ => None,
         }
     }
@@ -174,7 +174,9 @@ impl<'p> Types<'p> {
     fn result(&self, function: &Expr, depth: usize) -> Option<Type> {
         let id = match function.op {
             Op::Literal(Value::Builtin(number)) => {
-                return self.of_builtin(library::numbered(number).name(), &[], depth);
+                let forms = library::numbered(number).forms;
+                let are_alike = forms.iter().all(|form| form.returns == forms[0].returns);
+                return self.of_builtin(forms[0].returns, &[], depth).filter(|_| are_alike);
             }
             Op::Global(global) => {
                 let global = &self.program.globals[global];
@@ -192,37 +194,45 @@ impl<'p> Types<'p> {
         (depth < MOST_DEPTH && is_plain()).then(|| self.within(body, depth + 1))?
     }
 
-    fn of_builtin(&self, name: &str, args: &[Expr], depth: usize) -> Option<Type> {
+    fn of_builtin(&self, returns: Returns, args: &[Expr], depth: usize) -> Option<Type> {
         let source = || self.within(args.first()?, depth);
         let item = || source()?.item();
         let real =
             |least: Real| Type::Real(if let Some(Type::Real(real)) = source() { real.max(least) } else { least });
-        Some(match (name, args) {
-            ("uniform" | "normal" | "exponential", _) => Type::Real(Real::Drawn),
-            ("sqrt", _) => real(Real::Root),
-            ("exp" | "ln" | "sin" | "cos", _) => real(Real::Rounded),
-            ("prob" | "mean" | "sd" | "variance", _) if source()? == Type::Simulation => Type::Real(Real::Estimate),
-            ("rank", _) => Type::Rank,
-            ("suit", _) => Type::Suit,
-            ("chance", _) => Type::Plain(Kind::Boolean),
-            ("counts", _) => Type::Plain(Kind::Map),
-            ("flips", [count, ..]) => {
-                Type::Coins(self.program.value_of(count).and_then(|count| count.as_int()?.try_into().ok()))
+        Some(match returns {
+            Returns::Any | Returns::Changed => return None,
+            Returns::Plain(Kind::List) => Type::List(None),
+            Returns::Plain(Kind::Coins) => Type::Coins(None),
+            Returns::Plain(kind) => Type::Plain(kind),
+            Returns::Rank => Type::Rank,
+            Returns::Suit => Type::Suit,
+            Returns::Coin => Type::Coins(Some(1)),
+            Returns::Drawn => Type::Real(Real::Drawn),
+            Returns::Numbers => Type::list(Some(Type::Plain(Kind::Number))),
+            Returns::Flips => {
+                Type::Coins(self.program.value_of(args.first()?).and_then(|n| n.as_int()?.try_into().ok()))
             }
-            ("race" | "flip_until", _) => Type::Coins(None),
-            ("rolls", [_, roll]) => Type::list(self.result(roll, depth)),
-            ("draw" | "shuffle" | "highest" | "lowest" | "unique" | "without", _) => Type::list(item()),
-            ("runs", _) => {
-                Type::list(source().map(|whole| if whole.kind() == Kind::Coins { Type::Coins(None) } else { whole }))
-            }
-            ("choose", _) | ("first" | "last", [_]) => item()?,
-            ("map", [_, function]) if matches!(source()?, Type::List(_)) => Type::list(self.result(function, depth)),
-            ("sort" | "reverse" | "filter" | "first" | "last", _) => match source()? {
+            Returns::Root => real(Real::Root),
+            Returns::Rounded => real(Real::Rounded),
+            Returns::Figure if source() == Some(Type::Simulation) => Type::Real(Real::Estimate),
+            Returns::Figure => Type::Plain(Kind::Number),
+            Returns::Item => item()?,
+            Returns::Items => Type::list(item()),
+            Returns::Same => match source()? {
                 Type::Plain(Kind::Map) => Type::list(Some(Type::List(None))),
                 list @ Type::List(_) => list,
                 _ => return None,
             },
-            _ => return None,
+            Returns::Pieces => Type::list(source().and_then(|whole| match whole.kind() {
+                Kind::Coins => Some(Type::Coins(None)),
+                kind => matches!(kind, Kind::List | Kind::Text).then_some(whole),
+            })),
+            Returns::Results => {
+                let function = args.get(1)?;
+                // A function without parameters is repeated, and is applied to no distribution.
+                let is_repeated = function.function().is_some_and(|id| self.program.functions[id].parameters == 0);
+                (is_repeated || source()?.kind() == Kind::List).then(|| Type::list(self.result(function, depth)))?
+            }
         })
     }
 }

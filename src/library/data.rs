@@ -1,8 +1,6 @@
 //! Figures from distributions and from lists of data.
 
-use super::Nature::Calls;
-use super::{Builtin, Context, list_of, nothing_in, ranks, row, search, text_of, verdict};
-use crate::chance::source::Probability;
+use super::{Args, Context, list_of, nothing_in, ranks, rows, search, verdict};
 use crate::diagnostic::{Result, counted, error};
 use crate::syntax::ast::Operator;
 use crate::value::distribution::{Distribution, MOST_UNEXPLORED, Method};
@@ -15,116 +13,75 @@ use crate::value::{Kind, Value, operators, sequence, slips};
 use dashu_int::UBig;
 use dashu_ratio::RBig;
 
-pub const ROWS: &[Builtin] = &[
-    row(
-        "prob(d) or prob(d, value_or_test)",
-        "The probability of `true`, of a value, or of passing a test.",
-        ("prob(exact { 2d6 }, x => x >= 10)", "1/6"),
-        |cx, args| distribution(&args[0])?.chance_of(&weight_of(cx, args)?),
-    )
-    .that(Calls),
-    row(
-        "interval(d) or interval(d, value_or_test)",
-        "The 95% interval `[low, high]` for a simulation's mean, or for a probability.",
-        ("map(interval(trials 10 { d6 }, 7), p => round(p, 3))", "[0, 0.278]"),
-        interval,
-    )
-    .that(Calls),
-    row("outcomes(d)", "The different outcomes, in order.", ("outcomes(exact { 2d2 })", "[2, 3, 4]"), outcomes),
-    row(
-        "named(d, title)",
-        "The same distribution, with a title for tables and charts.",
-        ("mean(named(exact { d6 }, \"one die\"))", "7/2"),
-        |_, args| {
-            let distribution = distribution(&args[0])?;
-            Distribution::value(text_of(&args[1])?.into(), distribution.weights.clone(), distribution.method.clone())
-        },
-    ),
-    row("mean(xs)", "The average of a list, or the expected value of a distribution.", ("mean([1, 2, 6])", "3"), mean),
-    row(
-        "median(xs)",
-        "The middle of a list (the mean of the middle two), or the smallest outcome that reaches one half.",
-        ("median([1, 2, 4, 9])", "3"),
-        median,
-    ),
-    row(
-        "quantile(d, q)",
-        "The smallest outcome at which the probability so far reaches q.",
-        ("quantile(exact { d20 }, 0.9)", "18"),
-        |cx, args| quantile(cx, &args[0], &Probability::new(&args[1])?.ratio()),
-    ),
-    row(
-        "mode(xs)",
-        "The commonest item or outcome; the smallest, if there is a tie.",
-        ("mode(exact { 2d6 })", "7"),
-        mode,
-    ),
-    row(
-        "variance(xs)",
-        "The mean squared distance from the mean. Divides by n.",
-        ("variance(exact { d6 })", "35/12"),
-        variance,
-    ),
-    row(
-        "sd(xs)",
-        "The standard deviation: the square root of `variance`.",
-        ("sd([2, 4, 4, 4, 5, 5, 7, 9])", "2"),
-        |cx, args| match args[0].as_distribution() {
-            Some(distribution) => distribution.sd(),
-            None => figure(cx, &args[0], Figure::Sd, |items| spread(items, false, Precision::Ample)?.root()),
-        },
-    ),
-    row(
-        "sample_variance(xs)",
-        "The variance of a sample. Divides by n - 1.",
-        ("sample_variance([1, 2, 6])", "7"),
-        |cx, args| figure(cx, &args[0], Figure::SampleVariance, |items| spread(items, true, Precision::Exact)?.value()),
-    ),
-    row("sample_sd(xs)", "The square root of `sample_variance`.", ("sample_sd([1, 3, 5])", "2"), |cx, args| {
-        figure(cx, &args[0], Figure::SampleSd, |items| spread(items, true, Precision::Ample)?.root())
-    }),
-    row(
-        "running_mean(xs)",
-        "The mean of the first item, of the first two, and so on.",
-        ("running_mean([4, 2, 6])", "[4, 3, 4]"),
-        |cx, args| {
-            let totals = search::running_totals(cx, &args[0])?;
-            list_of(
-                totals
-                    .iter()
-                    .zip(1..)
-                    .map(|(total, count)| cx.spend(total.size()).and_then(|()| divided(total, count))),
-            )
-        },
-    ),
-    row(
-        "correlation(xs, ys)",
-        "Pearson's correlation, from -1 to 1.",
-        ("correlation([1, 2, 3], [6, 4, 2])", "-1"),
-        correlation,
-    ),
-    row(
-        "normal_cdf(z)",
-        "The chance that a standard normal value is at most z.",
-        ("round(normal_cdf(1.96), 3)", "0.975"),
-        |_, args| Value::real(normal_cdf(args[0].to_f64()?)),
-    ),
-    row(
-        "normal_quantile(p)",
-        "The z for which `normal_cdf(z)` is p.",
-        ("round(normal_quantile(0.975), 2)", "1.96"),
-        normal_quantile,
-    ),
-];
+rows! {
+    /// The probability of `true`, of a value, or of passing a test.
+    prob(d: Distribution) -> Figure | (d: Distribution, value_or_test: ValueOrTest) -> Figure, Calls:
+    "prob(exact { 2d6 }, x => x >= 10)" => "1/6", |cx, args| args.distribution(0)?.chance_of(&weight_of(cx, args)?);
+    /// The 95% interval `[low, high]` for a simulation's mean, or for a probability.
+    interval(d: Distribution) -> Numbers | (d: Distribution, value_or_test: ValueOrTest) -> Numbers, Calls:
+    "map(interval(trials 10 { d6 }, 7), p => round(p, 3))" => "[0, 0.278]", interval;
+    /// The different outcomes, in order.
+    outcomes(d: Distribution) -> List:
+    "outcomes(exact { 2d2 })" => "[2, 3, 4]", outcomes;
+    /// The same distribution, with a title for tables and charts.
+    named(d: Distribution, title: Text) -> Distribution:
+    "mean(named(exact { d6 }, \"one die\"))" => "7/2", |_, args| {
+        let distribution = args.distribution(0)?;
+        Distribution::value(args.text(1)?.into(), distribution.weights.clone(), distribution.method.clone())
+    };
+    /// The average of a list, or the expected value of a distribution.
+    mean(xs: Data) -> Figure:
+    "mean([1, 2, 6])" => "3", mean;
+    /// The middle of a list (the mean of the middle two), or the smallest outcome that reaches one half.
+    median(xs: Data) -> Any:
+    "median([1, 2, 4, 9])" => "3", median;
+    /// The smallest item or outcome at which the share so far reaches q. `method: "spreadsheet"` interpolates, and
+    /// `method: "school"` gives a quartile as the median of one half.
+    quantile(xs: Data, q: Probability) -> Any with (method: Text):
+    "quantile(exact { d20 }, 0.9)" => "18", |cx, args| {
+        let (args, [method]) = args.with_options();
+        quantile(cx, &args[0], &args.probability(1)?.ratio(), Quantiles::named(method)?.unwrap_or(Quantiles::Steps))
+    };
+    /// The commonest item or outcome; the smallest, if there is a tie.
+    mode(xs: Data) -> Item:
+    "mode(exact { 2d6 })" => "7", mode;
+    /// The mean squared distance from the mean. Divides by n.
+    variance(xs: Data) -> Figure:
+    "variance(exact { d6 })" => "35/12", variance;
+    /// The standard deviation: the square root of `variance`.
+    sd(xs: Data) -> Figure:
+    "sd([2, 4, 4, 4, 5, 5, 7, 9])" => "2", |cx, args| match args[0].as_distribution() {
+        Some(distribution) => distribution.sd(),
+        None => figure(cx, &args[0], Figure::Sd, |items| spread(items, false, Precision::Ample)?.root()),
+    };
+    /// The variance of a sample. Divides by n - 1.
+    sample_variance(xs: Numbers) -> Number:
+    "sample_variance([1, 2, 6])" => "7",
+        |cx, args| figure(cx, &args[0], Figure::SampleVariance, |items| spread(items, true, Precision::Exact)?.value());
+    /// The square root of `sample_variance`.
+    sample_sd(xs: Numbers) -> Number:
+    "sample_sd([1, 3, 5])" => "2",
+        |cx, args| figure(cx, &args[0], Figure::SampleSd, |items| spread(items, true, Precision::Ample)?.root());
+    /// The mean of the first item, of the first two, and so on.
+    running_mean(xs: Numbers) -> Numbers:
+    "running_mean([4, 2, 6])" => "[4, 3, 4]", |cx, args| {
+        let totals = search::running_totals(cx, &args[0])?;
+        let mean = |(total, count): (&Value, usize)| cx.spend(total.size()).and_then(|()| divided(total, count));
+        list_of(totals.iter().zip(1..).map(mean))
+    };
+    /// Pearson's correlation, from -1 to 1.
+    correlation(xs: Numbers, ys: Numbers) -> Number:
+    "correlation([1, 2, 3], [6, 4, 2])" => "-1", correlation;
+    /// The chance that a standard normal value is at most z.
+    normal_cdf(z: Number) -> Number:
+    "round(normal_cdf(1.96), 3)" => "0.975", |_, args| Value::real(normal_cdf(args[0].to_f64()?));
+    /// The z for which `normal_cdf(z)` is p.
+    normal_quantile(p: Probability) -> Number:
+    "round(normal_quantile(0.975), 2)" => "1.96", normal_quantile;
+}
 
 fn distribution(value: &Value) -> Result<&Distribution> {
-    value.as_distribution().ok_or_else(|| {
-        let hint = match value.kind() {
-            Kind::List => "the share of a list is `count(xs, x) / len(xs)`",
-            _ => "`exact { … }` and `trials 1000 { … }` give distributions, and `P(…)` gives a probability at once",
-        };
-        value.is_not("a distribution").hint(hint)
-    })
+    Args(std::slice::from_ref(value)).distribution(0)
 }
 
 /// The weight of `true` in a distribution of truths.
@@ -140,8 +97,8 @@ pub fn weight_of_true(distribution: &Distribution) -> Result<UBig> {
     Ok(distribution.weights.weight_of(&Value::True).cloned().unwrap_or_default())
 }
 
-fn weight_of(cx: &mut dyn Context, args: &[Value]) -> Result<UBig> {
-    let distribution = distribution(&args[0])?;
+fn weight_of(cx: &mut dyn Context, args: Args) -> Result<UBig> {
+    let distribution = args.distribution(0)?;
     match args.get(1) {
         None => weight_of_true(distribution),
         Some(test) if test.kind() == Kind::Function => Ok(passing(cx, &distribution.weights, test)?.total),
@@ -204,8 +161,8 @@ pub fn filter_outcomes(cx: &mut dyn Context, distribution: &Distribution, test: 
     Distribution::value(format!("filter({}, …)", distribution.name), kept, method)
 }
 
-fn interval(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
-    let distribution = distribution(&args[0])?;
+fn interval(cx: &mut dyn Context, args: Args) -> Result<Value> {
+    let distribution = args.distribution(0)?;
     if args.len() == 1
         && distribution.weights.are_all(Kind::Number)
         && let Some(reach) = distribution.mean_reach()
@@ -239,8 +196,8 @@ fn around(centre: RBig, reach: RBig) -> Result<Value> {
     }))
 }
 
-fn outcomes(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
-    let distribution = distribution(&args[0])?;
+fn outcomes(cx: &mut dyn Context, args: Args) -> Result<Value> {
+    let distribution = args.distribution(0)?;
     cx.spend(args[0].size())?;
     if matches!(&distribution.method, Method::Cut { coarse, .. } if coarse.entries.len() != distribution.weights.entries.len())
     {
@@ -273,16 +230,46 @@ fn distributed(cx: &mut dyn Context, data: &Value, name: &str) -> Result<Value> 
     })
 }
 
-fn quantile(cx: &mut dyn Context, data: &Value, level: &RBig) -> Result<Value> {
-    let data = distributed(cx, data, "quantile")?;
+/// Where a quantile lies when it falls between two items.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Quantiles {
+    Steps,
+    School,
+    Spreadsheet,
+}
+
+impl Quantiles {
+    pub fn named(method: Option<&Value>) -> Result<Option<Quantiles>> {
+        let all = [("steps", Quantiles::Steps), ("school", Quantiles::School), ("spreadsheet", Quantiles::Spreadsheet)];
+        method.map(|method| super::one_of("method", method, &all)).transpose()
+    }
+}
+
+pub fn quantile(cx: &mut dyn Context, data: &Value, level: &RBig, method: Quantiles) -> Result<Value> {
+    let (is_list, data) = (data.kind() != Kind::Distribution, distributed(cx, data, "quantile")?);
     let distribution = distribution(&data)?;
     if !distribution.weights.are_all(Kind::Number) {
         ranks::check_for_middle(cx, distribution.weights.outcomes())?;
     }
-    distribution.quantile(level)
+    let (len, half) = (RBig::from(distribution.weights.total.clone()), RBig::ONE / RBig::from(2));
+    let in_half = || (RBig::from((&len * &half).floor()).max(RBig::ONE) + RBig::ONE) * &half;
+    let position = match (method, ratio_to_f64(level)) {
+        (Quantiles::Steps, _) => return distribution.quantile(level),
+        _ if !is_list && distribution.kept().is_none() => {
+            return Err(error("this method counts items, and exact odds have none").hint("leave out `method:`"));
+        }
+        (Quantiles::Spreadsheet, _) | (_, 0.0 | 0.5 | 1.0) => (&len - RBig::ONE) * level + RBig::ONE,
+        (_, 0.25) => in_half(),
+        (_, 0.75) => &len + RBig::ONE - in_half(),
+        _ => return Err(error("the school method is only for quartiles").hint("give 0.25, 0.5 or 0.75")),
+    };
+    let [low, high] = [position.floor(), position.ceil()].map(|place| distribution.quantile(&(place / &len)));
+    let (low, high, part) = (low?, high?, Value::exact(position.fract(), NumberStyle::Plain)?);
+    let gap = operators::binary(Operator::Subtract, &*high.summand()?, &*low.summand()?)?;
+    operators::add(&*low.summand()?, &operators::binary(Operator::Multiply, &gap, &part)?)
 }
 
-fn mode(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+fn mode(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let data = distributed(cx, &args[0], "mode")?;
     let Distribution { weights, method, .. } = distribution(&data)?;
     let is_sample = args[0].kind() != Kind::Distribution || matches!(method, Method::Trials { .. });
@@ -300,18 +287,18 @@ fn divided(total: &Value, count: usize) -> Result<Value> {
     operators::binary(Operator::Divide, total, &Value::count(count))
 }
 
-fn mean(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+fn mean(cx: &mut dyn Context, args: Args) -> Result<Value> {
     match (args[0].as_distribution(), args[0].as_sequence()) {
         (Some(distribution), _) => distribution.mean(),
         (_, Some(items)) if items.len() == 0 => Err(nothing_in("mean")),
         (_, Some(items)) => divided(&search::sum(cx, args)?, items.len()),
-        _ => Err(args[0].is_not("a list or a distribution").hint("dice give one roll; their average is `E(2d6)`")),
+        _ => Err(args[0].is_not("a list or a distribution")),
     }
 }
 
-fn median(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+fn median(cx: &mut dyn Context, args: Args) -> Result<Value> {
     if args[0].kind() == Kind::Distribution {
-        return quantile(cx, &args[0], &(RBig::ONE / RBig::from(2)));
+        return quantile(cx, &args[0], &(RBig::ONE / RBig::from(2)), Quantiles::Steps);
     }
     let items = cx.items(&args[0])?;
     args[0].remembered(Figure::Median, || {
@@ -326,7 +313,7 @@ fn median(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
     })
 }
 
-fn variance(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+fn variance(cx: &mut dyn Context, args: Args) -> Result<Value> {
     match args[0].as_distribution() {
         Some(distribution) => distribution.variance(),
         None => figure(cx, &args[0], Figure::Variance, |items| spread(items, false, Precision::Exact)?.value()),
@@ -349,7 +336,7 @@ fn spread(items: &[Value], is_sample: bool, precision: Precision) -> Result<Stat
     })
 }
 
-fn correlation(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+fn correlation(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let (xs, ys) = (cx.items(&args[0])?, cx.items(&args[1])?);
     cx.spend(24 * xs.len() as u64)?;
     if xs.len() != ys.len() {
@@ -372,8 +359,8 @@ fn normal_cdf(z: f64) -> f64 {
 }
 
 /// By bisection in the lower tail, where the reals are densest.
-fn normal_quantile(_: &mut dyn Context, args: &[Value]) -> Result<Value> {
-    let below = Probability::new(&args[0])?.ratio();
+fn normal_quantile(_: &mut dyn Context, args: Args) -> Result<Value> {
+    let below = args.probability(0)?.ratio();
     let above = RBig::ONE - &below;
     let tail = ratio_to_f64((&below).min(&above));
     if tail == 0.0 {

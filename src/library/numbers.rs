@@ -1,6 +1,6 @@
 //! Functions on numbers.
 
-use super::{Builtin, Context, row};
+use super::{Args, Context, rows};
 use crate::diagnostic::{Result, error};
 use crate::limits;
 use crate::value::format::{self, brief};
@@ -11,55 +11,66 @@ use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 use std::f64::consts::{LN_2, LOG2_10, PI};
 
-pub const ROWS: &[Builtin] = &[
-    row("abs(x)", "The number without its sign.", ("abs(-3)", "3"), |_, args| {
-        if is_negative(&args[0])? { operators::negate(&args[0]) } else { Ok(args[0].clone()) }
-    }),
-    row("floor(x)", "Rounds down to a whole number.", ("floor(7/2)", "3"), |_, args| {
-        to_whole(&args[0], RBig::floor, libm::floor)
-    }),
-    row("ceil(x)", "Rounds up to a whole number.", ("ceil(7/2)", "4"), |_, args| {
-        to_whole(&args[0], RBig::ceil, libm::ceil)
-    }),
-    row("round(x) or round(x, places)", "Rounds, with halves going away from zero.", ("round(2/3, 2)", "0.67"), round),
-    row("decimal(x)", "The same number, written as a decimal.", ("decimal(1/8)", "0.125"), |_, args| {
+rows! {
+    /// The number without its sign.
+    abs(x: Number) -> Number:
+    "abs(-3)" => "3", |_, args| if is_negative(&args[0])? { operators::negate(&args[0]) } else { Ok(args[0].clone()) };
+    /// Rounds down to a whole number.
+    floor(x: Number) -> Number:
+    "floor(7/2)" => "3", |_, args| to_whole(&args[0], RBig::floor, libm::floor);
+    /// Rounds up to a whole number.
+    ceil(x: Number) -> Number:
+    "ceil(7/2)" => "4", |_, args| to_whole(&args[0], RBig::ceil, libm::ceil);
+    /// Rounds, with halves going away from zero.
+    round(x: Number) -> Number | (x: Number, places: Whole) -> Number:
+    "round(2/3, 2)" => "0.67", round;
+    /// The same number, written as a decimal.
+    decimal(x: Number) -> Number:
+    "decimal(1/8)" => "0.125", |_, args| {
         match args[0].number()? {
             Number::Exact(ratio, _) => Value::exact(ratio.into_owned(), NumberStyle::Decimal),
             Number::Real(_) => Ok(args[0].clone()),
         }
-    }),
-    row("sqrt(x)", "The square root, as a real.", ("sqrt(2)", "1.41421356237"), |_, args| square_root(&args[0])),
-    row("exp(x)", "e to the power x.", ("exp(1)", "2.71828182846"), |_, args| {
-        Value::real(libm::exp(args[0].to_f64()?))
-    }),
-    row("ln(x)", "The natural logarithm.", ("ln(2)", "0.69314718056"), logarithm),
-    row("sin(x)", "The sine of an angle in radians.", ("sin(pi / 2)", "1"), |_, args| {
-        Value::real(libm::sin(args[0].to_f64()?))
-    }),
-    row("cos(x)", "The cosine of an angle in radians.", ("cos(0)", "1"), |_, args| {
-        Value::real(libm::cos(args[0].to_f64()?))
-    }),
-    row("pi", "The circumference of a circle over its diameter.", ("pi", "3.14159265359"), |_, _| Value::real(PI)),
-    row("factorial(n)", "The number of orders of n things.", ("factorial(5)", "120"), |cx, args| {
+    };
+    /// The square root, as a real.
+    sqrt(x: Number) -> Root:
+    "sqrt(2)" => "1.41421356237", |_, args| square_root(&args[0]);
+    /// e to the power x.
+    exp(x: Number) -> Rounded:
+    "exp(1)" => "2.71828182846", |_, args| Value::real(libm::exp(args[0].to_f64()?));
+    /// The natural logarithm.
+    ln(x: Number) -> Rounded:
+    "ln(2)" => "0.69314718056", logarithm;
+    /// The sine of an angle in radians.
+    sin(x: Number) -> Rounded:
+    "sin(pi / 2)" => "1", |_, args| Value::real(libm::sin(args[0].to_f64()?));
+    /// The cosine of an angle in radians.
+    cos(x: Number) -> Rounded:
+    "cos(0)" => "1", |_, args| Value::real(libm::cos(args[0].to_f64()?));
+    /// The circumference of a circle over its diameter.
+    pi() -> Root; bare:
+    "pi" => "3.14159265359", |_, _| Value::real(PI);
+    /// The number of orders of n things.
+    factorial(n: Count) -> Number:
+    "factorial(5)" => "120", |cx, args| {
         let n = count(&args[0])?;
         Value::whole(permutations(cx, n, n)?)
-    }),
-    row(
-        "combinations(n, k)",
-        "The ways to pick k of n things, ignoring order.",
-        ("combinations(52, 5)", "2598960"),
-        |cx, args| Value::whole(combinations(cx, count(&args[0])?, count(&args[1])?)?),
-    ),
-    row("permutations(n, k)", "The ways to pick k of n things, in order.", ("permutations(5, 2)", "20"), |cx, args| {
-        Value::whole(permutations(cx, count(&args[0])?, count(&args[1])?)?)
-    }),
-    row("digits(n)", "A list of the digits of a whole number.", ("digits(2024)", "[2, 0, 2, 4]"), |cx, args| {
+    };
+    /// The ways to pick k of n things, ignoring order.
+    combinations(n: Count, k: Count) -> Number:
+    "combinations(52, 5)" => "2598960", |cx, args| Value::whole(combinations(cx, count(&args[0])?, count(&args[1])?)?);
+    /// The ways to pick k of n things, in order.
+    permutations(n: Count, k: Count) -> Number:
+    "permutations(5, 2)" => "20", |cx, args| Value::whole(permutations(cx, count(&args[0])?, count(&args[1])?)?);
+    /// A list of the digits of a whole number.
+    digits(n: Whole) -> Numbers:
+    "digits(2024)" => "[2, 0, 2, 4]", |cx, args| {
         args[0].to_i64("a number with digits")?;
         cx.spend(args[0].size() * 100)?;
         let digits = args[0].as_whole().unwrap_or_default().unsigned_abs().to_string();
         Value::list(digits.bytes().map(|digit| Value::Int((digit - b'0') as i64)).collect())
-    }),
-];
+    };
+}
 
 fn is_negative(value: &Value) -> Result<bool> {
     value.number().map(|_| compare(value, &Value::Int(0)).is_lt())
@@ -84,7 +95,7 @@ fn to_whole(value: &Value, exact: fn(&RBig) -> IBig, real: fn(f64) -> f64) -> Re
     }
 }
 
-fn round(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+fn round(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let Some(places) = args.get(1) else { return to_whole(&args[0], RBig::round, libm::round) };
     let (number, places) = (args[0].number()?, places.to_i64("the number of places")? as isize);
     limits::check_bits(places.unsigned_abs() as f64 * LOG2_10)?;
@@ -116,7 +127,7 @@ fn square_root(value: &Value) -> Result<Value> {
     }
 }
 
-fn logarithm(_: &mut dyn Context, args: &[Value]) -> Result<Value> {
+fn logarithm(_: &mut dyn Context, args: Args) -> Result<Value> {
     let number = args[0].number()?;
     if compare(&args[0], &Value::Int(0)).is_le() {
         return Err(error(format!("only a number above 0 has a logarithm, and this is {}", brief(&args[0]))));

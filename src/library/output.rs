@@ -1,7 +1,6 @@
 //! Printing, showing, plotting and checking. Says what to show, never how.
 
-use super::Nature::Outside;
-use super::{Builtin, Context, row};
+use super::{Args, Context, rows};
 use crate::diagnostic::{Result, error};
 use crate::host::{Chart, Event, Series};
 use crate::limits;
@@ -13,37 +12,34 @@ use crate::value::{Kind, Value};
 /// More than this side by side cannot be read.
 const MOST_SERIES: usize = 100;
 
-pub const ROWS: &[Builtin] = &[
-    row("print(…)", "Writes a line, with spaces between the values.", ("print(\"total\", 3 + 4)", "total 7"), print).that(Outside),
-    row(
-        "show(x, …)",
-        "Shows values. Several distributions, or a list or map of them, go side by side in one table.",
-        ("show(1/3)", "1/3 ≈ 0.333333"),
-        show,
-    )
-    .that(Outside),
-    row(
-        "plot(x, …)",
-        "Draws distributions as bars, lists of numbers as lines, and lists of pairs as dots. A number adds a level line, and a map's keys name its values.",
-        ("plot(running_mean(rolls(500, d6)), 7/2)", ""),
-        plot,
-    )
-    .that(Outside),
-    row("assert(condition) or assert(condition, message)", "Stops with an error unless the condition is true.", ("assert(P(d6 == 6) == 1/6)", ""), |_, args| {
+rows! {
+    /// Writes a line, with spaces between the values.
+    print(more: Any) -> Nothing, Outside:
+    "print(\"total\", 3 + 4)" => "total 7", print;
+    /// Shows values. Several distributions, or a list or map of them, go side by side in one table.
+    show(x: Any, more: Any) -> Nothing, Outside:
+    "show(1/3)" => "1/3 ≈ 0.333333", |cx, args| show(cx, &args);
+    /// Draws distributions as bars, lists of numbers as lines, and lists of pairs as dots. A number adds a level line,
+    /// and a map's keys name its values.
+    plot(x: Any, more: Any) -> Nothing, Outside:
+    "plot(running_mean(rolls(500, d6)), 7/2)" => "", plot;
+    /// Stops with an error unless the condition is true.
+    assert(condition: Condition) -> Nothing | (condition: Condition, message: Any) -> Nothing:
+    "assert(P(d6 == 6) == 1/6)" => "", |_, args| {
         match (args[0].as_bool(), args.get(1)) {
             (Some(true), _) => Ok(Value::None),
             (Some(false), Some(message)) => Err(error(printed(message)?)),
             (Some(false), None) => Err(error("this `assert` failed: its condition is false")),
             (None, _) => Err(args[0].is_not("true or false")),
         }
-    }),
-];
+    };
+}
 
-fn print(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
-    if let [only] = args
+fn print(cx: &mut dyn Context, args: Args) -> Result<Value> {
+    if let [only] = &*args
         && only.kind() == Kind::Distribution
     {
-        return show(cx, args);
+        return show(cx, &args);
     }
     let mut line = String::new();
     for (index, value) in args.iter().enumerate() {
@@ -91,12 +87,12 @@ pub fn show(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
     Ok(Value::None)
 }
 
-fn plot(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
-    if let Some(distributions) = all_distributions(args)? {
+fn plot(cx: &mut dyn Context, args: Args) -> Result<Value> {
+    if let Some(distributions) = all_distributions(&args)? {
         return cx.emit(Event::Chart(Chart::Distributions(distributions))).map(|()| Value::None);
     }
     let mut named = Vec::new();
-    for argument in args {
+    for argument in args.iter() {
         match argument.as_map() {
             Some(map) => named.extend(map.iter().map(|(key, data)| (Some(key), data))),
             None => named.push((None, argument)),

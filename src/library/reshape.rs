@@ -1,7 +1,6 @@
 //! New sequences from old ones.
 
-use super::Nature::Calls;
-use super::{Builtin, Context, data, function, list_of, nothing_in, numbers, ranks, row};
+use super::{Args, Context, data, list_of, nothing_in, numbers, ranks, rows};
 use crate::diagnostic::{Result, error};
 use crate::limits;
 use crate::value::format::brief;
@@ -10,110 +9,88 @@ use crate::value::{Key, Value, compare, equal, slips};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-pub const ROWS: &[Builtin] = &[
-    row(
-        "map(xs, f)",
-        "A list of f applied to each item, or a distribution of f applied to each outcome.",
-        ("map(1..3, n => n * n)", "[1, 4, 9]"),
-        map,
-    )
-    .that(Calls),
-    row(
-        "filter(xs, test)",
-        "The items that pass, or a distribution given that the test holds.",
-        ("filter(1..6, n => n % 2 == 0)", "[2, 4, 6]"),
-        filter,
-    )
-    .that(Calls),
-    row(
-        "sort(xs) or sort(xs, key)",
-        "The items in ascending order, of themselves or of `key`. Ties keep their order.",
-        ("sort([3, 1, 2], n => -n)", "[3, 2, 1]"),
-        sort,
-    )
-    .that(Calls),
-    row("reverse(xs)", "The items backwards.", ("reverse(HHT)", "THH"), |cx, args| {
-        args[0].sequence()?.with_items(cx.items(&args[0])?.iter().rev().cloned().collect())
-    }),
-    row("unique(xs)", "A sorted list of the different items.", ("unique([3, 1, 3])", "[1, 3]"), |cx, args| {
-        Value::list(sequence::distinct(&cx.items(&args[0])?))
-    }),
-    row(
-        "first(xs) or first(xs, n)",
-        "The first item, or the first n at most.",
-        ("first(\"dice\", 2)", "di"),
-        |cx, args| end(cx, args, false),
-    ),
-    row("last(xs) or last(xs, n)", "The last item, or the last n at most.", ("last(HHTH, 3)", "HTH"), |cx, args| {
-        end(cx, args, true)
-    }),
-    row("highest(xs, n)", "The n largest items, ascending.", ("highest([5, 1, 6, 2], 2)", "[5, 6]"), |cx, args| {
-        best(cx, args, true)
-    }),
-    row("lowest(xs, n)", "The n smallest items, ascending.", ("lowest([5, 1, 6, 2], 2)", "[1, 2]"), |cx, args| {
-        best(cx, args, false)
-    }),
-    row(
-        "without(xs, ys)",
-        "A list of xs with one item removed for each item of ys.",
-        ("without([1, 1, 2], [1])", "[1, 2]"),
-        without,
-    ),
-    row("runs(xs)", "The stretches of equal items.", ("runs(HHT)", "[HH, T]"), |cx, args| {
+rows! {
+    /// A list of f applied to each item, or a distribution of f applied to each outcome.
+    map(xs: Collection, f: Function) -> Results, Calls:
+    "map(1..3, n => n * n)" => "[1, 4, 9]", map;
+    /// The items that pass, or a distribution given that the test holds.
+    filter(xs: Collection, test: Test) -> Same, Calls:
+    "filter(1..6, n => n % 2 == 0)" => "[2, 4, 6]", filter;
+    /// The items in ascending order, of themselves or of `key`. Ties keep their order.
+    sort(xs: Items) -> Same | (xs: Items, key: Function) -> Same, Calls:
+    "sort([3, 1, 2], n => -n)" => "[3, 2, 1]", sort;
+    /// The items backwards.
+    reverse(xs: Sequence) -> Same:
+    "reverse(HHT)" => "THH",
+        |cx, args| args[0].sequence()?.with_items(cx.items(&args[0])?.iter().rev().cloned().collect());
+    /// A sorted list of the different items.
+    unique(xs: Sequence) -> Items:
+    "unique([3, 1, 3])" => "[1, 3]", |cx, args| Value::list(sequence::distinct(&cx.items(&args[0])?));
+    /// The first item, or the first n at most.
+    first(xs: Sequence) -> Item | (xs: Sequence, n: Count) -> Same:
+    "first(\"dice\", 2)" => "di", |cx, args| end(cx, args, false);
+    /// The last item, or the last n at most.
+    last(xs: Sequence) -> Item | (xs: Sequence, n: Count) -> Same:
+    "last(HHTH, 3)" => "HTH", |cx, args| end(cx, args, true);
+    /// The n largest items, ascending.
+    highest(xs: Sequence, n: Count) -> Items:
+    "highest([5, 1, 6, 2], 2)" => "[5, 6]", |cx, args| best(cx, args, true);
+    /// The n smallest items, ascending.
+    lowest(xs: Sequence, n: Count) -> Items:
+    "lowest([5, 1, 6, 2], 2)" => "[1, 2]", |cx, args| best(cx, args, false);
+    /// A list of xs with one item removed for each item of ys.
+    without(xs: Sequence, ys: Sequence) -> Items:
+    "without([1, 1, 2], [1])" => "[1, 2]", without;
+    /// The stretches of equal items.
+    runs(xs: Sequence) -> Pieces:
+    "runs(HHT)" => "[HH, T]", |cx, args| {
         let items = cx.items(&args[0])?;
         let stretches =
             items.chunk_by(equal).scan(0, |start, run| Some(std::mem::replace(start, *start + run.len())..*start));
         pieces(cx, args[0].sequence()?, stretches)
-    }),
-    row("windows(xs, n)", "Every stretch of n neighbours.", ("windows(HHTH, 3)", "[HHT, HTH]"), |cx, args| {
+    };
+    /// Every stretch of n neighbours.
+    windows(xs: Sequence, n: Count) -> Pieces:
+    "windows(HHTH, 3)" => "[HHT, HTH]", |cx, args| {
         let (items, size) = (args[0].sequence()?, piece_size(&args[1])?);
         let count = limits::check_items((items.len() + 1).saturating_sub(size) as u64)?;
         limits::check_nested(count.saturating_mul(size) as u64)?;
         pieces(cx, items, (0..count).map(|start| start..start + size))
-    }),
-    row(
-        "chunks(xs, n)",
-        "The sequence cut into pieces of n; the last may be shorter.",
-        ("chunks(1..5, 2)", "[[1, 2], [3, 4], [5]]"),
-        |cx, args| {
-            let (items, size) = (args[0].sequence()?, piece_size(&args[1])?);
-            limits::check_items(items.len().div_ceil(size) as u64)?;
-            pieces(cx, items, (0..items.len()).step_by(size).map(|start| start..items.len().min(start + size)))
-        },
-    ),
-    row(
-        "subsets(xs, k)",
-        "Every way to pick k of the items, ignoring order.",
-        ("subsets(1..3, 2)", "[[1, 2], [1, 3], [2, 3]]"),
-        subsets,
-    ),
-    row(
-        "zip(xs, ys, …)",
-        "The sequences side by side, as far as the shortest goes.",
-        ("zip(1..2, HT)", "[[1, H], [2, T]]"),
-        |cx, args| {
-            let columns: Vec<Sequence> = args.iter().map(Value::sequence).collect::<Result<_>>()?;
-            let len = limits::check_items(columns.iter().map(|column| column.len()).min().unwrap_or(0) as u64)?;
-            list_of((0..len).map(|index| {
-                cx.spend(4).and_then(|()| Value::list(columns.iter().map(|column| column.get(index)).collect()))
-            }))
-        },
-    ),
-    row("list(xs)", "Any sequence, or a map's pairs, as a plain list.", ("list(HT)", "[H, T]"), |cx, args| {
-        Value::list(cx.items(&*args[0].iterable()?)?.into_owned())
-    }),
-];
+    };
+    /// The sequence cut into pieces of n; the last may be shorter.
+    chunks(xs: Sequence, n: Count) -> Pieces:
+    "chunks(1..5, 2)" => "[[1, 2], [3, 4], [5]]", |cx, args| {
+        let (items, size) = (args[0].sequence()?, piece_size(&args[1])?);
+        limits::check_items(items.len().div_ceil(size) as u64)?;
+        pieces(cx, items, (0..items.len()).step_by(size).map(|start| start..items.len().min(start.saturating_add(size))))
+    };
+    /// Every way to pick k of the items, ignoring order.
+    subsets(xs: Sequence, k: Count) -> List:
+    "subsets(1..3, 2)" => "[[1, 2], [1, 3], [2, 3]]", subsets;
+    /// The sequences side by side, as far as the shortest goes.
+    zip(xs: Sequence, ys: Sequence, more: Sequence) -> List:
+    "zip(1..2, HT)" => "[[1, H], [2, T]]", |cx, args| {
+        let columns: Vec<Sequence> = args.iter().map(Value::sequence).collect::<Result<_>>()?;
+        let len = limits::check_items(columns.iter().map(|column| column.len()).min().unwrap_or(0) as u64)?;
+        list_of((0..len).map(|index| {
+            cx.spend(4).and_then(|()| Value::list(columns.iter().map(|column| column.get(index)).collect()))
+        }))
+    };
+    /// Any sequence, or a map's pairs, as a plain list.
+    list(xs: Items) -> Items:
+    "list(HT)" => "[H, T]", |cx, args| Value::list(cx.items(&*args[0].iterable()?)?.into_owned());
+}
 
-fn map(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
-    let function = function(&args[1])?;
+fn map(cx: &mut dyn Context, args: Args) -> Result<Value> {
+    let function = args.function(1)?;
     match args[0].as_distribution() {
         Some(distribution) => data::map_outcomes(cx, distribution, function),
         None => Value::list(cx.call_on_each(function, args[0].iterable()?.sequence()?)?),
     }
 }
 
-fn filter(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
-    let test = function(&args[1])?;
+fn filter(cx: &mut dyn Context, args: Args) -> Result<Value> {
+    let test = args.function(1)?;
     if let Some(distribution) = args[0].as_distribution() {
         return data::filter_outcomes(cx, distribution, test);
     }
@@ -137,11 +114,13 @@ fn sorted(cx: &mut dyn Context, sequence: &Value) -> Result<Vec<Value>> {
     Ok(items)
 }
 
-fn sort(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+fn sort(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let source = args[0].iterable()?;
     let items = source.sequence()?;
-    let Some(key) = args.get(1) else { return items.with_items(sorted(cx, &source)?) };
-    let mut keyed: Vec<_> = cx.call_on_each(function(key)?, items)?.into_iter().zip(items.iter()).collect();
+    if args.len() == 1 {
+        return items.with_items(sorted(cx, &source)?);
+    }
+    let mut keyed: Vec<_> = cx.call_on_each(args.function(1)?, items)?.into_iter().zip(items.iter()).collect();
     ranks::warn_of_numerals(cx, keyed.iter().map(|(key, _)| key))?;
     keyed.sort_by(|a, b| compare(&a.0, &b.0));
     items.with_items(keyed.into_iter().map(|(_, item)| item).collect())
@@ -150,12 +129,12 @@ fn sort(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
 /// The positions of the first or last so many of `len` items.
 #[inline(always)]
 fn end_range(len: usize, count: &Value, is_last: bool) -> Result<Range<usize>> {
-    let count = len.min(count.to_count("the number of items")? as usize);
+    let count = count.to_count("the number of items")?.min(len as u64) as usize;
     Ok(if is_last { len - count..len } else { 0..count })
 }
 
 #[inline(always)]
-fn end(cx: &mut dyn Context, args: &[Value], is_last: bool) -> Result<Value> {
+fn end(cx: &mut dyn Context, args: Args, is_last: bool) -> Result<Value> {
     let items = args[0].sequence()?;
     match args.get(1) {
         Some(count) => {
@@ -170,7 +149,7 @@ fn end(cx: &mut dyn Context, args: &[Value], is_last: bool) -> Result<Value> {
     }
 }
 
-fn best(cx: &mut dyn Context, args: &[Value], is_highest: bool) -> Result<Value> {
+fn best(cx: &mut dyn Context, args: Args, is_highest: bool) -> Result<Value> {
     let mut items = sorted(cx, &args[0])?;
     ranks::check_one_kind([items.first(), items.last()].into_iter().flatten())?;
     let kept = end_range(items.len(), &args[1], is_highest)?;
@@ -179,7 +158,7 @@ fn best(cx: &mut dyn Context, args: &[Value], is_highest: bool) -> Result<Value>
     Value::list(items)
 }
 
-fn without(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+fn without(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let items = cx.items(&args[0])?;
     let is_one_item = || args[0].kind() != args[1].kind() && items.iter().any(|item| equal(item, &args[1]));
     if args[1].as_sequence().is_none_or(|removed| removed.len() > 1 && is_one_item()) {
@@ -201,7 +180,7 @@ fn without(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
 fn piece_size(size: &Value) -> Result<usize> {
     match size.to_count("the size of a piece")? {
         0 => Err(error("the size of a piece must be at least 1")),
-        size => Ok(size as usize),
+        size => Ok(usize::try_from(size).unwrap_or(usize::MAX)),
     }
 }
 
@@ -212,8 +191,9 @@ fn pieces(cx: &mut dyn Context, items: Sequence, ranges: impl Iterator<Item = Ra
     )
 }
 
-fn subsets(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
-    let (items, size) = (cx.items(&args[0])?, args[1].to_count("the size of a subset")? as usize);
+fn subsets(cx: &mut dyn Context, args: Args) -> Result<Value> {
+    let (items, size) = (cx.items(&args[0])?, args[1].to_count("the size of a subset")?);
+    let size = size.min(items.len() as u64 + 1) as usize;
     let ways = numbers::combinations(cx, items.len() as u64, size as u64)?;
     let ways = limits::check_items(ways.try_into().unwrap_or(u64::MAX))?;
     limits::check_nested(ways.saturating_mul(size) as u64)?;

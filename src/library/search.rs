@@ -1,7 +1,6 @@
 //! Questions about a sequence: how many, how much, and where.
 
-use super::Nature::Calls;
-use super::{Builtin, Context, function, nothing_in, ranks, row, verdict};
+use super::{Args, Context, nothing_in, ranks, rows, verdict};
 use crate::diagnostic::{Result, error};
 use crate::syntax::ast::Operator;
 use crate::value::format::brief;
@@ -11,84 +10,69 @@ use crate::value::sequence::{Sequence, tally};
 use crate::value::{Kind, Map, Value, coins, compare, equal, slips, sort_order};
 use dashu_int::IBig;
 
-pub const ROWS: &[Builtin] = &[
-    row("len(xs)", "The number of items in a sequence or a map.", ("len(HHT)", "3"), len),
-    row("sum(xs)", "The total. `true` counts as 1.", ("sum(1..10)", "55"), sum),
-    row("product(xs)", "The numbers multiplied together.", ("product([2, 3, 7])", "42"), |cx, args| {
+rows! {
+    /// The number of items in a sequence or a map.
+    len(xs: Items) -> Number:
+    "len(HHT)" => "3", len;
+    /// The total. `true` counts as 1.
+    sum(xs: Numbers) -> Number:
+    "sum(1..10)" => "55", sum;
+    /// The numbers multiplied together.
+    product(xs: Numbers) -> Number:
+    "product([2, 3, 7])" => "42", |cx, args| {
         let factors = cx.items(&args[0])?;
         factors.iter().try_for_each(|factor| factor.number().map(drop))?;
         folded(cx, Operator::Multiply, 1, &factors)
-    }),
-    row("cumulative(xs)", "The running totals.", ("cumulative([1, 2, 3])", "[1, 3, 6]"), |cx, args| {
-        Value::list(running_totals(cx, &args[0])?)
-    }),
-    row("min(xs) or min(a, b, …)", "The smallest item, argument or outcome.", ("min(4, 2, 9)", "2"), |cx, args| {
-        extreme(cx, args, false)
-    }),
-    row(
-        "max(xs) or max(a, b, …)",
-        "The largest item, argument or outcome.",
-        ("max(exact { 3d6 })", "18"),
-        |cx, args| extreme(cx, args, true),
-    ),
-    row(
-        "count(xs, value_or_test)",
-        "How many items equal the value, or pass the test.",
-        ("count(HHTH, H)", "3"),
-        count,
-    )
-    .that(Calls),
-    row(
-        "counts(xs)",
-        "A map from each different item to how often it occurs.",
-        ("counts([5, 2, 5])", "[2: 1, 5: 2]"),
-        |cx, args| {
-            let tally = tally(cx.items(&args[0])?.into_owned());
-            Map::value(tally.into_iter().map(|(item, times)| (item, Value::count(times))))
-        },
-    ),
-    row(
-        "any(xs) or any(xs, test)",
-        "Whether some item is true, or passes the test.",
-        ("any([1, 6], x => x > 5)", "true"),
-        |cx, args| finds_verdict(cx, args, true).map(Value::from),
-    )
-    .that(Calls),
-    row(
-        "all(xs) or all(xs, test)",
-        "Whether every item is true, or passes the test.",
-        ("all([1, 6], x => x > 5)", "false"),
-        |cx, args| finds_verdict(cx, args, false).map(|found| Value::from(!found)),
-    )
-    .that(Calls),
-    row("find(xs, value_or_test)", "The position of the first match, or `none`.", ("find([4, 6, 6], 6)", "2"), find)
-        .that(Calls),
-    row(
-        "starts_with(xs, run)",
-        "Whether the sequence begins with the run.",
-        ("starts_with(HHT, HH)", "true"),
-        |cx, args| {
-            cx.spend(args[1].size())?;
-            Ok(args[0].sequence()?.has_at(0, run_for(&args[0], &args[1])?).into())
-        },
-    ),
-    row("ends_with(xs, run)", "Whether the sequence ends with the run.", ("ends_with(HHT, HT)", "true"), |cx, args| {
+    };
+    /// The running totals.
+    cumulative(xs: Numbers) -> Numbers:
+    "cumulative([1, 2, 3])" => "[1, 3, 6]", |cx, args| Value::list(running_totals(cx, &args[0])?);
+    /// The smallest item, argument or outcome.
+    min(xs: Data) -> Item | (a: Any, b: Any, more: Any) -> Any:
+    "min(4, 2, 9)" => "2", |cx, args| extreme(cx, args, false);
+    /// The largest item, argument or outcome.
+    max(xs: Data) -> Item | (a: Any, b: Any, more: Any) -> Any:
+    "max(exact { 3d6 })" => "18", |cx, args| extreme(cx, args, true);
+    /// How many items equal the value, or pass the test.
+    count(xs: Items, value_or_test: ValueOrTest) -> Number, Calls:
+    "count(HHTH, H)" => "3", count;
+    /// A map from each different item to how often it occurs.
+    counts(xs: Sequence) -> Map:
+    "counts([5, 2, 5])" => "[2: 1, 5: 2]", |cx, args| {
+        let tally = tally(cx.items(&args[0])?.into_owned());
+        Map::value(tally.into_iter().map(|(item, times)| (item, Value::count(times))))
+    };
+    /// Whether some item is true, or passes the test.
+    any(xs: Items) -> Truth | (xs: Items, test: Test) -> Truth, Calls:
+    "any([1, 6], x => x > 5)" => "true", |cx, args| finds_verdict(cx, args, true).map(Value::from);
+    /// Whether every item is true, or passes the test.
+    all(xs: Items) -> Truth | (xs: Items, test: Test) -> Truth, Calls:
+    "all([1, 6], x => x > 5)" => "false", |cx, args| finds_verdict(cx, args, false).map(|found| Value::from(!found));
+    /// The position of the first match, or `none`.
+    find(xs: Sequence, value_or_test: ValueOrTest) -> Any, Calls:
+    "find([4, 6, 6], 6)" => "2", find;
+    /// Whether the sequence begins with the run.
+    starts_with(xs: Sequence, run: Sequence) -> Truth:
+    "starts_with(HHT, HH)" => "true", |cx, args| {
+        cx.spend(args[1].size())?;
+        Ok(args[0].sequence()?.has_at(0, run_for(&args[0], &args[1])?).into())
+    };
+    /// Whether the sequence ends with the run.
+    ends_with(xs: Sequence, run: Sequence) -> Truth:
+    "ends_with(HHT, HT)" => "true", |cx, args| {
         let (items, run) = (args[0].sequence()?, run_for(&args[0], &args[1])?);
         cx.spend(args[1].size())?;
         Ok(items.has_at(items.len().saturating_sub(run.len()), run).into())
-    }),
-    row(
-        "contains(xs, run)",
-        "Whether the run occurs anywhere, unbroken.",
-        ("contains([1, 2, 3], [2, 3])", "true"),
-        |cx, args| {
-            cx.spend(args[0].size() + args[1].size())?;
-            Ok(args[0].sequence()?.find_run(run_for(&args[0], &args[1])?).is_some().into())
-        },
-    ),
-];
+    };
+    /// Whether the run occurs anywhere, unbroken.
+    contains(xs: Sequence, run: Sequence) -> Truth:
+    "contains([1, 2, 3], [2, 3])" => "true", |cx, args| {
+        cx.spend(args[0].size() + args[1].size())?;
+        Ok(args[0].sequence()?.find_run(run_for(&args[0], &args[1])?).is_some().into())
+    };
+}
 
-fn len(_: &mut dyn Context, args: &[Value]) -> Result<Value> {
+fn len(_: &mut dyn Context, args: Args) -> Result<Value> {
     match args[0].as_map() {
         Some(map) => Ok(Value::count(map.len())),
         None => Ok(Value::count(args[0].sequence()?.len())),
@@ -105,7 +89,7 @@ fn combined(cx: &mut dyn Context, operator: Operator, left: &Value, right: &Valu
     }
 }
 
-pub fn sum(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+pub fn sum(cx: &mut dyn Context, args: Args) -> Result<Value> {
     if let Sequence::Range { first, len } = args[0].sequence()? {
         return Value::whole(IBig::from(len) * (IBig::from(first) * 2 + len - 1) / 2);
     }
@@ -133,7 +117,7 @@ pub fn running_totals(cx: &mut dyn Context, sequence: &Value) -> Result<Vec<Valu
     Ok(totals)
 }
 
-fn extreme(cx: &mut dyn Context, args: &[Value], is_max: bool) -> Result<Value> {
+fn extreme(cx: &mut dyn Context, args: Args, is_max: bool) -> Result<Value> {
     let best = |cx: &mut dyn Context, items: &[Value]| {
         // The characters of one text are no cells of a file.
         if args[0].kind() != Kind::Text || args.len() > 1 {
@@ -147,7 +131,7 @@ fn extreme(cx: &mut dyn Context, args: &[Value], is_max: bool) -> Result<Value> 
         best.cloned().ok_or_else(|| nothing_in(if is_max { "maximum" } else { "minimum" }))
     };
     let figure = if is_max { Figure::Max } else { Figure::Min };
-    match (args, args[0].as_distribution(), args[0].as_sequence()) {
+    match (&*args, args[0].as_distribution(), args[0].as_sequence()) {
         ([only], Some(distribution), _) => only.remembered(figure, || {
             ranks::check(cx, distribution.weights.outcomes())?;
             if is_max { distribution.max() } else { distribution.min() }
@@ -156,11 +140,11 @@ fn extreme(cx: &mut dyn Context, args: &[Value], is_max: bool) -> Result<Value> 
             Ok(range.get(if is_max { len as usize - 1 } else { 0 }))
         }
         ([only], ..) => cx.items(only).and_then(|items| only.remembered(figure, || best(cx, &items))),
-        _ => best(cx, args),
+        _ => best(cx, &args),
     }
 }
 
-fn count(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+fn count(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let (source, test) = (searched(&args[0], &args[1])?, &args[1]);
     let items = source.sequence()?;
     let found = match items {
@@ -182,7 +166,7 @@ fn count(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
         _ => items.iter().try_fold(0, |found, item| cx.passes(test, item).map(|passes| found + passes as usize))?,
     };
     if found == 0 && test.kind() != Kind::Function {
-        slips::check_search(test, items.iter())?;
+        slips::check_search(test, items.iter()).and(slips::check_squares(test, &source))?;
     }
     Ok(Value::count(found))
 }
@@ -192,8 +176,8 @@ fn searched<'v>(source: &'v Value, test: &Value) -> Result<std::borrow::Cow<'v, 
     if test.kind() == Kind::Function { source.iterable() } else { Ok(std::borrow::Cow::Borrowed(source)) }
 }
 
-fn finds_verdict(cx: &mut dyn Context, args: &[Value], wanted: bool) -> Result<bool> {
-    let test = args.get(1).map(function).transpose()?;
+fn finds_verdict(cx: &mut dyn Context, args: Args, wanted: bool) -> Result<bool> {
+    let test = args.get(1).map(|_| args.function(1)).transpose()?;
     for item in args[0].iterable()?.sequence()?.iter() {
         let answer = if let Some(test) = test { cx.call(test, item)? } else { item };
         if verdict(&answer)? == wanted {
@@ -203,7 +187,7 @@ fn finds_verdict(cx: &mut dyn Context, args: &[Value], wanted: bool) -> Result<b
     Ok(false)
 }
 
-fn find(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+fn find(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let (items, test) = (args[0].sequence()?, &args[1]);
     let found = if test.kind() == Kind::Function {
         let verdicts = items.iter().map(|item| cx.passes(test, item)).enumerate();
@@ -214,9 +198,10 @@ fn find(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
     } else if matches!(items, Sequence::Text(_) | Sequence::Coins(_)) {
         items.find_run(run_for(&args[0], test)?)
     } else {
-        items
-            .find_item(test)
-            .map_or_else(|| slips::check_search(test, items.iter()).map(|()| None), |at| Ok(Some(at)))?
+        items.find_item(test).map_or_else(
+            || slips::check_search(test, items.iter()).and(slips::check_squares(test, &args[0])).map(|()| None),
+            |at| Ok(Some(at)),
+        )?
     };
     cx.spend(found.unwrap_or(args[0].size() as usize) as u64 / 4)?;
     Ok(found.map_or(Value::None, |index| Value::count(index + 1)))

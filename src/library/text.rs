@@ -1,80 +1,62 @@
 //! Functions on text.
 
-use super::{Builtin, Context, list_of, row, text_of};
+use super::{Args, Context, list_of, rows, text_of};
 use crate::diagnostic::{Result, error};
 use crate::limits;
 use crate::value::{Kind, Value, format, parse};
 
-pub const ROWS: &[Builtin] = &[
-    row("text(x)", "Any value as `print` would write it.", ("text(1/2) + \"!\"", "1/2!"), |cx, args| {
-        cx.spend(4 * args[0].size()).and_then(|()| Value::text(format::printed(&args[0])?))
-    }),
-    row(
-        "parse(text) or parse(text, default)",
-        "Reads a number, money, coins or `?` as people type them. Gives the default, if there is one, instead of an error.",
-        ("parse(\"$10,000\")", "$10000"),
-        |cx, args| parse::value(paid(cx, &args[0])?).or_else(|unreadable| args.get(1).cloned().ok_or(unreadable)),
-    ),
-    row("lower(text)", "The text in small letters.", ("lower(\"Bob\")", "bob"), |cx, args| {
-        Value::text(paid(cx, &args[0])?.to_lowercase())
-    }),
-    row("upper(text)", "The text in capitals.", ("upper(\"Bob\")", "BOB"), |cx, args| {
-        Value::text(paid(cx, &args[0])?.to_uppercase())
-    }),
-    row("trim(text)", "The text without the spaces at its ends.", ("trim(\"  a b \")", "a b"), |cx, args| {
-        Value::text(paid(cx, &args[0])?.trim())
-    }),
-    row(
-        "split(text, separator)",
-        "A list of the pieces between separators.",
-        ("split(\"a,b\", \",\")", "[\"a\", \"b\"]"),
-        |cx, args| {
-            let (text, separator) = (paid(cx, &args[0])?, needle(&args[1])?);
-            pieces(cx, text.split(separator))
-        },
-    ),
-    row(
-        "words(text)",
-        "A list of the pieces between spaces.",
-        ("words(\" to  be \")", "[\"to\", \"be\"]"),
-        |cx, args| {
-            let text = paid(cx, &args[0])?;
-            pieces(cx, text.split_whitespace())
-        },
-    ),
-    row(
-        "join(xs, separator)",
-        "The items as one text, with the separator between them.",
-        ("join(1..3, \"-\")", "1-2-3"),
-        join,
-    ),
-    row(
-        "replace(text, old, new)",
-        "The text with every `old` replaced by `new`.",
-        ("replace(\"dice\", \"d\", \"m\")", "mice"),
-        |cx, args| {
-            let (text, old, new) = (paid(cx, &args[0])?, needle(&args[1])?, text_of(&args[2])?);
-            let times = text.matches(old).count();
-            limits::check_text(text.len() - times * old.len() + times * new.len())?;
-            Value::text(text.replace(old, new))
-        },
-    ),
-    row(
-        "is_letter(text)",
-        "Whether the text is one or more letters, in any alphabet.",
-        ("is_letter(\"é\")", "true"),
-        |cx, args| consists_of(cx, &args[0], char::is_alphabetic),
-    ),
-    row(
-        "is_digit(text)",
-        "Whether the text is one or more of the digits 0 to 9.",
-        ("is_digit(\"7\")", "true"),
-        |cx, args| consists_of(cx, &args[0], |character| character.is_ascii_digit()),
-    ),
-];
+rows! {
+    /// Any value as `print` would write it.
+    text(x: Any) -> Text:
+    "text(1/2) + \"!\"" => "1/2!",
+        |cx, args| cx.spend(4 * args[0].size()).and_then(|()| Value::text(format::printed(&args[0])?));
+    /// Reads a number, money, coins or `?` as people type them. Gives the default, if there is one, instead of an
+    /// error.
+    parse(text: Text) -> Any | (text: Text, default: Any) -> Any:
+    "parse(\"$10,000\")" => "$10000",
+        |cx, args| parse::value(paid(cx, args)?).or_else(|unreadable| args.get(1).cloned().ok_or(unreadable));
+    /// The text in small letters.
+    lower(text: Text) -> Text:
+    "lower(\"Bob\")" => "bob", |cx, args| Value::text(paid(cx, args)?.to_lowercase());
+    /// The text in capitals.
+    upper(text: Text) -> Text:
+    "upper(\"Bob\")" => "BOB", |cx, args| Value::text(paid(cx, args)?.to_uppercase());
+    /// The text without the spaces at its ends.
+    trim(text: Text) -> Text:
+    "trim(\"  a b \")" => "a b", |cx, args| Value::text(paid(cx, args)?.trim());
+    /// A list of the pieces between separators.
+    split(text: Text, separator: Text) -> List:
+    "split(\"a,b\", \",\")" => "[\"a\", \"b\"]", |cx, args| {
+        let (text, separator) = (paid(cx, args)?, needle(&args[1])?);
+        pieces(cx, text.split(separator))
+    };
+    /// A list of the pieces between spaces.
+    words(text: Text) -> List:
+    "words(\" to  be \")" => "[\"to\", \"be\"]", |cx, args| {
+        let text = paid(cx, args)?;
+        pieces(cx, text.split_whitespace())
+    };
+    /// The items as one text, with the separator between them.
+    join(xs: Sequence, separator: Text) -> Text:
+    "join(1..3, \"-\")" => "1-2-3", join;
+    /// The text with every `old` replaced by `new`.
+    replace(text: Text, old: Text, new: Text) -> Text:
+    "replace(\"dice\", \"d\", \"m\")" => "mice", |cx, args| {
+        let (text, old, new) = (paid(cx, args)?, needle(&args[1])?, args.text(2)?);
+        let times = text.matches(old).count();
+        limits::check_text(text.len() - times * old.len() + times * new.len())?;
+        Value::text(text.replace(old, new))
+    };
+    /// Whether the text is one or more letters, in any alphabet.
+    is_letter(text: Text) -> Truth:
+    "is_letter(\"é\")" => "true", |cx, args| consists_of(cx, args, char::is_alphabetic);
+    /// Whether the text is one or more of the digits 0 to 9.
+    is_digit(text: Text) -> Truth:
+    "is_digit(\"7\")" => "true", |cx, args| consists_of(cx, args, |character| character.is_ascii_digit());
+}
 
-fn paid<'v>(cx: &mut dyn Context, text: &'v Value) -> Result<&'v str> {
-    cx.spend(text.size()).and_then(|()| text_of(text))
+fn paid<'v>(cx: &mut dyn Context, args: Args<'v>) -> Result<&'v str> {
+    cx.spend(args[0].size()).and_then(|()| args.text(0))
 }
 
 fn needle(value: &Value) -> Result<&str> {
@@ -89,16 +71,16 @@ pub fn pieces<'t>(cx: &mut dyn Context, pieces: impl Iterator<Item = &'t str> + 
     list_of(pieces.map(|piece| cx.spend(4).and_then(|()| Value::text(piece))))
 }
 
-fn consists_of(cx: &mut dyn Context, text: &Value, test: fn(char) -> bool) -> Result<Value> {
-    let text = paid(cx, text)?;
+fn consists_of(cx: &mut dyn Context, args: Args, test: fn(char) -> bool) -> Result<Value> {
+    let text = paid(cx, args)?;
     Ok((!text.is_empty() && text.chars().all(test)).into())
 }
 
-fn join(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
+fn join(cx: &mut dyn Context, args: Args) -> Result<Value> {
     if args[0].kind() == Kind::Text && args[1].kind() == Kind::List {
         return Err(error("`join` takes the list first, and then the separator").hint("write `xs.join(\", \")`"));
     }
-    let (separator, mut joined) = (text_of(&args[1])?, String::new());
+    let (separator, mut joined) = (args.text(1)?, String::new());
     for (index, item) in cx.items(&args[0])?.iter().enumerate() {
         cx.spend(4 * item.size())?;
         joined.extend([if index == 0 { "" } else { separator }, &format::printed(item)?]);

@@ -1,15 +1,20 @@
 //! Code that runs, but surely does not do what its author meant.
 
+mod arguments;
 mod notation;
 mod numbers;
 mod questions;
 mod rolls;
+#[cfg(test)]
+mod tests;
 
 use crate::diagnostic::{Diagnostic, Span, clipped, warning};
 use crate::ir::tree::{Declaration, Expr, Function, FunctionId, Op, Program, Slot, Variable};
 use crate::ir::types::Types;
+use crate::library::Returns;
 use crate::sources::SourceFile;
 use crate::syntax::ast::{Comparison, Form};
+use crate::syntax::lexer::MOST_ERRORS;
 use crate::value::{Value, slips};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -53,6 +58,9 @@ pub fn check(program: &mut Program, source: &SourceFile, first: FunctionId, foun
         found.extend(unread_copies(program, function));
         for node in function.body.nodes() {
             found.extend(scene.impossible_question(node).or_else(|| scene.equal_reals(node)));
+            if found.len() < MOST_ERRORS {
+                found.extend(scene.wrong_argument(node));
+            }
             found.extend(scene.weights_beside_one(node));
             found.extend(scene.roll_in_each_test(node, &mut warned_tests));
             found.extend(scene.roll_kept_for_experiment(function, node, &mut warned_variables));
@@ -186,7 +194,7 @@ fn thrown_away(statement: &Expr, next: Option<&Expr>, found: &mut Vec<Diagnostic
     let is_constant =
         |value: &Expr| matches!(value.op, Op::Literal(Value::Int(_) | Value::Cents(_) | Value::True | Value::False));
     let starts_with_variable = statement.args.first().is_some_and(|first| first.reads().is_some());
-    let hint = match (&statement.op, statement.builtin_name()) {
+    let hint = match (&statement.op, statement.returns()) {
         (Op::Block, _) => return statement.args.last().into_iter().for_each(|last| thrown_away(last, None, found)),
         (Op::If, _) if next.is_some() && is_constant(&statement.args[1]) => {
             let hint = "to leave with it, write `return` before it; or join the cases with `else if`";
@@ -199,7 +207,8 @@ fn thrown_away(statement: &Expr, next: Option<&Expr>, found: &mut Vec<Diagnostic
             CARRY_ON.into()
         }
         _ if !starts_with_variable => return,
-        (_, Some(name @ ("sort" | "shuffle" | "reverse" | "without" | "fill"))) => {
+        (Op::Builtin(builtin), Some(Returns::Same | Returns::Items | Returns::Changed)) => {
+            let name = builtin.name();
             format!("`{name}` gives a new value and changes nothing: write `xs = {name}(xs…)`")
         }
         (Op::Compare(Comparison::Equal), _) => {

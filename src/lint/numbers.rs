@@ -47,7 +47,9 @@ impl Scene<'_> {
                 );
             }
             // A test for a whole number, against its own rounding, is sound where the arithmetic is exact.
-            (_, Real::Rounded) => !matches!(other.op, Op::Builtin(_)) || self.types.of(other).is_some(),
+            (_, Real::Rounded) => {
+                !matches!(other.op, Op::Builtin(_)) || matches!(self.types.of(other), Some(Type::Real(_)))
+            }
         };
         is_suspect.then(|| {
             warning("a real is rounded in its last digit, so numbers that should be equal may not be")

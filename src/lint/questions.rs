@@ -5,6 +5,7 @@ use super::numbers::never_exactly;
 use crate::diagnostic::{Diagnostic, counted, error, warning};
 use crate::ir::tree::{Expr, Op};
 use crate::ir::types::{Real, Type};
+use crate::library::{Returns, Takes};
 use crate::syntax::ast::Comparison;
 use crate::syntax::habits;
 use crate::value::card::SUITS;
@@ -14,14 +15,14 @@ use crate::value::{Kind, Value};
 impl Scene<'_> {
     /// Constants of different kinds are simply unequal, so only what was rolled is checked.
     pub(super) fn impossible_question(&self, node: &Expr) -> Option<Diagnostic> {
-        let found = match (&node.op, node.builtin_name(), &*node.args) {
+        let found = match (&node.op, node.takes(1), &*node.args) {
             (Op::Compare(Comparison::Equal | Comparison::NotEqual), _, [left, right]) => {
                 self.equality(left, right).or_else(|| self.equality(right, left))
             }
             (Op::Compare(Comparison::In | Comparison::NotIn), _, [item, items]) => {
                 self.search(items, item).or_else(|| self.membership(item, items))
             }
-            (_, Some("count" | "find"), [items, item]) => self.search(items, item),
+            (_, Some(Takes::ValueOrTest), [items, item]) => self.search(items, item),
             _ => None,
         };
         found.map(|found| found.at(node.span))
@@ -34,7 +35,7 @@ impl Scene<'_> {
         let never = |gives: &str| format!("`{source}` gives {gives}, so it can never equal {}", described(value));
         let hint = match (&sort, &wanted) {
             _ if let Some(found) = no_such_card(&sort, value) => return Some(found),
-            (Type::Coins(Some(flips)), Type::Coins(Some(other))) if flips != other && roll.builtin_name().is_some() => {
+            (Type::Coins(Some(flips)), Type::Coins(Some(other))) if flips != other && roll.returns().is_some() => {
                 let hint = format!("to look for it anywhere, write `{} in {source}`", brief(value));
                 return Some(warning(never(&counted(flips, "coin"))).hint(hint));
             }
@@ -50,7 +51,7 @@ impl Scene<'_> {
                 format!("a coin is `H` or `T`; the number of heads is `count({source}, H)`")
             }
             (Type::Coins(_), _) => "write coins without quotes or brackets: `H`, `T`, `HHT`".into(),
-            (Type::List(_), _) if roll.builtin_name() == Some("choose") => {
+            (Type::List(_), _) if roll.returns() == Some(Returns::Item) && roll.takes(0) == Some(Takes::Collection) => {
                 "join lists with `+`, as in `[\"red\"] * 3 + [\"blue\"] * 2`, and write a range without brackets".into()
             }
             (Type::List(_), Type::Coins(Some(2..))) => format!("compare it with a list, `list({})`", brief(value)),

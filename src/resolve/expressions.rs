@@ -3,10 +3,9 @@
 use super::Resolver;
 use super::names::FrameKind;
 use crate::diagnostic::{Result, Span, clipped, counted, error};
-use crate::ir::tree::{Expr, Op, Role, Variable};
-use crate::library::{self, Builtin, Nature};
+use crate::ir::tree::{Expr, Op, Variable};
+use crate::library::{self, Nature, Returns};
 use crate::syntax::ast::{self, Comparison, Form, Modifier, Operator, Piece, SyntaxKind};
-use crate::syntax::habits;
 use crate::value::hole::HoleFormat;
 use crate::value::{Value, coins, parse};
 
@@ -37,6 +36,10 @@ impl Resolver<'_> {
             SyntaxKind::And(left, right) => Expr::new(Op::And, [self.condition(left), self.condition(right)], span),
             SyntaxKind::Or(left, right) => Expr::new(Op::Or, [self.condition(left), self.condition(right)], span),
             SyntaxKind::Call(callee, arguments) => self.call(callee, arguments, span),
+            SyntaxKind::Named(name, _) => {
+                let mistake = error("only a built-in function, called by its own name, takes named options");
+                self.reject(mistake.hint(format!("give the value without `{}:` before it", name.text)), name.span)
+            }
             SyntaxKind::Index(target, positions) => match &positions[..] {
                 [ast::Syntax { kind: SyntaxKind::Name(label), .. }]
                     if matches!(target.kind, SyntaxKind::Dice { .. }) && self.find(label).is_none() =>
@@ -66,7 +69,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn node<'e>(&mut self, op: Op, args: impl IntoIterator<Item = &'e ast::Syntax>, span: Span) -> Expr {
+    pub(super) fn node<'e>(&mut self, op: Op, args: impl IntoIterator<Item = &'e ast::Syntax>, span: Span) -> Expr {
         let node = Expr::new(op, args.into_iter().map(|arg| self.expression(arg)), span);
         self.program.folded(node)
     }
@@ -148,8 +151,8 @@ impl Resolver<'_> {
             return variable.read(span);
         }
         match library::find(name) {
-            Some(_) if name == "coin" => Expr::leaf(Op::Coin, span),
-            Some((builtin, _)) if builtin.is_bare() => self.program.folded(Expr::leaf(Op::Builtin(builtin), span)),
+            Some((builtin, _)) if builtin.forms[0].returns == Returns::Coin => Expr::leaf(Op::Coin, span),
+            Some((builtin, _)) if builtin.is_bare => self.program.folded(Expr::leaf(Op::Builtin(builtin), span)),
             Some((builtin, _)) if builtin.nature == Nature::Repeats && !self.forgiven.contains(name) => {
                 self.reject(error(format!("`{name}` can only be called, and is no value")).hint(builtin.usage()), span)
             }
@@ -165,7 +168,7 @@ impl Resolver<'_> {
         for (index, (comparison, operand)) in links.iter().enumerate() {
             let mut right = self.expression(operand);
             if matches!(comparison, Comparison::In | Comparison::NotIn)
-                && !matches!(left.builtin_name(), Some("sort" | "unique"))
+                && !matches!(left.returns(), Some(Returns::Same | Returns::Items))
             {
                 self.check_items(operand);
             }
@@ -188,104 +191,10 @@ impl Resolver<'_> {
     }
 
     /// The expression, leaving its value in a slot of its own as well.
-    fn held(&mut self, value: Expr) -> Expr {
+    pub(super) fn held(&mut self, value: Expr) -> Expr {
         let span = value.span;
         let slot = Variable::local(self.frame().new_slot("", span));
         Expr::new(Op::Block, [Expr::set(slot, value, span), slot.read(span)], span)
-    }
-
-    /// Keeps each side of an `assert`'s comparisons, so that a failure can show them.
-    fn with_sides_held(&mut self, condition: Expr) -> Expr {
-        let Expr { op, args, span, .. } = condition;
-        let args = args.into_iter().map(|arg| match (&op, &arg.op) {
-            (Op::And, _) => self.with_sides_held(arg),
-            (_, Op::Literal(_) | Op::Constant(_) | Op::Local(_) | Op::Block) => arg,
-            // A second copy of a list would make the next change to it slow.
-            (_, &Op::Global(global)) if self.program.globals[global].role == Role::Variable => arg,
-            (Op::Compare(_), _) => self.held(arg),
-            _ => arg,
-        });
-        Expr::new(op.clone(), args, span)
-    }
-
-    fn call(&mut self, callee: &ast::Syntax, arguments: &[ast::Syntax], span: Span) -> Expr {
-        if let SyntaxKind::Name(name) = &callee.kind {
-            match (self.find(name), library::find(name)) {
-                (None, Some((builtin, _))) if !self.forgiven.contains(name) || !builtin.is_bare() => {
-                    return self.builtin_call(builtin, arguments, span);
-                }
-                (None, None) => {
-                    // In `random.randint(1, 6)`, the second name has the more useful hint.
-                    if let Some(ast::Syntax { kind: SyntaxKind::Name(module), span }) = arguments.first()
-                        && span.start < callee.span.start
-                        && habits::word_hint(module).is_some()
-                    {
-                        self.forgiven.insert(module.clone());
-                    }
-                }
-                (Some(Variable::Global(id)), _) => {
-                    self.check_call(name, self.program.globals[id as usize].role, arguments.len(), span)
-                }
-                _ => {}
-            }
-        } else if matches!(callee.kind, SyntaxKind::Number | SyntaxKind::Dice { .. } | SyntaxKind::Binary(..)) {
-            self.reject(
-                error("a number cannot be called like a function").hint("to multiply, write `*` before the `(`"),
-                span,
-            );
-        }
-        self.node(Op::Call, [callee].into_iter().chain(arguments), span)
-    }
-
-    fn check_call(&mut self, name: &str, role: Role, given: usize, span: Span) {
-        let declaration = self.program.globals[self.program.global_names[name]].declaration.span;
-        match role {
-            Role::Function { parameters } if parameters != given => {
-                let mistake = super::misuse::wrong_count(&format!("`{name}`"), parameters, given);
-                self.reject(mistake.related(declaration, "defined here"), span);
-            }
-            Role::Die if given == 0 => {
-                self.reject(
-                    error(format!("`{name}` is a die, not a function"))
-                        .hint("leave out the `()`: each mention rolls it"),
-                    span,
-                );
-            }
-            _ => {}
-        }
-    }
-
-    fn builtin_call(&mut self, builtin: &'static Builtin, arguments: &[ast::Syntax], span: Span) -> Expr {
-        let name = builtin.name();
-        if builtin.is_bare() {
-            return self.reject(
-                error(format!("`{name}` is not a function")).hint(format!("write `{name}` without parentheses")),
-                span,
-            );
-        }
-        if ["choose", "draw", "shuffle", "map", "filter", "count", "plot"].contains(&name) {
-            arguments.iter().take(1).for_each(|items| self.check_items(items));
-        }
-        // In `math.sqrt(2)` the report on `math` says it all.
-        let known_mistakes = self.diagnostics.len();
-        let args =
-            arguments.iter().enumerate().map(|(position, argument)| match (position, builtin.nature, &argument.kind) {
-                (1, Nature::Repeats, _) => self.function(FrameKind::Argument, String::new(), &[], argument),
-                (1, Nature::Calls, SyntaxKind::Lambda(parameters, body)) => {
-                    self.function(FrameKind::Argument, String::new(), parameters, body)
-                }
-                (0, ..) if name == "assert" => {
-                    let condition = self.expression(argument);
-                    self.with_sides_held(condition)
-                }
-                _ => self.expression(argument),
-            });
-        let call = Expr::new(Op::Builtin(builtin), args, span);
-        match builtin.check_count(arguments.len()) {
-            Ok(()) => self.program.folded(call),
-            Err(_) if self.diagnostics.len() > known_mistakes || self.forgiven.contains(name) => Expr::none(span),
-            Err(mistake) => self.reject(mistake, span),
-        }
     }
 
     fn experiment(&mut self, form: Form, count: Option<&ast::Syntax>, body: &ast::Syntax, span: Span) -> Expr {

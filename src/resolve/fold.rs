@@ -2,7 +2,7 @@
 //! since the code may never be reached.
 
 use crate::chance::source::Source;
-use crate::diagnostic::{Failure, Result, Span};
+use crate::diagnostic::{Diagnostic, Failure, Result, Span};
 use crate::host::Event;
 use crate::ir::tree::{Expr, Op, Program};
 use crate::library::{Context, Nature};
@@ -49,7 +49,7 @@ fn fold(op: &Op, values: Vec<Value>) -> Option<Result<Value>> {
         }
         (Op::Binary(operator), [left, right]) => operators::binary(*operator, left, right),
         (Op::Builtin(builtin), _) if builtin.nature == Nature::Pure => {
-            (builtin.run)(&mut Folder { allowance: SMALL }, &values)
+            builtin.call(&mut Folder { allowance: SMALL }, &values)
         }
         _ => return None,
     })
@@ -87,6 +87,9 @@ impl Context for Folder {
         refuse()
     }
     fn emit(&mut self, _: Event) -> Result<()> {
+        refuse()
+    }
+    fn warn(&mut self, _: Diagnostic) -> Result<()> {
         refuse()
     }
     fn input(&mut self, _: &str) -> Result<String> {

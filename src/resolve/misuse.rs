@@ -3,9 +3,9 @@
 use super::Resolver;
 use crate::diagnostic::{Diagnostic, clipped, counted, error, warning};
 use crate::ir::tree::{Expr, Op, Role, Variable};
-use crate::library::{Builtin, Nature};
+use crate::library::{Builtin, Nature, Returns, Takes};
 use crate::syntax::ast::{self, Comparison, Modifier, Operator};
-use crate::value::Value;
+use crate::value::{Kind, Value};
 use rustc_hash::FxHashSet;
 
 pub fn wrong_count(function: &str, parameters: usize, given: usize) -> Diagnostic {
@@ -75,7 +75,7 @@ impl Resolver<'_> {
 
     /// Makes a `while` that could never end fail at its first round.
     pub(super) fn unless_stuck(&mut self, condition: &Expr, body: Expr) -> Expr {
-        static STUCK: Builtin = Builtin::internal("while(name)", |_, args| {
+        static STUCK: Builtin = Builtin::internal("while", |_, args| {
             let name = args[0].as_text().unwrap_or_default();
             Err(error(format!("this loop may never end: nothing in it changes `{name}`"))
                 .label("once this is true, it stays true")
@@ -94,7 +94,9 @@ impl Resolver<'_> {
             matches!(node.op, Op::Break | Op::Return | Op::Given | Op::Call)
                 || matches!(node.op, Op::Builtin(builtin) if matches!(builtin.nature, Nature::Calls | Nature::Repeats))
                 || matches!(node.op, Op::Global(global) if self.program.globals[global].role == Role::Die)
-                || matches!(node.builtin_name(), Some("input" | "assert"))
+                || matches!(node.op, Op::Builtin(builtin) if builtin.nature == Nature::Outside)
+                    && node.returns() != Some(Returns::Plain(Kind::None))
+                || node.takes(0) == Some(Takes::Condition)
                 || node.writes().any(|variable| tested.contains(&variable))
         };
         let first = condition.nodes().find(|node| node.reads().is_some());

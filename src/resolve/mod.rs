@@ -1,10 +1,13 @@
 //! Settles, before the run, what every name means and what every function may do. No name is looked up later.
 
+mod calls;
 mod expressions;
 mod fold;
 pub mod misuse;
 mod names;
 mod statements;
+#[cfg(test)]
+pub mod tests;
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::effects;

@@ -44,6 +44,8 @@ pub enum SyntaxKind {
     Or(Box<Syntax>, Box<Syntax>),
     /// `x.f(y)` is kept as `f(x, y)`.
     Call(Box<Syntax>, Vec<Syntax>),
+    /// `title: "Damage"`, which stands only among the arguments of a call.
+    Named(Name, Box<Syntax>),
     Index(Box<Syntax>, Vec<Syntax>),
     Lambda(Vec<Name>, Box<Syntax>),
     Block(Vec<Syntax>),

@@ -231,6 +231,16 @@ impl Scene<'_> {
                     "to compare the total, write `==`; to count the dice that show a face, write `5d6cs6`",
                 )
             }
+            Token::Assign
+                if self.wants(Token::Colon)
+                    && self.wants(Token::CloseParen)
+                    && self.token(self.at - 2) == Token::Comma =>
+            {
+                (
+                    "a single `=` cannot stand among arguments",
+                    "name an option with `:`, as in `title: \"Damage\"`, or compare with `==`",
+                )
+            }
             Token::Assign if !self.wanted.contains(&Wanted::Value) && first != Token::Fn => {
                 ("a single `=` stores a value, and cannot compare", "to compare, write `==`")
             }

@@ -257,7 +257,10 @@ impl<'a> Grammar<'a> {
     }
 
     fn suffixed(self, atom: Rule<'a, Syntax>, expression: Rule<'a, Syntax>) -> Rule<'a, Syntax> {
-        let arguments = parenthesised(commas(expression.clone(), 0));
+        let named = group((self.name(), just(Token::Colon), expression.clone()))
+            .map(|(name, _, value)| SyntaxKind::Named(name, Box::new(value)));
+        let arguments =
+            parenthesised(commas(self.spanned(named).or(expression.clone()).labelled(Wanted::Value).boxed(), 0));
         let suffix = choice((
             arguments.clone().map(Suffix::Call),
             just(Token::Dot).ignore_then(self.name()).then(arguments).map(|(name, rest)| Suffix::Method(name, rest)),

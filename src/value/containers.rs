@@ -83,6 +83,12 @@ impl Object {
     }
 }
 
+/// How much to reserve in order to add `more`. The memory limit sees only what is used, so a large buffer grows by
+/// an eighth and does not double.
+fn growth(len: usize, capacity: usize, more: usize) -> usize {
+    if capacity - len >= more { 0 } else { more.max(if len < 4096 { len.max(4) } else { len / 8 }) }
+}
+
 /// The items of a list or a grid, or what a function has copied.
 #[derive(Debug)]
 pub struct Items {
@@ -109,6 +115,7 @@ impl Items {
         limits::check_items((self.len() + more.len()) as u64)?;
         let added = Extent::around(more);
         self.resize(Extent { size: self.size + added.size - 1, depth: self.depth.max(added.depth) })?;
+        self.values.reserve_exact(growth(self.len(), self.values.capacity(), more.len()));
         self.values.extend_from_slice(more);
         Ok(())
     }
@@ -298,6 +305,8 @@ pub struct Text {
 
 impl Text {
     pub fn new(string: String) -> Text {
+        // Shrinking in place would free nothing.
+        let string = if string.capacity() > 4096 + string.len() / 4 * 5 { string.as_str().into() } else { string };
         Text { characters: string.chars().count(), string, offsets: OnceLock::new() }
     }
 
@@ -323,6 +332,7 @@ impl Text {
 
     pub fn push(&mut self, more: &Text) -> Result<()> {
         limits::check_text(self.string.len() + more.string.len())?;
+        self.string.reserve_exact(growth(self.string.len(), self.string.capacity(), more.string.len()));
         self.string.push_str(&more.string);
         self.characters += more.characters;
         self.offsets = OnceLock::new();

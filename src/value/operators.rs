@@ -190,6 +190,9 @@ fn is_in(item: &Value, collection: &Value) -> Result<bool> {
     if !found && !matches!(items, Sequence::Items([first, ..]) if first.kind() == item.kind()) {
         slips::check_search(item, items.iter())?;
     }
+    if !found {
+        slips::check_squares(item, collection)?;
+    }
     Ok(found)
 }
 

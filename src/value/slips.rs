@@ -43,7 +43,6 @@ pub fn check_search(target: &Value, items: impl Iterator<Item = impl std::borrow
 }
 
 /// For a search for `target` in a grid that found nothing: its squares are single, so a run is in none of them.
-#[expect(dead_code, reason = "the searches do not call it yet")]
 pub fn check_squares(target: &Value, grid: &Value) -> Result<()> {
     let length = |value: &Value| value.as_sequence().map(|items| items.len());
     let Some(squares) = grid.as_sequence().filter(|_| grid.kind() == Kind::Grid) else { return Ok(()) };

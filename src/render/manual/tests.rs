@@ -35,9 +35,9 @@ fn check(example: &str, output: &str, gives: &str) {
 
 #[test]
 fn every_example_gives_what_its_row_says() {
-    for row in AREAS.iter().flat_map(|(_, rows)| *rows) {
+    for row in crate::library::all() {
         let is_statement = row.gives.is_empty()
-            || row.nature == Nature::Outside && row.example.starts_with(row.name()) && !row.is_bare();
+            || row.nature == Nature::Outside && row.example.starts_with(row.name()) && !row.is_bare;
         check(
             row.example,
             &output_of(&if is_statement { row.example.into() } else { format!("print({})", row.example) }),
@@ -57,7 +57,7 @@ fn the_reference_is_current() {
     let row = |row: &Builtin| {
         format!(
             "| {} | {} | {} | {} |\n",
-            code(&row.signature.replace(") or ", ")`, `")),
+            code(&row.signatures().join("`, `")),
             row.help,
             code(row.example),
             code(row.gives)
