@@ -1,16 +1,10 @@
 //! Which code may roll, and which may reject a run with `given`. Errs only towards "may".
 
-use super::tree::{Expr, FunctionId, GlobalId, Op, Program, Variable};
+use super::tree::{Effects, Expr, FunctionId, GlobalId, Op, Program, Variable};
 use crate::diagnostic::Span;
 use crate::library::{self, Nature};
 use crate::syntax::ast::Form;
 use crate::value::Value;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Effects {
-    pub rolls: bool,
-    pub rejects: bool,
-}
 
 impl Effects {
     fn or(self, other: Effects) -> Effects {

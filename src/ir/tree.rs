@@ -1,7 +1,6 @@
 //! The resolved tree, which every engine runs.
 
-use super::effects::Effects;
-use super::shortcut::Shortcut;
+use super::shortcut::{Shortcut, Whole};
 use crate::diagnostic::Span;
 use crate::library::{Builtin, Returns, Takes};
 use crate::syntax::ast::{Comparison, Form, Modifier, Operator};
@@ -141,10 +140,29 @@ impl Variable {
     }
 }
 
+fn shortcut(op: &Op, args: &[Expr]) -> Option<Shortcut> {
+    let arg = |index: usize| if let Shortcut::Is(whole) = args[index].shortcut { Some(whole) } else { None };
+    Some(match *op {
+        Op::Literal(Value::Int(number)) => Shortcut::Is(Whole::Literal(number.try_into().ok()?)),
+        Op::Local(slot) => Shortcut::Is(Whole::Local(slot as u32)),
+        Op::Global(global) => Shortcut::Is(Whole::Global(global as u32)),
+        Op::Roll { count: 1, sides } => Shortcut::Is(Whole::Die { plus: 0, sides }),
+        Op::Roll { count, sides } => Shortcut::Is(Whole::Dice { count: count.try_into().ok()?, plus: 0, sides }),
+        Op::Binary(Operator::Add) => Shortcut::Is(arg(0)?.shifted(1, arg(1)?)?),
+        Op::Binary(Operator::Subtract) => Shortcut::Is(arg(0)?.shifted(-1, arg(1)?)?),
+        Op::Set(Variable::Local(slot)) => Shortcut::Set(slot, arg(0)?),
+        Op::Update(Variable::Local(slot), Operator::Add) => Shortcut::Add(slot, arg(0)?),
+        Op::Update(Variable::Local(slot), Operator::Subtract) => Shortcut::Subtract(slot, arg(0)?),
+        Op::Compare(Comparison::In | Comparison::NotIn) => return None,
+        Op::Compare(comparison) => Shortcut::Compare(comparison, arg(0)?, arg(1)?),
+        _ => return None,
+    })
+}
+
 impl Expr {
     pub fn new(op: Op, args: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
         let args: Box<[Expr]> = args.into_iter().collect();
-        Expr { shortcut: Shortcut::of(&op, &args), op, args, span }
+        Expr { shortcut: shortcut(&op, &args).unwrap_or(Shortcut::None), op, args, span }
     }
 
     pub fn leaf(op: Op, span: Span) -> Expr {
@@ -254,6 +272,12 @@ pub struct Function {
     pub slots: Vec<Declaration>,
     pub body: Expr,
     pub effects: Effects,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Effects {
+    pub rolls: bool,
+    pub rejects: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -2,8 +2,7 @@
 
 use super::Resolver;
 use crate::diagnostic::{Diagnostic, Span, clipped, closest, error};
-use crate::ir::effects::Effects;
-use crate::ir::tree::{Declaration, Expr, Function, FunctionId, Global, GlobalId, Op, Role, Slot, Variable};
+use crate::ir::tree::{Declaration, Effects, Expr, Function, FunctionId, Global, GlobalId, Op, Role, Slot, Variable};
 use crate::library;
 use crate::syntax::ast::{self, Name, SyntaxKind};
 use crate::syntax::habits;

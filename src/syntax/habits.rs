@@ -44,7 +44,6 @@ const FOREIGN_WORDS: &[(&[&str], &str)] = &[
     (&["average", "avg"], "write `mean(xs)`"),
     (&["std", "stdev"], "write `sd(xs)`, or `sample_sd(xs)` to divide by n - 1"),
     (&["pow"], "write `x ^ y`"),
-    (&["log"], "the natural logarithm is `ln(x)`; to print, write `print(x)`"),
     (&["comb", "nCr"], "write `combinations(n, k)`"),
     (&["mod"], "the remainder is written `%`"),
     (&["is", "equals"], "compare with `==`"),
