@@ -3,6 +3,7 @@
 use super::{Args, Context, rows};
 use crate::diagnostic::{Result, error};
 use crate::limits;
+use crate::syntax::ast::Operator;
 use crate::value::format::{self, brief};
 use crate::value::number::{self, Number, NumberStyle, share};
 use crate::value::{Value, compare, operators};
@@ -40,13 +41,19 @@ rows! {
     "exp(1)" => "2.71828182846", |_, args| Value::real(libm::exp(args[0].to_f64()?));
     /// The natural logarithm.
     ln(x: Number) -> Rounded:
-    "ln(2)" => "0.69314718056", logarithm;
+    "ln(2)" => "0.69314718056", |_, args| Value::real(natural_logarithm(&args[0])?);
+    /// The power to which the base must be raised to give x.
+    log(x: Number, base: Number) -> Root:
+    "log(1000, 10)" => "3", logarithm;
     /// The sine of an angle in radians.
     sin(x: Number) -> Rounded:
     "sin(pi / 2)" => "1", |_, args| Value::real(libm::sin(args[0].to_f64()?));
     /// The cosine of an angle in radians.
     cos(x: Number) -> Rounded:
     "cos(0)" => "1", |_, args| Value::real(libm::cos(args[0].to_f64()?));
+    /// The tangent of an angle in radians.
+    tan(x: Number) -> Rounded:
+    "tan(pi / 4)" => "1", |_, args| Value::real(libm::tan(args[0].to_f64()?));
     /// The circumference of a circle over its diameter.
     pi() -> Root; bare:
     "pi" => "3.14159265359", |_, _| Value::real(PI);
@@ -127,13 +134,26 @@ fn square_root(value: &Value) -> Result<Value> {
     }
 }
 
-fn logarithm(_: &mut dyn Context, args: Args) -> Result<Value> {
-    let number = args[0].number()?;
-    if compare(&args[0], &Value::Int(0)).is_le() {
-        return Err(error(format!("only a number above 0 has a logarithm, and this is {}", brief(&args[0]))));
+fn natural_logarithm(value: &Value) -> Result<f64> {
+    let number = value.number()?;
+    if compare(value, &Value::Int(0)).is_le() {
+        return Err(error(format!("only a number above 0 has a logarithm, and this is {}", brief(value))));
     }
     let (mantissa, exponent) = split(number);
-    Value::real(libm::log(mantissa) + exponent as f64 * LN_2)
+    Ok(libm::log(mantissa) + exponent as f64 * LN_2)
+}
+
+fn logarithm(cx: &mut dyn Context, args: Args) -> Result<Value> {
+    let power = natural_logarithm(&args[0])? / natural_logarithm(&args[1])?;
+    if !power.is_finite() {
+        return Err(error("every power of 1 is 1, so it cannot be a base").hint("give a base such as 2 or 10"));
+    }
+    // The quotient for 1000 and 10 falls just short of 3, which `floor` would make 2.
+    let whole = libm::round(power);
+    let is_near = (power - whole).abs() < 1e-6 && cx.spend(100 + args[0].size().pow(2)).map(|()| true)?;
+    let raised =
+        is_near.then(|| operators::binary(Operator::Power, &args[1], &Value::Int(whole as i64)).ok()).flatten();
+    Value::real(if raised.is_some_and(|raised| compare(&raised, &args[0]).is_eq()) { whole } else { power })
 }
 
 /// `low × … × high`, halving the range so that the factors of each product are of like size.
