@@ -20,8 +20,8 @@
 //! ```
 
 #![deny(clippy::print_stdout, clippy::print_stderr)]
-// Help texts, JSON, CSV and HTML have only the command line as a front end so far.
-#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+// Some of `ide` and `render` serves only the command line.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 // Each module uses only those above it.
 mod diagnostic;
@@ -58,6 +58,11 @@ mod ide;
 mod render;
 
 mod interpreter;
+
+/// For the page in `web/`. Not part of the library's interface.
+#[cfg(feature = "playground")]
+#[doc(hidden)]
+pub mod playground;
 
 #[cfg(feature = "cli")]
 #[allow(clippy::disallowed_methods, clippy::disallowed_types)]

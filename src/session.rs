@@ -5,6 +5,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::eval::{Binding, Settings, Walker, World};
 use crate::host::Frontend;
 use crate::ir::tree::{Effects, FunctionId, Global, GlobalId, LAST_RESULT, Op, Program};
+use crate::library::Nature;
 use crate::sources::{SourceFile, Sources};
 use crate::syntax::lexer;
 use crate::syntax::token::Token;
@@ -125,10 +126,10 @@ impl Session {
         program.settled = if has_changed_effects { 0 } else { before.functions };
     }
 
-    /// Whether any code so far uses this built-in.
-    pub fn uses(&self, builtin: &str) -> bool {
+    /// Whether any code so far reads `args`, the one bare name that comes from outside.
+    pub fn reads_arguments(&self) -> bool {
         let mut nodes = self.program.functions.iter().flat_map(|function| function.body.nodes());
-        nodes.any(|node| matches!(node.op, Op::Builtin(used) if used.name() == builtin))
+        nodes.any(|node| matches!(node.op, Op::Builtin(used) if used.is_bare && used.nature == Nature::Outside))
     }
 
     /// The user's own names, in the order of their first definition.

@@ -85,7 +85,7 @@ impl Runner {
     /// Every word after a script's name is the script's own, so an option or a second script there would be lost.
     fn unread_arguments(&self) -> Option<Diagnostic> {
         let words = &self.session.settings.arguments;
-        if words.is_empty() || self.session.uses("args") {
+        if words.is_empty() || self.session.reads_arguments() {
             return None;
         }
         let all = words.join(" ");

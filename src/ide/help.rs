@@ -53,5 +53,39 @@ pub fn completions(code: &str, offset: usize, known: &[String]) -> (usize, Vec<S
     // The first row is the notation of dice, whose letters are no words.
     let words = KEYWORDS.iter().skip(1).flat_map(|keyword| keyword.names.iter().copied());
     let names = own.chain(library::names()).chain(words).filter(|name| name.starts_with(&code[start..offset]));
-    (start, BTreeSet::from_iter(names).into_iter().map(String::from).collect())
+    let options = enclosing_call(code, &lexed, start).into_iter().flat_map(|builtin| builtin.options);
+    let options = options.filter(|it| it.name.starts_with(&code[start..offset])).map(|it| format!("{}:", it.name));
+    (start, options.chain(BTreeSet::from_iter(names).into_iter().map(String::from)).collect())
+}
+
+/// The built-in in whose own brackets `offset` lies.
+fn enclosing_call(code: &str, lexed: &lexer::Lexed, offset: usize) -> Option<&'static Builtin> {
+    let before = &lexed.tokens[..lexed.spans.partition_point(|span| (span.start as usize) < offset)];
+    let mut depth = 0;
+    let open = before.iter().rposition(|token| {
+        depth += token.closes() as i32 - token.opens() as i32;
+        depth < 0
+    })?;
+    let name = &code[lexed.spans[open.checked_sub(1)?].range()];
+    library::find(name).filter(|_| before[open] == Token::OpenParen).map(|(builtin, _)| builtin)
+}
+
+/// The place of the word or notation at `offset`, and the name of its topic. A word of the script's own has none.
+#[cfg(any(test, feature = "playground"))]
+pub fn word_at(code: &str, offset: usize) -> Option<(std::ops::Range<usize>, &str)> {
+    let lexed = lexer::lex(code, 0);
+    let at = lexed.spans.iter().position(|span| span.range().contains(&offset))?;
+    let word = &code[lexed.spans[at].range()];
+    let mut pairs = lexed.tokens.iter().zip(lexed.spans.iter().skip(1));
+    let is_declared = |(token, next): (&Token, &crate::diagnostic::Span)| {
+        matches!(token, Token::Let | Token::Fn | Token::Die | Token::For) && &code[next.range()] == word
+    };
+    let name = match lexed.tokens[at] {
+        Token::Name if library::find(word).is_some() && !pairs.any(is_declared) => word,
+        Token::Coins => "H",
+        token if token.is_dice() => "dice",
+        token if token.is_keyword() => word,
+        _ => return None,
+    };
+    Some((lexed.spans[at].range(), name))
 }

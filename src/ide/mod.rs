@@ -4,6 +4,8 @@ mod entries;
 mod help;
 mod highlights;
 mod problems;
+#[cfg(any(test, feature = "playground"))]
+mod sliders;
 #[cfg(test)]
 mod tests;
 
@@ -11,3 +13,5 @@ pub use entries::{as_script, carries_on, definitions, is_unfinished};
 pub use help::{completions, index, topic};
 pub use highlights::{Class, highlights};
 pub use problems::{Problem, problems};
+#[cfg(any(test, feature = "playground"))]
+pub use {help::word_at, sliders::sliders};

@@ -6,6 +6,7 @@ use crate::limits;
 use crate::syntax::ast::Operator;
 use crate::value::format::{self, brief};
 use crate::value::number::{self, Number, NumberStyle, share};
+use crate::value::sequence::Sequence;
 use crate::value::{Value, compare, operators};
 use dashu_base::{BitTest, UnsignedAbs};
 use dashu_int::{IBig, UBig};
@@ -33,6 +34,9 @@ rows! {
             Number::Real(_) => Ok(args[0].clone()),
         }
     };
+    /// The start. At a top-level `let`, the playground shows a slider for it: over a list, or over a range in steps of its last decimal place.
+    slider(values: Numbers, start: Number) -> Number:
+    "slider(1..100, 23)" => "23", slider;
     /// The square root, as a real.
     sqrt(x: Number) -> Root:
     "sqrt(2)" => "1.41421356237", |_, args| square_root(&args[0]);
@@ -189,4 +193,20 @@ pub fn combinations(cx: &mut dyn Context, n: u64, k: u64) -> Result<UBig> {
     let k = k.min(rest);
     limits::check_bits((falling_bits(n, k) - falling_bits(k, k)).max(k as f64))?;
     Ok(product(cx, n - k + 1, n)? / product(cx, 1, k)?)
+}
+
+fn slider(cx: &mut dyn Context, args: Args) -> Result<Value> {
+    let (values, start) = (args[0].sequence()?, &args[1]);
+    start.number()?;
+    let is_among = match values {
+        Sequence::Range { len: 1.., .. } => {
+            compare(&values.get(0), start).is_le() && compare(start, &values.get(values.len() - 1)).is_le()
+        }
+        _ => cx.spend(args[0].size()).map(|()| values.find_item(start).is_some())?,
+    };
+    if !is_among {
+        return Err(error(format!("this slider cannot start at {}, which is not among its values", brief(start)))
+            .hint("write the values and then the start, as in `slider(1..100, 23)`"));
+    }
+    Ok(start.clone())
 }

@@ -70,7 +70,7 @@ fn one(diagnostic: &Diagnostic, sources: &Sources, style: Style) -> String {
     String::from_utf8_lossy(&written).lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
 }
 
-fn calls<'d>(diagnostic: &'d Diagnostic, sources: &'d Sources) -> impl Iterator<Item = String> + 'd {
+pub fn calls<'d>(diagnostic: &'d Diagnostic, sources: &'d Sources) -> impl Iterator<Item = String> + 'd {
     diagnostic.calls.iter().map(|(name, span, times)| {
         let function = if name.is_empty() { "a function".into() } else { format!("`{name}`") };
         let times = if *times > 1 { format!(" ({} times)", grouped(times)) } else { String::new() };

@@ -1,0 +1,70 @@
+//! The answers of `ide`, in the page's terms.
+
+use crate::eval::Settings;
+use crate::ide;
+use crate::session::Session;
+use serde_json::{Value as Json, json};
+use std::ops::Range;
+
+fn units(text: &str) -> usize {
+    text.encode_utf16().count()
+}
+
+pub fn place(code: &str, bytes: Range<usize>) -> Json {
+    let [from, to] = [bytes.start, bytes.end].map(|offset| units(&code[..code.floor_char_boundary(offset)]));
+    json!({"from": from, "to": to})
+}
+
+fn byte_offset(code: &str, offset: usize) -> usize {
+    let mut passed = 0;
+    let is_past = |character: char| {
+        passed += character.len_utf16();
+        passed > offset
+    };
+    code.find(is_past).unwrap_or(code.len())
+}
+
+pub fn highlights(code: &str) -> Json {
+    ide::highlights(code).into_iter().map(|(piece, class)| json!([units(piece), class.name()])).collect()
+}
+
+pub fn problems(code: &str) -> Json {
+    let problem = |found: ide::Problem| {
+        let place = place(code, found.place.unwrap_or_default());
+        json!({"isWarning": found.is_warning, "message": found.message, "hints": found.hints, "place": place})
+    };
+    ide::problems(&mut Session::new(Settings::with_seed(0)), code).into_iter().map(problem).collect()
+}
+
+pub fn sliders(code: &str) -> Json {
+    let sliders = ide::sliders(code).into_iter();
+    sliders
+        .map(|it| json!({"name": it.name, "place": place(code, it.place), "stops": it.stops, "position": it.position}))
+        .collect()
+}
+
+fn topic(name: &str) -> Json {
+    let Ok(topic) = ide::topic(name) else { return Json::Null };
+    json!({"name": name, "form": topic.form, "help": topic.help, "example": topic.example, "gives": topic.gives})
+}
+
+pub fn completions(code: &str, offset: usize, known: &[String]) -> Json {
+    let (start, names) = ide::completions(code, byte_offset(code, offset), known);
+    let options: Json = names.iter().map(|name| json!({"name": name, "topic": topic(name)})).collect();
+    json!({"from": units(&code[..start]), "options": options})
+}
+
+pub fn help(code: &str, offset: usize) -> Json {
+    json!(
+        ide::word_at(code, byte_offset(code, offset))
+            .map(|(word, name)| json!({"place": place(code, word), "topic": topic(name)}))
+    )
+}
+
+pub fn reference() -> Json {
+    let area = |(title, names): (&str, Vec<&str>)| {
+        let topics: Json = names.into_iter().map(topic).collect();
+        json!({"title": title, "topics": topics})
+    };
+    ide::index().into_iter().map(area).collect()
+}
