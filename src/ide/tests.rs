@@ -11,7 +11,8 @@ fn offered(code: &str) -> Vec<String> {
 fn completion_knows_builtins_keywords_and_own_names() {
     assert_eq!(offered("shuf|"), ["shuffle", "shuffled_deck"]);
     assert!(
-        offered("plot(max(1, 2), ti|").contains(&"title:".into()) && !offered("plot([ti|").contains(&"title:".into())
+        offered("quantile([max(1, 2)], 1, me|").contains(&"method:".into())
+            && !offered("quantile([me|").contains(&"method:".into())
     );
     assert_eq!(offered("whil|"), ["while"]);
     assert_eq!(offered("let größe = 1\nprint(grö|)"), ["größe"]);
