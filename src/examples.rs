@@ -30,19 +30,28 @@ pub const EXAMPLES: &[(&str, &str)] = examples![
     "lists",
 ];
 
+/// These go together, and `docs/teaching.md` follows them.
+const HOMEWORK: &[(&str, &str)] = &[
+    ("sheet", include_str!("../examples/homework/sheet.dice")),
+    ("key", include_str!("../examples/homework/key.dice")),
+];
+
+fn all() -> impl Iterator<Item = &'static (&'static str, &'static str)> {
+    EXAMPLES.iter().chain(HOMEWORK)
+}
+
 /// Each with its first line, which says what it asks.
 pub fn list() -> String {
     let line = |(name, script): &(&str, &str)| {
-        format!("{name:<16}{}\n", script.lines().next().unwrap_or_default().trim_start_matches("# "))
+        format!("{name:<16}{}\n", script.lines().next().unwrap_or_default().trim_start_matches(['#', ' ']))
     };
-    EXAMPLES.iter().map(line).collect()
+    all().map(line).collect()
 }
 
 pub fn find(name: &str) -> Result<&'static str> {
     let name = name.trim_end_matches(".dice");
-    EXAMPLES.iter().find(|(other, _)| *other == name).map(|(_, script)| *script).ok_or_else(|| {
-        let meant =
-            closest(name, EXAMPLES.iter().map(|(name, _)| *name)).map(|meant| format!("did you mean `{meant}`?"));
+    all().find(|(other, _)| *other == name).map(|(_, script)| *script).ok_or_else(|| {
+        let meant = closest(name, all().map(|(name, _)| *name)).map(|meant| format!("did you mean `{meant}`?"));
         error(format!("there is no example called `{}`", clipped(name, 40)))
             .hint(meant.unwrap_or("`dice examples` lists them".into()))
     })

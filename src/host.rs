@@ -10,8 +10,14 @@ use std::sync::Mutex;
 
 pub trait Frontend: Sync {
     fn emit(&self, event: Event) -> Result<()>;
-    /// A doubt that arose during the run. Each thread may send it once.
+    /// A doubt that arose during the run, or an error after which it goes on. Each thread may send it once.
     fn warn(&self, _warning: &Diagnostic, _sources: &Sources) {}
+    /// Without it, `print` does nothing, and so is allowed even where the exact odds are worked out.
+    fn wants_output(&self) -> bool {
+        true
+    }
+    /// A statement at the top level is about to be run or skipped.
+    fn begin_statement(&self, _statement: Span) {}
     /// One line, without its end.
     fn input(&self, prompt: &str) -> Result<String>;
     fn read_file(&self, path: &str) -> Result<Vec<u8>>;
@@ -61,6 +67,53 @@ pub enum Event {
     Table(Vec<Value>),
     Chart(Chart),
     Tree(Box<Tree>),
+    Check(Check),
+    /// Ends an entry that had checks or gaps.
+    Score(Score),
+}
+
+/// From the best to the worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub enum Verdict {
+    Right,
+    Wrong,
+    /// A check that waits for a `...`.
+    #[default]
+    ToDo,
+    /// Another statement that does.
+    Skipped,
+}
+
+#[derive(Default)]
+pub struct Check {
+    pub verdict: Verdict,
+    pub label: String,
+    /// What the student's value was, or why there is none.
+    pub note: Option<String>,
+    pub hint: Option<String>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Score {
+    pub right: u64,
+    pub wrong: u64,
+    pub to_do: u64,
+    pub skipped: u64,
+}
+
+impl Score {
+    pub fn add(&mut self, verdict: Verdict) {
+        *[&mut self.right, &mut self.wrong, &mut self.to_do, &mut self.skipped][verdict as usize] += 1;
+    }
+
+    pub fn checks(&self) -> u64 {
+        self.right + self.wrong + self.to_do
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.checks() + self.skipped == 0
+    }
 }
 
 pub enum Chart {

@@ -27,6 +27,7 @@
 mod diagnostic;
 mod limits;
 
+mod course;
 mod encoding;
 mod examples;
 mod sources;
@@ -52,6 +53,8 @@ mod eval;
 mod experiment;
 
 mod session;
+
+mod marking;
 
 mod ide;
 

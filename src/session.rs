@@ -1,11 +1,18 @@
 //! Checks and runs one entry after another, keeping the globals. An entry that fails leaves no trace.
 
+mod key;
+mod statements;
+
+pub use key::Asked;
+pub use statements::OnError;
+
 use crate::chance::chooser::Chooser;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::eval::{Binding, Settings, Walker, World};
-use crate::host::Frontend;
+use crate::host::{Frontend, Score};
 use crate::ir::tree::{Effects, FunctionId, Global, GlobalId, LAST_RESULT, Op, Program};
 use crate::library::Nature;
+use crate::library::nearness::Simulated;
 use crate::sources::{SourceFile, Sources};
 use crate::syntax::lexer;
 use crate::syntax::token::Token;
@@ -19,12 +26,17 @@ pub struct Session {
     program: Program,
     globals: Vec<Binding>,
     chooser: Chooser,
+    simulations: Vec<Simulated>,
+    /// Of the latest entry.
+    pub score: Score,
 }
 
 /// An entry without errors, which has been added to the program but has not run.
 pub struct Checked {
     pub warnings: Vec<Diagnostic>,
     main: FunctionId,
+    /// The gap that each statement waits for.
+    plan: Vec<Option<Span>>,
     before: Checkpoint,
 }
 
@@ -56,7 +68,8 @@ impl Checkpoint {
 impl Session {
     pub fn new(settings: Settings) -> Session {
         let chooser = Chooser::seeded(settings.seed);
-        Session { settings, sources: Sources::default(), program: Program::default(), globals: Vec::new(), chooser }
+        let (sources, program, globals, simulations, score) = Default::default();
+        Session { settings, sources, program, globals, chooser, simulations, score }
     }
 
     pub fn reseed(&mut self, seed: u64) {
@@ -79,8 +92,14 @@ impl Session {
         // A warning about code that has errors is as likely as not a consequence of them.
         let (mut warnings, mut errors): (Vec<_>, Vec<_>) = found.into_iter().partition(Diagnostic::is_warning);
         if errors.is_empty() {
+            let plan = self.program.plan_gaps(entry.main);
+            // So is one about code that is not finished.
+            let statements = self.program.functions[entry.main].body.args.iter().zip(&plan);
+            let unfinished: Vec<Span> =
+                statements.filter_map(|(statement, gap)| gap.map(|_| statement.whole_span())).collect();
+            warnings.retain(|it| it.span.is_none_or(|span| !unfinished.iter().any(|whole| whole.contains(span))));
             warnings.truncate(lexer::MOST_ERRORS);
-            return Ok(Checked { warnings, main: entry.main, before });
+            return Ok(Checked { warnings, main: entry.main, plan, before });
         }
         self.forget_since(before);
         errors.truncate(lexer::MOST_ERRORS);
@@ -88,15 +107,25 @@ impl Session {
     }
 
     pub fn run(&mut self, entry: Checked, times: u64, host: &dyn Frontend) -> Result<()> {
+        self.run_with(entry, times, host, OnError::Stop)
+    }
+
+    pub fn run_with(&mut self, entry: Checked, times: u64, host: &dyn Frontend, on_error: OnError) -> Result<()> {
         let (program, sources, settings) = (&self.program, &self.sources, &self.settings);
         let world = World { program, sources, host, settings, experiments: experiment::run };
         let held = |(id, _): &(GlobalId, Global)| Some((*id, self.globals.get(*id)?.clone()));
         let (bound, held) = (self.globals.len(), Vec::from_iter(entry.before.named.iter().filter_map(held)));
         let chooser = std::mem::replace(&mut self.chooser, Chooser::seeded(0));
         let mut walker = Walker::new(&world, std::mem::take(&mut self.globals), chooser);
-        let result =
-            (0..times).try_for_each(|_| walker.in_frame(&Value::Function(entry.main as u64), Walker::body).map(drop));
+        walker.simulations = std::mem::take(&mut self.simulations);
+        let result = (0..times).try_for_each(|_| {
+            walker.score = Score::default();
+            walker.in_frame(&Value::Function(entry.main as u64), |walker, body| {
+                statements::run(walker, &body.args, &entry.plan, on_error)
+            })
+        });
         (self.globals, self.chooser) = (walker.globals, walker.chooser);
+        (self.simulations, self.score) = (walker.simulations, walker.score);
         if result.is_err() {
             self.globals.truncate(bound);
             held.into_iter().for_each(|(id, binding)| self.globals[id] = binding);

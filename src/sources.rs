@@ -53,6 +53,10 @@ impl Sources {
         &self.0[self.0.partition_point(|source| source.base <= span.start as usize) - 1]
     }
 
+    pub fn latest_base(&self) -> usize {
+        self.0.last().map_or(0, |last| last.base)
+    }
+
     /// The bytes of a span, if it lies in the source that was added last.
     pub fn in_latest(&self, span: Span) -> Option<std::ops::Range<usize>> {
         let base = self.0.last()?.base;

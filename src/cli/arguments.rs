@@ -12,6 +12,8 @@ Examples:
   dice examples penney > penney.dice    save an example to change
   dice run --seed 1 penney.dice         run a script, repeatably
   dice run --report out.html game.dice  also write a page with charts
+  dice course 1                         take the first lesson
+  dice mark key.dice class/             mark a folder of homework
   dice doc trials                       look something up";
 
 /// A small language for probability: write an experiment once, and get a roll, a simulation or the exact odds.
@@ -76,6 +78,18 @@ pub enum Command {
         #[arg(required = true, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
         files: Vec<String>,
     },
+    /// Mark the scripts of a class by the checks of a key
+    Mark(MarkArguments),
+    /// List the lessons of the course, or show one
+    Course {
+        lesson: Option<String>,
+        /// Print its exercises as a worksheet, to save with `> FILE`
+        #[arg(long, requires = "lesson")]
+        exercises: bool,
+        /// Print that worksheet filled in
+        #[arg(long, requires = "lesson", conflicts_with = "exercises")]
+        solutions: bool,
+    },
     /// List the examples, or print one
     Examples { name: Option<String> },
     /// Explain a built-in function or a keyword
@@ -84,6 +98,20 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     #[command(external_subcommand)]
     Script(Vec<String>),
+}
+
+#[derive(Args)]
+pub struct MarkArguments {
+    /// A script of checks on the names that the students were asked for
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    pub key: String,
+    #[arg(required = true, value_name = "FILE_OR_FOLDER")]
+    pub scripts: Vec<PathBuf>,
+    /// A file that the scripts and the key may read; give it once for each
+    #[arg(long, value_name = "FILE")]
+    pub data: Vec<PathBuf>,
+    #[arg(long, hide = true)]
+    pub worker: bool,
 }
 
 #[derive(Args, Clone)]
@@ -101,6 +129,9 @@ pub struct Options {
     /// Also write a page with the script, its output and charts
     #[arg(long, global = true, value_name = "FILE.html")]
     pub report: Option<PathBuf>,
+    /// Leave the code out of that page, and show its comments as prose
+    #[arg(long, global = true)]
+    pub handout: bool,
     /// When to use colour
     #[arg(long, global = true, value_enum, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
     pub color: ColorChoice,

@@ -4,13 +4,13 @@ use super::arguments::{Arguments, Command, Options};
 use super::runner::{Abort, Runner};
 use super::stopping::Status;
 use super::streams::{self, Stream};
-use super::{files, repl};
-use crate::diagnostic::{Result, closest};
+use super::{files, marking, repl};
+use crate::diagnostic::{Result, closest, error};
 use crate::eval::Settings;
-use crate::examples;
 use crate::render::{manual, report};
 use crate::session::Session;
 use crate::sources::Sources;
+use crate::{course, examples};
 use clap::CommandFactory;
 
 pub fn dispatch(Arguments { command, options }: Arguments) -> Status {
@@ -19,6 +19,9 @@ pub fn dispatch(Arguments { command, options }: Arguments) -> Status {
     let script_path = if let Command::Run { words } | Command::Script(words) = &command { words.first() } else { None };
     if let Some(Err(refusal)) = options.report.as_ref().map(|report| files::refuse_replacing(report, script_path)) {
         return print(&options, Err(refusal));
+    }
+    if options.handout && options.report.is_none() {
+        return print(&options, Err(error("a hand-out is a kind of report").hint("add `--report sheet.html`")));
     }
     match command {
         Command::Repl => repl::run(options),
@@ -31,6 +34,22 @@ pub fn dispatch(Arguments { command, options }: Arguments) -> Status {
         Command::Roll { expressions, times } => roll(options, &rejoined(expressions), times),
         Command::Odds { expressions } => odds(options, &rejoined(expressions)),
         Command::Check { files } => files.iter().map(|path| check(&options, path)).max().unwrap_or(Status::Success),
+        Command::Mark(arguments) => marking::run(&arguments, &options),
+        Command::Course { lesson: None, .. } => {
+            print(&options, Ok(course::list() + "\n`dice course 1` shows the first.\n"))
+        }
+        Command::Course { lesson: Some(name), exercises, solutions } => {
+            let shown = |lesson: &course::Lesson| match (exercises, solutions) {
+                (true, _) => lesson.worksheet(),
+                (_, true) => lesson.solved_worksheet(),
+                _ => format!(
+                    "{}Save these exercises with `dice course {} --exercises > lesson.dice`.\n",
+                    lesson.text(),
+                    lesson.number()
+                ),
+            };
+            print(&options, course::find(&name).map(shown))
+        }
         Command::Examples { name: None } => print(&options, Ok(examples::list())),
         Command::Examples { name: Some(name) } => print(&options, examples::find(&name).map(String::from)),
         Command::Doc { name: None } => {

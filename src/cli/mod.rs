@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod editor;
 mod files;
+mod marking;
 mod repl;
 mod runner;
 mod stopping;

@@ -97,19 +97,23 @@ impl Runner {
     }
 
     pub fn run_whole(mut self, name: &str, text: &str) -> Status {
+        if self.options.handout {
+            self.terminal.make_handout(text);
+        }
         let result = self.run(name, text, 1);
         self.finish(result, name, text)
     }
 
     /// Writes the page, if one was asked for and the run went well.
     pub fn finish(self, result: Result<(), Abort>, title: &str, script: &str) -> Status {
+        let as_checked = if self.session.score.wrong > 0 { Status::Failure } else { Status::Success };
         match (result, self.options.report.as_ref().zip(self.terminal.take_page())) {
             (Ok(()) | Err(Abort::ClosedPipe), Some((path, page))) => {
                 let written = files::refuse_replacing(path, &*locked(&self.terminal.files_read))
                     .and_then(|()| files::write_whole(path, &page.finish(title, script, self.session.settings.seed)));
-                written.map_err(|failure| self.report(&[failure])).map_or(Status::Failure, |()| Status::Success)
+                written.map_err(|failure| self.report(&[failure])).map_or(Status::Failure, |()| as_checked)
             }
-            (Ok(()) | Err(Abort::ClosedPipe), _) => Status::Success,
+            (Ok(()) | Err(Abort::ClosedPipe), _) => as_checked,
             (Err(Abort::Error), _) => Status::Failure,
             (Err(Abort::Interrupted), _) => Status::Interrupted,
         }

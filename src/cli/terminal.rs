@@ -5,7 +5,7 @@ use super::editor::{self, Editor, Typed};
 use super::files;
 use super::stopping::{Reason, Signals};
 use super::streams::{Stream, is_closed_pipe, locked, style, to_stderr, unwritable};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::host::{self, Event, Frontend, Warned};
 use crate::render::html::{self, Page};
 use crate::render::{Style, csv, json, printable, report, text};
@@ -93,6 +93,10 @@ impl Terminal {
         to_stderr(text);
     }
 
+    pub fn make_handout(&self, script: &str) {
+        locked(&self.page).iter_mut().for_each(|page| page.make_handout(script));
+    }
+
     pub fn take_page(&self) -> Option<Page> {
         locked(&self.page).take()
     }
@@ -137,6 +141,10 @@ impl Frontend for Terminal {
                 }
             },
         }
+    }
+
+    fn begin_statement(&self, statement: Span) {
+        locked(&self.page).iter_mut().for_each(|page| page.reach(statement.start as usize));
     }
 
     fn warn(&self, warning: &Diagnostic, sources: &Sources) {

@@ -1,7 +1,7 @@
 //! Calls: frames on one value stack, the limits on their depth, and the trail that an error leaves.
 
 use super::expressions::Values;
-use super::{Flow, Unwind, Walker, stack_address};
+use super::{Flow, Remark, Unwind, Walker, stack_address};
 use crate::chance::chooser::Request;
 use crate::diagnostic::{Diagnostic, Failure, Result, Span, clipped, error, grouped};
 use crate::ir::tree::{Expr, Function, FunctionId};
@@ -30,8 +30,8 @@ impl<'a> Walker<'a> {
             }
         }
         let result = self.call_from(start, &function).map_err(|Unwind| self.failed_call(&function, expr));
-        if !self.unplaced_warnings.is_empty() {
-            self.give_warnings(expr.span);
+        if !self.remarks.is_empty() {
+            self.place_remarks(expr)?;
         }
         result
     }
@@ -173,7 +173,7 @@ impl<'a> Walker<'a> {
     #[inline(always)]
     pub fn check_depth(&mut self) -> Result<()> {
         // The script itself, and an experiment's block, take a frame each.
-        if self.depth > limits::CALLS + 3 || stack_address().abs_diff(self.stack_origin) > limits::CALL_STACK_BYTES {
+        if self.depth > limits::CALLS + 3 || stack_address().abs_diff(self.stack_origin) > self.stack_bytes {
             return Err(too_deep());
         }
         self.meter.spend(2)
@@ -205,26 +205,36 @@ impl<'a> Walker<'a> {
         let result =
             builtin.call(self, arguments).map_err(|error| self.failed_builtin(error, builtin, arguments, expr));
         self.chooser.place(expr.span);
-        if !self.unplaced_warnings.is_empty() {
-            self.give_warnings(expr.span);
+        if !self.remarks.is_empty() {
+            self.place_remarks(expr)?;
         }
         result
     }
 
     #[cold]
-    fn give_warnings(&mut self, span: Span) {
-        let warnings = std::mem::take(&mut self.unplaced_warnings);
-        if !self.warned.contains(&span) {
-            self.warned.push(span);
-            warnings.into_iter().for_each(|warning| self.world.host.warn(&warning.at(span), self.world.sources));
+    fn place_remarks(&mut self, call: &Expr) -> Flow<()> {
+        let is_first_time = !self.warned.contains(&call.span);
+        for remark in std::mem::take(&mut self.remarks) {
+            match remark {
+                Remark::Warning(warning) if is_first_time => {
+                    self.warned.push(call.span);
+                    self.world.host.warn(&warning.at(call.span), self.world.sources);
+                }
+                Remark::Warning(_) => {}
+                Remark::Check(check) => {
+                    let reported = self.finish_check(check, call);
+                    self.check(reported, call.span)?;
+                }
+            }
         }
+        Ok(())
     }
 
     #[cold]
     fn failed_builtin(&mut self, error: Diagnostic, builtin: &Builtin, arguments: &[Value], expr: &Expr) -> Unwind {
         let (mut error, culprit) = builtin.explain(error, arguments);
         if arguments == [Value::False] && expr.takes(0) == Some(Takes::Condition) {
-            error.notes.extend(self.sides_of_failure(&expr.args[0]).unwrap_or_default());
+            error.notes.extend(self.notes_on_assertion(&expr.args[0]));
         }
         self.fail(error, culprit.map_or(expr, |index| &expr.args[index]).span)
     }

@@ -1,11 +1,12 @@
 //! What the walker does for a built-in.
 
-use super::{Inside, Unwind, Walker};
+use super::{Inside, Remark, Unwind, Walker};
 use crate::chance::chooser::{Chooser, Request};
 use crate::chance::source::Source;
 use crate::diagnostic::{Diagnostic, Result, Signal, error};
 use crate::host::Event;
 use crate::ir::tree::Op;
+use crate::library::nearness::Simulated;
 use crate::library::{self, Builtin, Context, Nature};
 use crate::limits;
 use crate::value::Value;
@@ -102,6 +103,18 @@ impl Context for Walker<'_> {
     }
 
     fn emit(&mut self, event: Event) -> Result<()> {
+        let event = match event {
+            Event::Check(check) if self.inside == Inside::Nothing => {
+                self.remarks.push(Remark::Check(check));
+                return Ok(());
+            }
+            _ if !self.world.host.wants_output() => return Ok(()),
+            Event::Check(_) => {
+                return Err(error("`check` cannot be used inside an experiment")
+                    .hint("check the experiment's result, as in `check(P(d6 > 4) == 1/3)`"));
+            }
+            output => output,
+        };
         if self.inside == Inside::Exact {
             return Err(error("nothing can be printed or shown while the exact odds are worked out").hint(
                 "every way is followed at once, so there is no one run to print; to watch some, use `trials 5 { … }`",
@@ -115,8 +128,9 @@ impl Context for Walker<'_> {
     }
 
     fn warn(&mut self, warning: Diagnostic) -> Result<()> {
-        if self.unplaced_warnings.iter().all(|known| known.message != warning.message) {
-            self.unplaced_warnings.push(warning);
+        if !self.remarks.iter().any(|known| matches!(known, Remark::Warning(known) if known.message == warning.message))
+        {
+            self.remarks.push(Remark::Warning(warning));
         }
         Ok(())
     }
@@ -132,6 +146,10 @@ impl Context for Walker<'_> {
     fn read_file(&mut self, path: &str) -> Result<Vec<u8>> {
         let bytes = self.world.host.read_file(path)?;
         self.meter.spend(10_000 + bytes.len() as u64).map(|()| bytes)
+    }
+
+    fn simulations(&self) -> &[Simulated] {
+        if self.inside == Inside::Nothing { &self.simulations } else { &[] }
     }
 
     fn script_arguments(&self) -> Result<Value> {

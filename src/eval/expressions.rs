@@ -247,7 +247,8 @@ impl Walker<'_> {
             Op::Index => index::get(&values[0], &values[1..]),
             Op::Slice => index::slice(&values[0], &values[1], &values[2]),
             Op::Closure(function) => Value::closure(*function as u64, values.into_vec()),
-            Op::Experiment(form) => (self.world.experiments)(self, *form, &values[0], values.get(1)),
+            Op::Experiment(form) => (self.world.experiments)(self, *form, &values[0], values.get(1))
+                .inspect(|result| self.remember_simulation(result)),
             _ => unreachable!("`eval` sends nothing else here"),
         };
         let result = self.check(result, expr.span)?;

@@ -1,7 +1,7 @@
 //! The tree walker, which defines what a program means. Every other engine must agree with it.
 
-mod assertion;
 mod calls;
+mod checks;
 mod context;
 mod expressions;
 mod shortcuts;
@@ -10,8 +10,9 @@ mod working;
 
 use crate::chance::chooser::Chooser;
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::host::{Event, Frontend};
+use crate::host::{Check, Event, Frontend, Score};
 use crate::ir::tree::{Expr, Function, FunctionId, Op, Program};
+use crate::library::nearness::Simulated;
 use crate::meter::Meter;
 use crate::sources::Sources;
 use crate::syntax::ast::Form;
@@ -31,11 +32,20 @@ pub struct Settings {
     pub arguments: Vec<String>,
     /// Whether a shown dice expression comes with its dice.
     pub shows_dice: bool,
+    /// What the calls in progress may use of the stack.
+    pub stack_bytes: usize,
 }
 
 impl Settings {
     pub fn with_seed(seed: u64) -> Settings {
-        Settings { seed, threads: None, budget: 1.0, arguments: Vec::new(), shows_dice: false }
+        Settings {
+            seed,
+            threads: None,
+            budget: 1.0,
+            arguments: Vec::new(),
+            shows_dice: false,
+            stack_bytes: crate::limits::CALL_STACK_BYTES,
+        }
     }
 }
 
@@ -79,6 +89,12 @@ enum Jump {
     Error(Diagnostic),
 }
 
+/// What a built-in says that only its call can place.
+enum Remark {
+    Warning(Diagnostic),
+    Check(Check),
+}
+
 pub struct Walker<'a> {
     pub world: &'a World<'a>,
     functions: &'a [Function],
@@ -90,15 +106,19 @@ pub struct Walker<'a> {
     pub depth: usize,
     /// An address near the start of this thread's stack.
     stack_origin: usize,
+    stack_bytes: usize,
     jump: Jump,
     pub chooser: Chooser,
     pub meter: Meter<'a>,
     pub inside: Inside,
     /// On a worker, the output that must wait for that of earlier trials.
     pub held_output: Option<Vec<Event>>,
-    /// What the built-in in progress has warned of, and where warnings have been given already.
-    unplaced_warnings: Vec<Diagnostic>,
+    /// What the built-in in progress has said, and where warnings have been given already.
+    remarks: Vec<Remark>,
     warned: Vec<Span>,
+    pub score: Score,
+    /// The outermost simulations so far, oldest first.
+    pub simulations: Vec<Simulated>,
     /// The results of `exact` blocks inside the experiment in progress, during which globals cannot change.
     pub solved: FxHashMap<(Form, Value), Value>,
 }
@@ -115,12 +135,15 @@ impl<'a> Walker<'a> {
             base: 0,
             depth: 0,
             stack_origin: stack_address(),
+            stack_bytes: world.settings.stack_bytes,
             jump: Jump::Break,
             chooser,
             meter: Meter::new(world.host),
             inside: Inside::Nothing,
             held_output: None,
-            unplaced_warnings: Vec::new(),
+            remarks: Vec::new(),
+            score: Score::default(),
+            simulations: Vec::new(),
             warned: Vec::new(),
             solved: FxHashMap::default(),
         }

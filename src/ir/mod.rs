@@ -2,6 +2,7 @@
 //! Never runs anything.
 
 pub mod effects;
+mod gaps;
 pub mod shortcut;
 pub mod tree;
 pub mod types;

@@ -313,6 +313,8 @@ pub struct Global {
     pub effects: Option<[Effects; 2]>,
     /// Whether that roll has not been shown or used as data, so that its author may take it for a `die`.
     pub is_unseen_roll: bool,
+    /// The `...` that its value waits for.
+    pub gap: Option<Span>,
 }
 
 impl Global {
@@ -333,6 +335,10 @@ pub struct Program {
     pub settled: usize,
     /// The name that a `let` gives the expression at a span, for the branches of a tree.
     pub roll_names: FxHashMap<Span, String>,
+    /// Whether anything may wait for a `...`.
+    pub has_gaps: bool,
+    /// For a key: a script's variables that are named like built-in functions, which they do not hide.
+    pub answers_like_builtins: FxHashMap<String, GlobalId>,
 }
 
 impl Program {
@@ -363,6 +369,8 @@ impl Default for Program {
             unknown_call: Effects::default(),
             settled: 0,
             roll_names: FxHashMap::default(),
+            has_gaps: false,
+            answers_like_builtins: FxHashMap::default(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What a built-in works with: its arguments, and whoever runs it.
 
+use super::nearness::Simulated;
 use super::signature::Takes;
 use crate::chance::source::{Probability, Source};
 use crate::diagnostic::{Diagnostic, Result, error};
@@ -25,6 +26,10 @@ pub trait Context {
     fn input(&mut self, prompt: &str) -> Result<String>;
     fn read_file(&mut self, path: &str) -> Result<Vec<u8>>;
     fn script_arguments(&self) -> Result<Value>;
+    /// The latest simulations. Inside an experiment there are none, so that every thread and engine agrees.
+    fn simulations(&self) -> &[Simulated] {
+        &[]
+    }
 }
 
 impl dyn Context + '_ {

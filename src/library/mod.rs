@@ -1,10 +1,12 @@
 //! The built-in functions. Each is one row beside its code, and that row serves every engine and the manual.
 
 mod chance;
+mod checks;
 mod context;
 mod data;
 mod files;
 pub mod keywords;
+pub mod nearness;
 mod numbers;
 mod output;
 mod ranks;
@@ -14,6 +16,7 @@ mod signature;
 mod tables;
 mod text;
 
+pub use checks::GAP;
 pub use context::{Args, Context, verdict};
 pub use data::weight_of_true;
 pub use output::show;
@@ -35,6 +38,7 @@ pub const AREAS: &[(&str, &[Builtin])] = &[
     ("Numbers", numbers::ROWS),
     ("Text", text::ROWS),
     ("Output", output::ROWS),
+    ("Worksheets", checks::ROWS),
     ("Input", files::ROWS),
 ];
 

@@ -52,7 +52,7 @@ fn cell(value: &Value) -> String {
 }
 
 /// A leading quote stops a spreadsheet from running the text as a formula. Some take full-width signs for plain ones.
-fn inert(text: String) -> String {
+pub(super) fn inert(text: String) -> String {
     let is_formula =
         text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) || text.starts_with('\t');
     format!("{}{}", if is_formula { "'" } else { "" }, printable(&text))

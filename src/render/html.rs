@@ -1,9 +1,10 @@
 //! One page with a script and its output, which needs no network and runs no script of its own.
 
 use super::chart::{self, Layout};
+use super::prose::Prose;
 use super::table::{self, OddsTable};
 use super::{Style, escaped, svg, svg_tree, text, tree, wording};
-use crate::host::Event;
+use crate::host::{Check, Event, Verdict};
 use crate::ide::{self, Class};
 
 /// Beyond this a browser struggles, so the rest of the output is left out.
@@ -18,11 +19,25 @@ pub struct Page {
     /// Lines of plain output, which go into one block.
     lines: String,
     is_cut: bool,
+    /// In a hand-out, which has this in place of the code.
+    prose: Option<Prose>,
 }
 
 impl Page {
     pub fn new(chart_width: u32) -> Page {
-        Page { chart_width, body: String::new(), lines: String::new(), is_cut: false }
+        Page { chart_width, body: String::new(), lines: String::new(), is_cut: false, prose: None }
+    }
+
+    pub fn make_handout(&mut self, script: &str) {
+        self.prose = Some(Prose::new(script));
+    }
+
+    /// The run has come to this offset of the script.
+    pub fn reach(&mut self, offset: usize) {
+        if let Some(prose) = self.prose.as_mut().map(|prose| prose.up_to(offset)).filter(|prose| !prose.is_empty()) {
+            self.end_lines();
+            self.body += &prose;
+        }
     }
 
     /// The output so far, without the page around it.
@@ -35,7 +50,11 @@ impl Page {
         self.is_cut |= self.body.len() + self.lines.len() > MOST_BYTES;
         let figure = match event {
             _ if self.is_cut => return,
-            Event::Text(_) | Event::Value(_) | Event::Roll { .. } => {
+            Event::Check(Check { verdict: Verdict::ToDo, label, .. }) if self.prose.is_some() => {
+                format!("<p class=\"answer\">{}</p>\n", escaped(label))
+            }
+            Event::Check(_) | Event::Score(_) if self.prose.is_some() => return,
+            Event::Text(_) | Event::Value(_) | Event::Roll { .. } | Event::Check(_) | Event::Score(_) => {
                 return self.lines += &escaped(&text::event(event, Style::PLAIN));
             }
             Event::Table(values) => {
@@ -79,20 +98,33 @@ impl Page {
             Class::Plain => escaped(piece),
             _ => format!("<span class=\"{}\">{}</span>", class.name(), escaped(piece)),
         });
-        format!(
-            "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
-             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-             <title>{title}</title>\n<style>\n{style}</style>\n</head>\n<body>\n\
-             <h1>{title}</h1>\n<p class=\"note\">dice {version}, seed {seed}</p>\n\
-             <h2>Script</h2>\n<pre class=\"script\">{code}</pre>\n<h2>Output</h2>\n{body}{cut}</body>\n</html>\n",
-            title = escaped(title),
-            style = include_str!("report.css"),
-            version = env!("CARGO_PKG_VERSION"),
-            code = code.collect::<String>(),
-            body = self.output().to_owned(),
-            cut = paragraphs("note", self.is_cut.then(|| "The rest of the output is too long for this page.".into())),
-        )
+        self.reach(usize::MAX);
+        let cut = paragraphs("note", self.is_cut.then(|| "The rest of the output is too long for this page.".into()));
+        let output = self.output().to_owned() + &cut;
+        match self.prose {
+            Some(prose) => document(prose.title.as_deref().unwrap_or(title), seed, &output),
+            None => {
+                let code: String = code.collect();
+                document(
+                    title,
+                    seed,
+                    &format!("<h2>Script</h2>\n<pre class=\"script\">{code}</pre>\n<h2>Output</h2>\n{output}"),
+                )
+            }
+        }
     }
+}
+
+pub fn document(title: &str, seed: u64, body: &str) -> String {
+    format!(
+        "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <title>{title}</title>\n<style>\n{style}</style>\n</head>\n<body>\n\
+         <h1>{title}</h1>\n<p class=\"note\">dice {version}, seed {seed}</p>\n{body}</body>\n</html>\n",
+        title = escaped(title),
+        style = include_str!("report.css"),
+        version = env!("CARGO_PKG_VERSION"),
+    )
 }
 
 /// Whether a file that starts with these bytes is a page of ours.

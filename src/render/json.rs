@@ -1,5 +1,6 @@
 //! Events as JSON, one object to a line. The fields are a promise: see `docs/commands.md`.
 
+use super::checks;
 use super::wording::{self, text};
 use crate::host::{Chart, Ending, Event, Node, Series};
 use crate::value::distribution::{Distribution, Method};
@@ -19,12 +20,18 @@ pub fn event(event: &Event) -> String {
         }
         Event::Chart(Chart::Lines(series)) => vec![chart("line", series)],
         Event::Chart(Chart::Scatter(series)) => vec![chart("scatter", series)],
+        Event::Check(check) => vec![checks::check_json(check)],
+        Event::Score(score) => vec![checks::score_json(score)],
         Event::Tree(tree) => {
             let (hidden, rejected) = (ratio_to_f64(&tree.hidden), ratio_to_f64(&tree.rejected));
             let drawn = json!({"type": "tree", "name": tree.title, "hidden": hidden, "rejected": rejected, "root": node(&tree.root)});
             [drawn].into_iter().chain(tree.result.iter().filter_map(Value::as_distribution).map(distribution)).collect()
         }
     };
+    lines(&objects)
+}
+
+pub(super) fn lines(objects: &[Json]) -> String {
     // JSON lets the control characters past ASCII's stand as they are, and a terminal would obey them.
     let lines: String = objects.iter().map(|object| format!("{object}\n")).collect();
     let controls = ('\u{7f}'..='\u{9f}').filter(|&control| lines.contains(control)).collect::<Vec<_>>();

@@ -2,10 +2,13 @@
 
 mod buckets;
 mod chart;
+mod checks;
 pub mod csv;
 pub mod html;
 pub mod json;
 pub mod manual;
+pub mod marks;
+mod prose;
 pub mod report;
 mod svg;
 mod svg_tree;

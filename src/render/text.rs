@@ -1,6 +1,6 @@
 //! Events as a terminal shows them.
 
-use super::{Style, chart, printable, table, text_chart, text_table, text_tree, wording};
+use super::{Style, chart, checks, printable, table, text_chart, text_table, text_tree, wording};
 use crate::host::{Chart, Event};
 
 /// Whole lines.
@@ -24,6 +24,8 @@ pub fn event(event: &Event, style: Style) -> String {
             }
             (layout, _) => text_chart::lines(&layout, style),
         },
+        Event::Check(check) => checks::lines(check, style),
+        Event::Score(score) => vec![style.paint(super::paint::BOLD, &checks::summary(score))],
         Event::Tree(tree) => text_tree::lines(tree, style),
     };
     lines.iter().flat_map(|line| [line.trim_end_matches(' '), "\n"]).collect()

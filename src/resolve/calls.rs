@@ -5,23 +5,27 @@ use super::misuse::wrong_count;
 use super::names::FrameKind;
 use crate::diagnostic::{Span, error};
 use crate::ir::tree::{Expr, Op, Role, Variable};
-use crate::library::{self, Builtin, Nature, Takes};
+use crate::library::{self, Builtin, Nature, Returns, Takes};
 use crate::syntax::ast::{self, SyntaxKind};
 use crate::syntax::habits;
+use crate::value::Kind;
 
 impl Resolver<'_> {
-    /// Keeps each side of an `assert`'s comparisons, so that a failure can show them.
+    /// Keeps the sides of each comparison or test in a condition, so that a failure can show them.
     fn with_sides_held(&mut self, condition: Expr) -> Expr {
+        let is_test = matches!(condition.op, Op::Builtin(builtin) if builtin.nature == Nature::Pure)
+            && condition.returns() == Some(Returns::Plain(Kind::Boolean));
         let Expr { op, args, span, .. } = condition;
         let args = args.into_iter().map(|arg| match (&op, &arg.op) {
             (Op::And, _) => self.with_sides_held(arg),
             (_, Op::Literal(_) | Op::Constant(_) | Op::Local(_) | Op::Block) => arg,
             // A second copy of a list would make the next change to it slow.
             (_, &Op::Global(global)) if self.program.globals[global].role == Role::Variable => arg,
-            (Op::Compare(_), _) => self.held(arg),
+            _ if is_test || matches!(op, Op::Compare(_)) => self.held(arg),
             _ => arg,
         });
-        Expr::new(op.clone(), args, span)
+        let condition = Expr::new(op.clone(), args, span);
+        if is_test { self.held(condition) } else { condition }
     }
 
     pub(super) fn call(&mut self, callee: &ast::Syntax, arguments: &[ast::Syntax], span: Span) -> Expr {
@@ -115,6 +119,14 @@ impl Resolver<'_> {
             (Takes::Fresh, _) => self.function(FrameKind::Argument, String::new(), &[], argument),
             (_, SyntaxKind::Lambda(parameters, body)) if is_called => {
                 self.function(FrameKind::Argument, String::new(), parameters, body)
+            }
+            (_, SyntaxKind::Name(name))
+                if is_called
+                    && self.program.answers_like_builtins.contains_key(name)
+                    && self.find(name).is_none()
+                    && let Some((_, function)) = library::find(name) =>
+            {
+                Expr::leaf(Op::Literal(function), argument.span)
             }
             (Takes::Condition, _) => {
                 let condition = self.expression(argument);

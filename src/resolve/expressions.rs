@@ -23,6 +23,10 @@ impl Resolver<'_> {
             SyntaxKind::Boolean(truth) => self.literal(Ok(Value::from(*truth)), span),
             SyntaxKind::None => Expr::none(span),
             SyntaxKind::Hidden => self.literal(Ok(Value::Hidden), span),
+            SyntaxKind::Gap => {
+                self.program.has_gaps = true;
+                Expr::leaf(Op::Builtin(&library::GAP), span)
+            }
             SyntaxKind::Text(pieces) => self.text(pieces, span),
             SyntaxKind::Name(name) => self.name(name, span),
             SyntaxKind::List(items) => self.node(Op::List, items, span),
@@ -153,6 +157,9 @@ impl Resolver<'_> {
         match library::find(name) {
             Some((builtin, _)) if builtin.forms[0].returns == Returns::Coin => Expr::leaf(Op::Coin, span),
             Some((builtin, _)) if builtin.is_bare => self.program.folded(Expr::leaf(Op::Builtin(builtin), span)),
+            Some(_) if let Some(&answer) = self.program.answers_like_builtins.get(name) => {
+                Expr::leaf(Op::Global(answer), span)
+            }
             Some((builtin, _)) if builtin.nature == Nature::Repeats && !self.forgiven.contains(name) => {
                 self.reject(error(format!("`{name}` can only be called, and is no value")).hint(builtin.usage()), span)
             }

@@ -26,6 +26,8 @@ pub enum SyntaxKind {
     Boolean(bool),
     None,
     Hidden,
+    /// Not filled in yet.
+    Gap,
     Text(Vec<Piece>),
     Name(String),
     List(Vec<Syntax>),

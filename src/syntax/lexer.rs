@@ -136,6 +136,11 @@ impl<'a> Lexer<'a> {
 
     fn code(&mut self) {
         let (start, rest) = (self.at, self.rest());
+        if let Some(gap) = ["...", "…"].into_iter().find(|gap| rest.starts_with(gap))
+            && self.previous().is_none_or(|(token, _)| !token.ends_value())
+        {
+            return self.take(Token::Gap, gap.len());
+        }
         if let Some(stray) = stray::find(rest, self.previous()) {
             self.at += stray.length;
             self.report(stray.error, start..self.at);

@@ -289,6 +289,7 @@ impl<'a> Grammar<'a> {
             Token::False => SyntaxKind::Boolean(false),
             Token::None => SyntaxKind::None,
             Token::Hidden => SyntaxKind::Hidden,
+            Token::Gap => SyntaxKind::Gap,
             Token::Invalid => SyntaxKind::Broken(Vec::new()),
         };
         let branch = just(Token::If).ignore_then(expression.clone()).then(block.clone());

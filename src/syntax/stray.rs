@@ -52,10 +52,6 @@ pub fn find(rest: &str, previous: Option<(Token, &str)>) -> Option<Stray> {
     }
     let stray = |length, meant, error| Some(Stray { length, meant, error });
     let follows_value = previous.is_some_and(|(token, _)| token.ends_value());
-    if let Some(gap) = ["...", "…"].into_iter().find(|gap| rest.starts_with(gap) && !follows_value) {
-        let mistake = error(format!("this `{gap}` is a gap that has not been filled in"));
-        return stray(gap.len(), &[Token::Invalid], mistake.hint("replace it with your own code"));
-    }
     if let Some((typed, meant, spelling)) = RESPELLINGS.iter().find(|(typed, ..)| rest.starts_with(typed)) {
         let mistake = error(format!("`{typed}` is not part of this language"));
         return stray(typed.len(), meant, mistake.hint(format!("write `{spelling}` instead")));

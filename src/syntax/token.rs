@@ -75,6 +75,8 @@ pub enum Token {
     Compare(Comparison),
 
     // The rest depend on what surrounds them, so the lexer makes them.
+    /// `...`, where a value could stand.
+    Gap,
     Die,
     Grid,
     Tree,
@@ -120,7 +122,7 @@ impl Token {
     /// Whether a value can end in this, so that an operator could follow.
     pub fn ends_value(self) -> bool {
         use Token::*;
-        matches!(self, Name | Number | Money | Coins | True | False | None | Hidden | Invalid)
+        matches!(self, Name | Number | Money | Coins | True | False | None | Hidden | Gap | Invalid)
             || self.is_dice()
             || self.closes()
     }

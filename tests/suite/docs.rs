@@ -3,8 +3,8 @@
 //! | block | is checked by |
 //! |---|---|
 //! | `dice` | running it with seed 1; the `output` block after it is all that it writes |
-//! | `exercise` | having no mistake but its gaps; its solution must pass the same `assert`s |
-//! | `console` | running each `$` line in a shell, in an empty folder |
+//! | `exercise` | being all to do; its solution must pass, and its slip in `slips.txt` must get a hint |
+//! | `console` | running each `$` line in a shell, in a folder with only the files of `examples/homework/` |
 //! | `rust` | finding it in `src/` |
 //! | `sh` | finding each line in `.ci/run`, which runs it, unless it runs a benchmark or a fuzzer |
 
@@ -19,6 +19,10 @@ fn run_script(verb: &str, code: &str) -> Run {
 
 fn transcript(block: &str) -> String {
     let (folder, bin) = (tempfile::tempdir().unwrap(), Path::new(DICE).parent().unwrap().display());
+    for path in files("examples/homework", "dice") {
+        let copy = folder.path().join(path.strip_prefix(Path::new(ROOT).join("examples/homework")).unwrap());
+        std::fs::create_dir_all(copy.parent().unwrap()).and_then(|()| std::fs::copy(&path, copy)).unwrap();
+    }
     let run = |line: &str| {
         let script = format!("PATH=\"{bin}:$PATH\"; exec 2>&1; {line}");
         format!("$ {line}\n{}", finish(command("sh").current_dir(&folder).args(["-c", &script]), b"").success())
@@ -27,23 +31,24 @@ fn transcript(block: &str) -> String {
 }
 
 fn check_exercise(page: &Path, number: usize, code: &str) {
+    let checks = code.matches("check(").count();
     let unsolved = run_script("run", code);
-    assert_eq!(unsolved.err.matches("Error:").count(), code.matches("...").count(), "{}", unsolved.err);
-    unsolved.fails_with("is a gap");
-    let lesson = page.file_name().unwrap().to_string_lossy();
-    let path = page.with_file_name(format!("solutions/{}-{number}.dice", &lesson[..1]));
+    assert_eq!(unsolved.err, "");
+    assert!(unsolved.success().ends_with(&format!("0 of {checks} right, {checks} to do\n")), "{code}");
+    let name = format!("{}-{number}", page.file_name().unwrap().to_string_lossy().split('-').next().unwrap());
+    let path = page.with_file_name(format!("solutions/{name}.dice"));
     let solution = std::fs::read_to_string(&path).unwrap();
-    let checks: Vec<&str> = code.lines().filter(|line| line.starts_with("assert")).collect();
-    assert!(
-        !checks.is_empty() && checks.iter().all(|check| solution.contains(check)),
-        "{} has other checks",
-        path.display()
-    );
+    assert!(code.split("...").all(|given| solution.contains(given)), "{name} does more than fill the gaps");
     // A student's run has any seed.
     for seed in ["1", "2", "3"] {
         let run = dice(&["run", "--seed", seed, path.to_str().unwrap()]);
-        assert_eq!((run.status, run.err.as_str()), (Some(0), ""), "{}", path.display());
+        assert_eq!(run.err, "", "{name}");
+        assert!(run.success().ends_with(&format!("{checks} of {checks} right\n")), "{name}");
     }
+    let slip = include_str!("slips.txt").lines().find_map(|line| line.strip_prefix(&format!("{name} | ")));
+    let (right, wrong) = slip.unwrap_or_else(|| panic!("slips.txt lacks {name}")).split_once(" |").unwrap();
+    let slipped = run_script("run", &solution.replacen(right, wrong.trim_start(), 1));
+    assert!(slipped.status == Some(1) && slipped.out.contains("hint: "), "{name}: {slipped:?}");
 }
 
 fn squeezed(text: &str) -> String {
@@ -62,7 +67,7 @@ fn refreshed(path: &Path, page: &str) -> String {
             "dice" => {
                 let run = run_script("run", code);
                 assert!(
-                    run.status == Some(0) || code.contains("# This is a mistake"),
+                    run.status == Some(0) || code.contains("# This is a mistake") || run.out.contains(" wrong"),
                     "{}:\n{}",
                     path.display(),
                     run.err

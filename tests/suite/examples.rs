@@ -26,8 +26,11 @@ const EXPECTED: &[(&str, &[&str], &[&str])] = &[
 
 #[test]
 fn every_example_gives_its_answers() {
-    let names: Vec<_> =
-        files("examples", "dice").iter().map(|path| path.file_stem().unwrap().to_string_lossy().into_owned()).collect();
+    let names: Vec<_> = files("examples", "dice")
+        .iter()
+        .filter(|path| path.parent().unwrap().ends_with("examples"))
+        .map(|path| path.file_stem().unwrap().to_string_lossy().into_owned())
+        .collect();
     assert_eq!(names, EXPECTED.iter().map(|(name, ..)| *name).collect::<Vec<_>>());
     for (name, arguments, answers) in EXPECTED {
         let path = format!("examples/{name}.dice");

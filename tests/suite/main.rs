@@ -14,3 +14,4 @@ mod reports;
 mod robustness;
 mod samplers;
 mod support;
+mod worksheets;

@@ -60,7 +60,7 @@ fn the_reference_is_current() {
             code(&row.signatures().join("`, `")),
             row.help,
             code(row.example),
-            code(row.gives)
+            code(&row.gives.replace('\n', "`, `"))
         )
     };
     let section = |(title, rows): &(&str, &[Builtin])| {

@@ -1,0 +1,244 @@
+//! `dice mark`. Each script is marked by a process of its own, since only that can be given a memory limit of its own
+//! and be ended in the middle of an operation.
+
+use super::arguments::{Format, MarkArguments, Options};
+use super::files;
+use super::stopping::Status;
+use super::streams::{self, Stream};
+use crate::diagnostic::{Diagnostic, Result, counted, error, warning};
+use crate::eval::Settings;
+use crate::host::{self, Verdict};
+use crate::marking::{self, Answer, Examiner, Key, Marks, Paper};
+use crate::render::{html, marks, report};
+use crate::sources::Sources;
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use serde_json::{Value as Json, json};
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+/// For each script. Several run at once, so it is less than a run's.
+const MEMORY_BYTES: f64 = (1u64 << 30) as f64;
+
+struct Desk<'a> {
+    started: Instant,
+    data: &'a [PathBuf],
+    memory_limit: u64,
+    /// When memory was last measured, and how much was in use at the first look during this statement.
+    last_look: Mutex<(f64, Option<u64>)>,
+}
+
+impl<'a> Desk<'a> {
+    fn new(arguments: &'a MarkArguments, options: &Options) -> Self {
+        let memory_limit = (MEMORY_BYTES * options.budget) as u64;
+        Desk { started: Instant::now(), data: &arguments.data, memory_limit, last_look: Mutex::default() }
+    }
+}
+
+impl Examiner for Desk<'_> {
+    fn seconds(&self) -> f64 {
+        self.started.elapsed().as_secs_f64()
+    }
+
+    fn is_out_of_memory(&self) -> bool {
+        let (when, at_start) = &mut *streams::locked(&self.last_look);
+        if self.seconds() < *when + 0.005 {
+            return false;
+        }
+        *when = self.seconds();
+        let memory = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem as u64);
+        let with_leftovers = *at_start.get_or_insert(memory) + self.memory_limit / 8;
+        memory > with_leftovers.clamp(self.memory_limit, 2 * self.memory_limit)
+    }
+
+    fn begin_statement(&self) {
+        streams::locked(&self.last_look).1 = None;
+    }
+
+    fn data(&self, name: &str) -> Option<Result<Vec<u8>>> {
+        let path = self.data.iter().find(|path| path.file_name().is_some_and(|own| own.eq_ignore_ascii_case(name)))?;
+        Some(files::read(&path.to_string_lossy()))
+    }
+}
+
+fn seconds(options: &Options) -> f64 {
+    options.timeout.unwrap_or(marking::USUAL_SECONDS)
+}
+
+fn seed(options: &Options) -> u64 {
+    options.seed.unwrap_or(1)
+}
+
+fn tell(options: &Options, found: &[Diagnostic], sources: &Sources) {
+    streams::to_stderr(&report::all(found, sources, streams::style(options, Stream::Errors)));
+}
+
+pub fn run(arguments: &MarkArguments, options: &Options) -> Status {
+    let settings = Settings { threads: Some(1), budget: options.budget, ..Settings::with_seed(seed(options)) };
+    let unplaced = |failure| (vec![failure], Sources::default());
+    let result = files::read_script(&arguments.key).map_err(unplaced).and_then(|text| {
+        let key = Key::new(files::display_name(&arguments.key), &text, settings, seconds(options))?;
+        if arguments.worker { work(&key, arguments, options) } else { mark_all(&key, &text, arguments, options) }
+            .map_err(unplaced)
+    });
+    match result {
+        Err((failures, sources)) if !failures.iter().any(streams::is_closed_pipe) => {
+            tell(options, &failures, &sources);
+            Status::Failure
+        }
+        _ => Status::Success,
+    }
+}
+
+fn mark_all(key: &Key, key_text: &str, arguments: &MarkArguments, options: &Options) -> Result<()> {
+    let scripts = gather(arguments, options)?;
+    for path in &arguments.data {
+        File::open(path).map_err(|cause| host::unreadable(&path.to_string_lossy(), &cause))?;
+    }
+    let names = |paths: &[PathBuf]| paths.iter().map(|path| path.to_string_lossy().into_owned()).collect::<Vec<_>>();
+    let inputs = [names(&scripts), names(&arguments.data), vec![arguments.key.clone()]].concat();
+    options.report.iter().try_for_each(|report| files::refuse_replacing(report, &inputs))?;
+    let blank = key.try_out(&Desk::new(arguments, options))?;
+    for free in blank.answers.iter().filter(|answer| answer.verdict == Verdict::Right) {
+        let found = warning(format!("even an empty script passes the check \"{}\"", free.label));
+        let hint =
+            "a built-in, or a name that the key defines, is never the student's; to make it so, leave it as `...`";
+        tell(options, &[found.hint(hint)], &Sources::default());
+    }
+
+    let bar = ProgressBar::new(scripts.len() as u64);
+    if let Ok(style) = ProgressStyle::with_template("{wide_bar} {pos} of {len} scripts") {
+        bar.set_style(style.progress_chars(if options.ascii { "#-" } else { "█░" }));
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, usize::from)).build();
+    let pool = pool.map_err(|cause| error(format!("cannot start a thread: {cause}")))?;
+    let mark = |script: &PathBuf| {
+        let paper = ask_worker(script, key_text, arguments, options);
+        bar.inc(1);
+        paper.map(|paper| (script.to_string_lossy().into_owned(), paper))
+    };
+    let papers: std::io::Result<Vec<_>> = pool.install(|| scripts.par_iter().with_max_len(1).map(mark).collect());
+    bar.finish_and_clear();
+    let table = Marks::new(&blank, &papers.map_err(|cause| error(format!("cannot start a process: {cause}")))?);
+
+    let shown = streams::to_stdout(&match options.format {
+        Format::Text => marks::text(&table, streams::style(options, Stream::Output)),
+        Format::Json => marks::json(&table),
+        Format::Csv => marks::csv(&table),
+    });
+    let page = || html::document(&format!("Marks by {}", arguments.key), seed(options), &marks::html(&table));
+    options.report.iter().try_for_each(|report| files::write_whole(report, &page())).and(shown)
+}
+
+/// The files that were named, and the scripts under the folders, but never the key.
+fn gather(arguments: &MarkArguments, options: &Options) -> Result<Vec<PathBuf>> {
+    let (mut scripts, mut others) = (Vec::new(), Vec::new());
+    for path in &arguments.scripts {
+        match fs::metadata(path).map_err(|cause| host::unreadable(&path.to_string_lossy(), &cause))? {
+            found if found.is_dir() => walk(path, &mut scripts, &mut others)?,
+            _ => scripts.push(path.clone()),
+        }
+    }
+    let real = |path: &Path| fs::canonicalize(path).unwrap_or(path.into());
+    let not_work: Vec<PathBuf> = arguments
+        .data
+        .iter()
+        .chain(&options.report)
+        .map(|path| real(path))
+        .chain([real(Path::new(&arguments.key))])
+        .collect();
+    let mut seen = std::collections::BTreeSet::new();
+    scripts.retain(|path| !not_work.contains(&real(path)) && seen.insert(path.clone()));
+    others.retain(|path| !not_work.contains(&real(path)));
+    if !others.is_empty() {
+        let names: Vec<_> = others.iter().take(20).map(|path| path.to_string_lossy()).collect();
+        let found = warning(format!("{} left out: {}", counted(others.len(), "file"), names.join(", ")));
+        tell(
+            options,
+            &[found.hint("a folder's scripts end in .dice; name any other file itself")],
+            &Sources::default(),
+        );
+    }
+    if scripts.is_empty() { Err(error("there is no script to mark")) } else { Ok(scripts) }
+}
+
+fn walk(folder: &Path, scripts: &mut Vec<PathBuf>, others: &mut Vec<PathBuf>) -> Result<()> {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+    let mut entries = entries.map_err(|cause| host::unreadable(&folder.to_string_lossy(), &cause))?;
+    entries.sort_by_key(|entry| (entry.file_name().to_ascii_lowercase(), entry.file_name()));
+    for entry in entries {
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        match entry.file_type() {
+            _ if name.starts_with('.') || name == "__macosx" => {}
+            Ok(kind) if kind.is_dir() => walk(&entry.path(), scripts, others)?,
+            // Notepad adds an ending of its own.
+            _ if name.trim_end_matches(".txt").ends_with(".dice") => scripts.push(entry.path()),
+            _ => others.push(entry.path()),
+        }
+    }
+    Ok(())
+}
+
+const VERDICTS: [Verdict; 3] = [Verdict::Right, Verdict::Wrong, Verdict::ToDo];
+
+fn ask_worker(script: &Path, key: &str, arguments: &MarkArguments, options: &Options) -> std::io::Result<Paper> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(["mark", "--worker"]);
+    command.args(
+        [
+            ("--seed", seed(options).to_string()),
+            ("--timeout", seconds(options).to_string()),
+            ("--budget", options.budget.to_string()),
+        ]
+        .map(|(name, value)| format!("{name}={value}")),
+    );
+    command.args(arguments.data.iter().flat_map(|path| [Path::new("--data").into(), Path::new(".").join(path)]));
+    command.args(["--", "-"]).arg(script).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut worker = command.spawn()?;
+    // A worker that has died shows in its missing paper.
+    let _ = worker.stdin.take().map(|mut input| input.write_all(key.as_bytes()));
+    let paper = serde_json::from_slice(&worker.wait_with_output()?.stdout).ok().as_ref().and_then(read_paper);
+    Ok(paper.unwrap_or_else(|| Paper::failed("marking this script failed, most likely for lack of memory".into())))
+}
+
+fn read_paper(paper: &Json) -> Option<Paper> {
+    let text = |json: &Json| json.as_str().map(String::from);
+    let answer = |answer: &Json| {
+        let (statement, verdict) = (answer[0].as_u64()? as usize, *VERDICTS.get(answer[2].as_u64()? as usize)?);
+        Some(Answer { statement, label: text(&answer[1])?, verdict, note: text(&answer[3])? })
+    };
+    Some(Paper {
+        answers: paper[0].as_array()?.iter().map(answer).collect::<Option<_>>()?,
+        error: text(&paper[1]),
+        missing: paper[2].as_array()?.iter().filter_map(text).collect(),
+    })
+}
+
+fn hand_in(paper: &Paper) -> Result<()> {
+    let answer =
+        |it: &Answer| json!([it.statement, it.label, VERDICTS.iter().position(|known| *known == it.verdict), it.note]);
+    streams::to_stdout(&format!(
+        "{}\n",
+        json!([paper.answers.iter().map(answer).collect::<Json>(), paper.error, paper.missing])
+    ))
+}
+
+/// Marks one script, in a process that `ask_worker` has started.
+fn work(key: &Key, arguments: &MarkArguments, options: &Options) -> Result<()> {
+    let (seconds, mut script) = (seconds(options), Vec::new());
+    // The script and the key each stop within twice the time, unless they are stuck inside one operation.
+    let _ = std::thread::Builder::new().spawn(move || {
+        std::thread::sleep(Duration::from_secs_f64(4.0 * seconds + 5.0));
+        let _ = hand_in(&Paper::failed(format!("the timeout of {seconds} s has passed")));
+        Status::Failure.exit()
+    });
+    let most = marking::MOST_SCRIPT_BYTES as u64 + 1;
+    hand_in(&match File::open(&arguments.scripts[0]).and_then(|file| file.take(most).read_to_end(&mut script)) {
+        Ok(_) => key.mark(&script, &Desk::new(arguments, options)),
+        Err(cause) => Paper::failed(format!("the file cannot be read: {}", cause.kind())),
+    })
+}
