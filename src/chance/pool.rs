@@ -41,7 +41,7 @@ pub fn adjusted(die: &Value, modifier: Modifier, number: &Value) -> Value {
 
 /// The positions that a selection leaves of `dice`, where the highest die comes first.
 pub fn selected(dice: Range<usize>, modifier: Modifier, number: &Value) -> Range<usize> {
-    let number = number.as_int().map_or(0, |number| dice.len().min(number as usize));
+    let number = number.as_int().map_or(0, |number| dice.len().min(usize::try_from(number).unwrap_or(usize::MAX)));
     match modifier {
         Modifier::KeepHighest => dice.start..dice.start + number,
         Modifier::KeepLowest => dice.end - number..dice.end,

@@ -8,12 +8,11 @@ use super::streams::{self, Stream};
 use crate::diagnostic::{Diagnostic, Result, counted, error, warning};
 use crate::eval::Settings;
 use crate::host::{self, Verdict};
-use crate::marking::{self, Answer, Examiner, Key, Marks, Paper};
+use crate::marking::{self, Examiner, Key, Marks, Paper};
 use crate::render::{html, marks, report};
 use crate::sources::Sources;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
-use serde_json::{Value as Json, json};
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -183,8 +182,6 @@ fn walk(folder: &Path, scripts: &mut Vec<PathBuf>, others: &mut Vec<PathBuf>) ->
     Ok(())
 }
 
-const VERDICTS: [Verdict; 3] = [Verdict::Right, Verdict::Wrong, Verdict::ToDo];
-
 fn ask_worker(script: &Path, key: &str, arguments: &MarkArguments, options: &Options) -> std::io::Result<Paper> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["mark", "--worker"]);
@@ -201,30 +198,12 @@ fn ask_worker(script: &Path, key: &str, arguments: &MarkArguments, options: &Opt
     let mut worker = command.spawn()?;
     // A worker that has died shows in its missing paper.
     let _ = worker.stdin.take().map(|mut input| input.write_all(key.as_bytes()));
-    let paper = serde_json::from_slice(&worker.wait_with_output()?.stdout).ok().as_ref().and_then(read_paper);
+    let paper = serde_json::from_slice(&worker.wait_with_output()?.stdout).ok().as_ref().and_then(Paper::from_json);
     Ok(paper.unwrap_or_else(|| Paper::failed("marking this script failed, most likely for lack of memory".into())))
 }
 
-fn read_paper(paper: &Json) -> Option<Paper> {
-    let text = |json: &Json| json.as_str().map(String::from);
-    let answer = |answer: &Json| {
-        let (statement, verdict) = (answer[0].as_u64()? as usize, *VERDICTS.get(answer[2].as_u64()? as usize)?);
-        Some(Answer { statement, label: text(&answer[1])?, verdict, note: text(&answer[3])? })
-    };
-    Some(Paper {
-        answers: paper[0].as_array()?.iter().map(answer).collect::<Option<_>>()?,
-        error: text(&paper[1]),
-        missing: paper[2].as_array()?.iter().filter_map(text).collect(),
-    })
-}
-
 fn hand_in(paper: &Paper) -> Result<()> {
-    let answer =
-        |it: &Answer| json!([it.statement, it.label, VERDICTS.iter().position(|known| *known == it.verdict), it.note]);
-    streams::to_stdout(&format!(
-        "{}\n",
-        json!([paper.answers.iter().map(answer).collect::<Json>(), paper.error, paper.missing])
-    ))
+    streams::to_stdout(&format!("{}\n", paper.to_json()))
 }
 
 /// Marks one script, in a process that `ask_worker` has started.

@@ -108,7 +108,8 @@ fn to_whole(value: &Value, exact: fn(&RBig) -> IBig, real: fn(f64) -> f64) -> Re
 
 fn round(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let Some(places) = args.get(1) else { return to_whole(&args[0], RBig::round, libm::round) };
-    let (number, places) = (args[0].number()?, places.to_i64("the number of places")? as isize);
+    let (number, places) = (args[0].number()?, places.to_i64("the number of places")?);
+    let places = isize::try_from(places).unwrap_or(isize::MAX);
     limits::check_bits(places.unsigned_abs() as f64 * LOG2_10)?;
     cx.spend(20 + (places.unsigned_abs() as u64 / 30).pow(2))?;
     let style = number.style().max(Some(NumberStyle::Decimal)).unwrap_or(NumberStyle::Decimal);

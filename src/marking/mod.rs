@@ -18,6 +18,7 @@ use crate::syntax::ast::SyntaxKind;
 use crate::syntax::token::Token;
 use crate::syntax::{self, lexer};
 use room::Room;
+use serde_json::{Value as Json, json};
 use std::collections::BTreeSet;
 
 /// What the key is called inside a script's session.
@@ -69,6 +70,26 @@ pub struct Answer {
 impl Paper {
     pub fn failed(error: String) -> Paper {
         Paper { error: Some(error), ..Paper::default() }
+    }
+
+    /// For the way back from the process or Worker that marked it.
+    pub fn to_json(&self) -> Json {
+        let answer = |it: &Answer| json!([it.statement, it.label, it.verdict as usize, it.note]);
+        json!([self.answers.iter().map(answer).collect::<Json>(), self.error, self.missing])
+    }
+
+    pub fn from_json(paper: &Json) -> Option<Paper> {
+        let text = |json: &Json| json.as_str().map(String::from);
+        let answer = |answer: &Json| {
+            let verdict = *[Verdict::Right, Verdict::Wrong, Verdict::ToDo].get(answer[2].as_u64()? as usize)?;
+            let statement = answer[0].as_u64()? as usize;
+            Some(Answer { statement, label: text(&answer[1])?, verdict, note: text(&answer[3])? })
+        };
+        Some(Paper {
+            answers: paper[0].as_array()?.iter().map(answer).collect::<Option<_>>()?,
+            error: text(&paper[1]),
+            missing: paper[2].as_array()?.iter().filter_map(text).collect(),
+        })
     }
 }
 

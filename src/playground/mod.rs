@@ -2,6 +2,8 @@
 //! Offsets there count UTF-16 units, as JavaScript does.
 
 mod editing;
+mod marking;
+mod notices;
 mod running;
 
 use crate::encoding;
@@ -55,6 +57,8 @@ impl Playground {
                 *run = Some(Run::new(request));
                 Json::Null
             }
+            ("mark", _) => marking::mark(request, browser),
+            ("marks", _) => marking::table(request),
             ("run", Some(run)) => run.enter(request, browser),
             ("export", Some(run)) => json!(run.export(request)),
             _ => Json::Null,

@@ -1,11 +1,12 @@
 //! Runs entries for the page, within what a browser can hold, and sends their output in batches.
 
-use super::{Browser, editing, number, text, texts};
-use crate::diagnostic::{Diagnostic, Failure, Result, clipped, error, grouped};
+use super::notices::{is_about_limits, notice};
+use super::{Browser, number, text, texts};
+use crate::diagnostic::{Diagnostic, Failure, Result, Span, clipped, error, grouped};
 use crate::eval::Settings;
 use crate::host::{self, Event, Frontend, Warned};
 use crate::render::html::{self, Page};
-use crate::render::{self, Style, csv, printable, report};
+use crate::render::{self, Style, csv, printable};
 use crate::session::Session;
 use crate::sources::Sources;
 use crate::value::Value;
@@ -21,8 +22,8 @@ const MILLISECONDS_BETWEEN_NEWS: f64 = 80.0;
 
 pub struct Run {
     session: Session,
-    /// All that has been shown, for downloads.
-    events: Vec<Event>,
+    /// For downloads: all that has been shown, each with the offset of its statement.
+    events: Vec<(usize, Event)>,
     chart_width: u32,
     seconds: f64,
     memory_bytes: u64,
@@ -47,11 +48,13 @@ impl Run {
     pub fn enter(&mut self, request: &Json, browser: &dyn Browser) -> Json {
         let Run { session, events, .. } = self;
         session.settings.shows_dice = request["isAtPrompt"] == true;
+        session.settings.stack_bytes = number(request, "stackBytes") as usize;
         let now = browser.milliseconds();
         let state = Mutex::new(Showing {
             page: Page::new(self.chart_width),
             events,
             answers: texts(request, "answers").into_iter(),
+            statement: 0,
             question: None,
             sent: 0,
             lines: 0,
@@ -77,6 +80,7 @@ impl Run {
             "errors": Json::from_iter(errors.iter().map(|failure| notice(failure, &session.sources))),
             "isOverLimit": advice.any(|text| is_about_limits(text)),
             "wasCutShort": errors.iter().any(|failure| !failure.is_mistake()),
+            "isAllRight": session.score.right > 0 && session.score.right == session.score.checks(),
             "question": state.question,
             "names": session.names(),
         })
@@ -86,47 +90,26 @@ impl Run {
         match text(request, "format") {
             "csv" => {
                 csv::HEADER.to_owned()
-                    + &self.events.get(number(request, "figure") as usize).and_then(csv::event).unwrap_or_default()
+                    + &self
+                        .events
+                        .get(number(request, "figure") as usize)
+                        .and_then(|(_, event)| csv::event(event))
+                        .unwrap_or_default()
             }
-            "text" => self.events.iter().map(|event| render::text::event(event, Style::PLAIN)).collect(),
-            _ => {
+            "text" => self.events.iter().map(|(_, event)| render::text::event(event, Style::PLAIN)).collect(),
+            format => {
                 let mut page = Page::new(html::WIDTH);
-                self.events.iter().for_each(|event| page.add(event));
+                if format == "handout" {
+                    page.make_handout(text(request, "code"));
+                }
+                for (statement, event) in &self.events {
+                    page.reach(*statement);
+                    page.add(event);
+                }
                 page.finish(text(request, "title"), text(request, "code"), self.session.settings.seed)
             }
         }
     }
-}
-
-/// A page has no options, and offers a button in place of such advice.
-fn is_about_limits(advice: &str) -> bool {
-    advice.contains("--budget")
-}
-
-/// An error or a warning, with the line that it is about.
-fn notice(diagnostic: &Diagnostic, sources: &Sources) -> Json {
-    let excerpt = |span| {
-        let source = sources.holding(span);
-        let (code, line) = (&source.text, source.line_range(span));
-        let start = code.floor_char_boundary(span.start as usize - source.base);
-        let end = code.ceil_char_boundary(span.end as usize - source.base).clamp(start, line.end.min(start + 200));
-        let cuts = [line.start.max(start.saturating_sub(60)), start, end, line.end.min(end + 60)];
-        let cuts = cuts.map(|cut| code.floor_char_boundary(cut));
-        let parts: Json = cuts.windows(2).map(|part| printable(&code[part[0]..part[1]])).collect();
-        let place = editing::place(code, start..end);
-        json!({"source": source.name, "line": source.line_of(span), "parts": parts, "place": place})
-    };
-    let related = diagnostic.related.iter().map(|(span, text)| {
-        format!("line {}, `{}`: {text}", sources.holding(*span).line_of(*span), clipped(sources.slice(*span), 40))
-    });
-    let notes = related.chain(report::calls(diagnostic, sources)).chain(diagnostic.notes.iter().cloned());
-    json!({
-        "isWarning": diagnostic.is_warning(),
-        "message": printable(&diagnostic.message[..diagnostic.message.floor_char_boundary(5_000)]),
-        "hints": Json::from_iter(diagnostic.hints.iter().filter(|hint| !is_about_limits(hint)).cloned()),
-        "notes": Json::from_iter(notes.filter(|note| !is_about_limits(note))),
-        "excerpt": diagnostic.span.map(excerpt),
-    })
 }
 
 /// The front end of one entry.
@@ -141,7 +124,8 @@ struct Stage<'a> {
 
 struct Showing<'a> {
     page: Page,
-    events: &'a mut Vec<Event>,
+    events: &'a mut Vec<(usize, Event)>,
+    statement: usize,
     /// A page cannot wait for `input`, so it runs the entry again with one more answer.
     answers: std::vec::IntoIter<String>,
     question: Option<String>,
@@ -179,9 +163,15 @@ impl<'a> Stage<'a> {
 impl Frontend for Stage<'_> {
     fn emit(&self, event: Event) -> Result<()> {
         let state = &mut *self.state();
-        let is_figure = !matches!(event, Event::Text(_) | Event::Value(_) | Event::Roll { .. });
-        if is_figure {
+        let is_figure =
+            !matches!(event, Event::Text(_) | Event::Value(_) | Event::Roll { .. } | Event::Check(_) | Event::Score(_));
+        // Each check goes by itself, to be coloured.
+        let verdict = if let Event::Check(check) = &event { Some(check.verdict) } else { None };
+        let verdict = verdict.filter(|_| state.lines < MOST_FIGURES);
+        if is_figure || verdict.is_some() {
             self.send_output(state, None);
+        }
+        if is_figure {
             state.figures += 1;
         } else {
             let text = render::text::event(&event, Style::PLAIN);
@@ -202,8 +192,16 @@ impl Frontend for Stage<'_> {
                 matches!(event, Event::Table(_) | Event::Tree(_) | Event::Chart(host::Chart::Distributions(_)));
             self.send_output(state, has_table.then_some(state.events.len()));
         }
-        state.events.push(event);
+        if let Some(verdict) = verdict {
+            self.send_output(state, None);
+            self.send(json!({"kind": "verdict", "verdict": format!("{verdict:?}").to_lowercase()}));
+        }
+        state.events.push((state.statement, event));
         Ok(())
+    }
+
+    fn begin_statement(&self, statement: Span) {
+        self.state().statement = statement.start as usize;
     }
 
     fn warn(&self, warning: &Diagnostic, sources: &Sources) {
