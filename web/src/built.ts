@@ -1,0 +1,23 @@
+// What `bundle.ts` puts into the page beside this code.
+
+export interface Chapter {
+  /** The name of its file in `docs/`, without the folder or `.md`. */
+  id: string;
+  title: string;
+  html: string;
+  solutions: string[];
+}
+
+export interface Built {
+  /** The WebAssembly module, deflated and in base64. */
+  module: string;
+  worker: string;
+  /** The styles of a report, which a downloaded drawing needs. */
+  reportStyles: string;
+  lessons: Chapter[];
+  guides: Chapter[];
+  /** The files in the folders of `examples/`, by path and in base64. */
+  data: Record<string, string>;
+}
+
+export const built: Built = JSON.parse(document.getElementById("built")?.textContent ?? "");

@@ -1,0 +1,67 @@
+// A control for each slider of a script. Moving one rewrites its number in the editor.
+
+import { type Extension, Transaction } from "@codemirror/state";
+import { EditorView } from "@codemirror/view";
+import { assistant } from "./core.ts";
+import { make } from "./dom.ts";
+import { onEachText } from "./editor.ts";
+import type { Slider } from "./protocol.ts";
+
+const MOVE = "input.slider";
+
+export function sliders(holder: HTMLElement, moved: () => void): Extension {
+  let current: Slider[] = [];
+
+  const control = (view: EditorView, index: number): HTMLElement => {
+    const input = make("input", { type: "range", min: "0" });
+    input.oninput = (): void => {
+      const slider = current[index];
+      const insert = slider?.stops[input.valueAsNumber];
+      if (!slider || !insert) return;
+      slider.position = input.valueAsNumber;
+      view.dispatch({ changes: { ...slider.place, insert }, userEvent: MOVE });
+      show(view);
+      moved();
+    };
+    return make("label", { className: "slider" }, make("code"), input, make("span"));
+  };
+
+  // In place, as a new control would drop the pointer that is dragging it.
+  const show = (view: EditorView): void => {
+    while (holder.children.length > current.length) holder.lastChild?.remove();
+    for (const [index, { name, stops, position }] of current.entries()) {
+      const [title, input, value] = (holder.children[index] ?? holder.appendChild(control(view, index))).children;
+      Object.assign(title ?? {}, { textContent: name });
+      Object.assign(input ?? {}, {
+        max: stops.length - 1,
+        value: position,
+        ariaValueText: stops[position],
+        ariaLabel: name,
+      });
+      Object.assign(value ?? {}, { textContent: stops[position] });
+    }
+  };
+
+  let isMove = false;
+  const follow = EditorView.updateListener.of(({ changes }) => {
+    for (const { place } of current)
+      [place.from, place.to] = [changes.mapPos(place.from, -1), changes.mapPos(place.to, 1)];
+  });
+  const classify = EditorView.updateListener.of(({ docChanged, transactions }) => {
+    if (docChanged) isMove = transactions.every((change) => change.annotation(Transaction.userEvent) === MOVE);
+  });
+  const find = onEachText(async (view, text) => {
+    const found = await assistant.ask("sliders", { code: text.toString() });
+    if (view.state.doc !== text) return;
+    // A slider that is being moved keeps its stops, which would otherwise shift under the pointer.
+    const steady = (slider: Slider, index: number): Slider => {
+      const { stops = [] } = current[index] ?? {};
+      const ends = (list: string[]): string => `${list[0]} ${list.at(-1)}`;
+      const position = stops.indexOf(slider.stops[slider.position] ?? "");
+      return isMove && position >= 0 && ends(stops) === ends(slider.stops) ? { ...slider, stops, position } : slider;
+    };
+    current = found.map(steady);
+    show(view);
+  });
+  return [follow, classify, find];
+}

@@ -1,0 +1,7 @@
+//! Makes room for the deepest script. The linker's default stack is 1 MiB.
+
+fn main() {
+    if std::env::var("TARGET").is_ok_and(|target| target.starts_with("wasm")) {
+        println!("cargo::rustc-link-arg-cdylib=-zstack-size=16777216");
+    }
+}
