@@ -5,6 +5,7 @@ use crate::diagnostic::{Result, clipped};
 use crate::host::{Check, Event, Verdict};
 use crate::ir::tree::{Expr, Op};
 use crate::library::nearness::{Simulated, telling_outcome};
+use crate::syntax::ast::Comparison;
 use crate::syntax::lexer;
 use crate::syntax::token::Token;
 use crate::value::distribution::Distribution;
@@ -63,6 +64,9 @@ impl Walker<'_> {
             [(side, own), (_, other)]
                 if let Some((own, other)) = own.as_distribution().zip(other.as_distribution()) =>
             {
+                if condition.op == Op::Compare(Comparison::Equal) && own.kept().or(other.kept()).is_some() {
+                    return Some("a simulation is only near the truth: use `exact { … }`, or `near(a, b)`".into());
+                }
                 Some(format!("`{}` {}", self.source_of(side), difference(own, other)?))
             }
             _ => self.side_note(*sides.first()?),

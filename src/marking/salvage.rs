@@ -60,8 +60,13 @@ fn statements(text: &str) -> Vec<Range<usize>> {
 fn paragraph(text: &str, at: usize) -> Range<usize> {
     let starts_statement = |start: &usize| {
         let line = &text[*start..];
-        line.starts_with(char::is_alphabetic) && !line.starts_with("else ") && !line.starts_with("until ")
+        let goes_on = line.starts_with(|first: char| first.is_whitespace() || ")]}#|.".contains(first));
+        !goes_on && !line.starts_with("else ") && !line.starts_with("until ")
     };
+    // A bracket too many, on a line of its own, is no part of the statement before it.
+    if text[at..].starts_with([')', ']', '}']) && text[..at].trim_end_matches([' ', '\t']).ends_with('\n') {
+        return at..at + 1;
+    }
     let starts = || text.match_indices('\n').map(|(end, _)| end + 1).filter(starts_statement);
     starts().take_while(|&start| start <= at).last().unwrap_or(0)
         ..starts().find(|&start| start > at).unwrap_or(text.len())

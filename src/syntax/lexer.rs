@@ -2,7 +2,7 @@
 //! arguments end, how deep the code nests and whether a REPL entry is unfinished. Never fails: it reports and goes on.
 
 use super::notation::{self, Scan};
-use super::token::{Token, leading_word};
+use super::token::{Token, leading_word, non_ascii_name};
 use super::{habits, rollers, stray};
 use crate::diagnostic::{Diagnostic, Span, clipped, error, grouped};
 use crate::limits;
@@ -145,6 +145,9 @@ impl<'a> Lexer<'a> {
             self.at += stray.length;
             self.report(stray.error, start..self.at);
             return stray.meant.iter().for_each(|&token| self.push(token, start..self.at));
+        }
+        if let Some(length) = non_ascii_name(rest) {
+            return self.word(length);
         }
         let mut scanner = Token::lexer(rest);
         let Some(Ok(token)) = scanner.next() else {

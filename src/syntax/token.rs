@@ -6,7 +6,7 @@ use logos::Logos;
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 #[rustfmt::skip]
 pub enum Token {
-    #[regex(r"[\p{XID_Start}_]\p{XID_Continue}*")] Name,
+    #[regex("[A-Za-z_][A-Za-z0-9_]*")] Name,
     #[regex(r"[0-9][0-9_]*(\.[0-9][0-9_]*)?([eE][+-]?[0-9]+)?")] Number,
     #[regex(r"\$[0-9][0-9_]*(\.[0-9][0-9_]*)?")] Money,
     #[regex(r"[HT]+", priority = 10)] Coins,
@@ -145,6 +145,14 @@ impl Token {
     pub fn ends_statement(self) -> bool {
         matches!(self, Token::Newline | Token::Semicolon)
     }
+}
+
+/// The length of the name that `text` starts with, if it has a letter beyond ASCII. As a pattern of `Token`, the
+/// alphabets of Unicode would take a tenth of the time to compile this crate.
+pub fn non_ascii_name(text: &str) -> Option<usize> {
+    text.chars().next().filter(|&first| first == '_' || unicode_ident::is_xid_start(first))?;
+    let length = text.find(|character| !unicode_ident::is_xid_continue(character)).unwrap_or(text.len());
+    (!text[..length].is_ascii()).then_some(length)
 }
 
 pub fn is_word_character(character: char) -> bool {

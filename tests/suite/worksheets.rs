@@ -98,6 +98,7 @@ fn a_broken_statement_costs_only_what_needs_it() {
             (RIGHT.replace("1/6", "1 6"), "2,0,1,1,line 1: "),
             (RIGHT.replace("1/6", "..."), "2,0,1,1,"),
             (RIGHT.replace("d(n) }", "d(n)"), "2,1,0,1,line 3: "),
+            (format!("{RIGHT}}}\n\"done"), "3,1,1,1,line 5: "),
             (RIGHT.replace("n = 6", "n = six"), "2,1,0,1,line 2: "),
             (RIGHT.replace("f()", "f(x)"), "2,1,0,1,\"line 3 of the key: "),
             (format!("Name: Ann Lee\n{RIGHT}let x = input()"), "3,1,1,1,\"line 1: "),
