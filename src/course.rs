@@ -26,6 +26,9 @@ pub const LESSONS: &[Lesson] = lessons! {
     "6-waiting": "6-1" "6-2";
     "7-expected-value": "7-1" "7-2";
     "8-the-bell-curve": "8-1" "8-2";
+    "9-the-binomial": "9-1" "9-2";
+    "10-describing-data": "10-1" "10-2";
+    "11-bootstrap-and-testing": "11-1" "11-2";
 };
 
 pub fn list() -> String {

@@ -3,6 +3,7 @@
 use crate::diagnostic::{Diagnostic, Result, Span, clipped, error};
 use crate::sources::Sources;
 use crate::value::Value;
+use crate::value::table::Table;
 use dashu_ratio::RBig;
 use std::collections::BTreeSet;
 use std::io;
@@ -65,7 +66,9 @@ pub enum Event {
     },
     /// Distributions to go side by side.
     Table(Vec<Value>),
-    Chart(Chart),
+    Chart(Box<Chart>),
+    /// A table with every row: no bins, no folded tails, and nothing left out.
+    Whole(Box<Event>),
     Tree(Box<Tree>),
     Check(Check),
     /// Ends an entry that had checks or gaps.
@@ -116,17 +119,77 @@ impl Score {
     }
 }
 
-pub enum Chart {
+impl Event {
+    /// What it shows, and whether that is to be shown whole.
+    pub fn unwrapped(&self) -> (&Event, bool) {
+        if let Event::Whole(inner) = self { (inner, true) } else { (self, false) }
+    }
+
+    pub fn distributions(&self) -> &[Value] {
+        match self.unwrapped().0 {
+            Event::Table(values) => values,
+            Event::Chart(chart) if let ChartKind::Distributions(values) = &chart.kind => values,
+            Event::Tree(tree) => tree.result.as_slice(),
+            _ => &[],
+        }
+    }
+
+    /// The table of data that it shows.
+    pub fn rows(&self) -> Option<&Table> {
+        if let Event::Value(value) = self.unwrapped().0 { value.as_table() } else { None }
+    }
+}
+
+pub struct Chart {
+    pub kind: ChartKind,
+    pub series: Vec<Series>,
+    /// The names of the positions 0, 1, 2 and so on, for bars and boxes.
+    pub categories: Vec<String>,
+    /// Whether the heights are shares of 1.
+    pub has_shares: bool,
+    pub title: Option<String>,
+    pub x: Option<String>,
+    pub y: Option<String>,
+    pub note: Option<String>,
+}
+
+impl Chart {
+    pub fn new(kind: ChartKind) -> Chart {
+        let (series, categories, title, x, y, note) = Default::default();
+        Chart { kind, series, categories, has_shares: false, title, x, y, note }
+    }
+}
+
+pub enum ChartKind {
+    /// Its series are only the upright lines beside them.
     Distributions(Vec<Value>),
-    Lines(Vec<Series>),
-    Scatter(Vec<Series>),
+    Line,
+    Scatter,
+    Bars,
+    Histogram {
+        width: f64,
+    },
+    Boxes,
 }
 
 pub struct Series {
     pub name: String,
+    pub mark: Mark,
     pub points: Vec<(f64, f64)>,
-    /// A horizontal line to compare the rest with.
-    pub is_level: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mark {
+    Bar,
+    /// Through its points, which are marked if they are few.
+    Line,
+    Curve,
+    Dot,
+    /// Straight lines to compare the rest with. An upright one has a single point.
+    Level,
+    Upright,
+    /// Five points: the least, the quartiles and the greatest.
+    Box,
 }
 
 pub struct Tree {

@@ -117,6 +117,8 @@ impl Source {
                     Curve::Uniform => a + (b - a) * rng.random::<f64>(),
                     Curve::Normal => a + b * normal(rng),
                     Curve::Exponential => exponential(rng) / a,
+                    Curve::Gamma => libm::exp(log_of_gamma(rng, a)) / b,
+                    Curve::Beta => 1.0 / (1.0 + libm::exp(-log_of_gamma(rng, a) + log_of_gamma(rng, b))),
                 })
             }
         }
@@ -221,6 +223,22 @@ fn normal(rng: &mut Rng) -> f64 {
         let square = x * x + y * y;
         if square < 1.0 && square > 0.0 {
             return x * (-2.0 * libm::log(square) / square).sqrt();
+        }
+    }
+}
+
+/// By Marsaglia and Tsang's method (2000). As a logarithm, since with a small shape the value itself would be 0.
+fn log_of_gamma(rng: &mut Rng, shape: f64) -> f64 {
+    if shape < 1.0 {
+        return log_of_gamma(rng, shape + 1.0) - exponential(rng) / shape;
+    }
+    let centre = shape - 1.0 / 3.0;
+    loop {
+        let z = normal(rng);
+        let step = z / (3.0 * centre.sqrt());
+        let log_of_cube = 3.0 * libm::log1p(step);
+        if step > -1.0 && -exponential(rng) < z * z / 2.0 + centre * (log_of_cube - libm::expm1(log_of_cube)) {
+            return libm::log(centre) + log_of_cube;
         }
     }
 }

@@ -42,6 +42,8 @@ pub enum Curve {
     Uniform,
     Normal,
     Exponential,
+    Gamma,
+    Beta,
 }
 
 /// A number from 0 to 1.
@@ -207,6 +209,9 @@ impl Source {
                 error(format!("a standard deviation cannot be negative, but it is {}", brief(second)))
             }
             Curve::Exponential if a <= 0.0 => error(format!("a rate must be above 0, but it is {}", brief(first))),
+            Curve::Gamma | Curve::Beta if a.min(b) < 1e-300 => {
+                error(format!("both numbers must be above 0, but they are {} and {}", brief(first), brief(second)))
+            }
             _ => return Ok(Source::Continuous(curve, Value::real(a)?, Value::real(b)?)),
         })
     }

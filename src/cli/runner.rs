@@ -68,7 +68,7 @@ impl Runner {
             self.session.run(entry, times, &*self.terminal)
         });
         let reason = self.watcher.end();
-        let result = result?.and(self.terminal.flush());
+        let result = result?.and(self.terminal.finish());
         if self.terminal.has_simulated() && !std::mem::replace(&mut self.knows_seed, true) && result.is_ok() {
             let seed = self.session.settings.seed;
             self.terminal.aside(&format!("seed {seed} (run with --seed {seed} to repeat these results)\n"));

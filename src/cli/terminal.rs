@@ -25,6 +25,7 @@ pub struct Terminal {
     /// The prompt and `input` share one, as it holds the keys that were typed ahead.
     pub editor: Option<Mutex<Editor>>,
     warned: Warned,
+    sheet: Mutex<csv::Sheet>,
     page: Mutex<Option<Page>>,
     pub files_read: Mutex<BTreeSet<String>>,
     pub signals: Signals,
@@ -44,11 +45,7 @@ impl Screen {
 
 impl Terminal {
     pub fn new(options: &Options) -> Terminal {
-        let mut output = BufWriter::with_capacity(1 << 16, io::stdout());
-        if options.format == Format::Csv {
-            // It only goes into the buffer.
-            let _ = output.write_all(csv::HEADER.as_bytes());
-        }
+        let output = BufWriter::with_capacity(1 << 16, io::stdout());
         Terminal {
             options: options.clone(),
             is_interactive: io::stdout().is_terminal(),
@@ -57,6 +54,7 @@ impl Terminal {
             editor: editor::is_usable().then(|| Editor::new(style(options, Stream::Output))).flatten().map(Mutex::new),
             files_read: Mutex::default(),
             warned: Warned::default(),
+            sheet: Mutex::default(),
             page: Mutex::new(options.report.as_ref().map(|_| Page::new(html::WIDTH))),
             signals: Signals::default(),
         }
@@ -85,6 +83,12 @@ impl Terminal {
         let mut screen = locked(&self.screen);
         screen.clear_bar();
         self.unless_reporting(screen.output.flush())
+    }
+
+    /// After the last event of a run.
+    pub fn finish(&self) -> Result<()> {
+        let rest = if self.options.format == Format::Csv { locked(&self.sheet).end() } else { "" };
+        if rest.is_empty() { self.flush() } else { self.write(rest).and(self.flush()) }
     }
 
     /// Writes to standard error, after the results so far. A failure to write those shows at the next flush.
@@ -133,7 +137,7 @@ impl Frontend for Terminal {
         match self.options.format {
             Format::Text => self.write(&as_text(Stream::Output)),
             Format::Json => self.write(&json::event(&event)),
-            Format::Csv => match csv::event(&event) {
+            Format::Csv => match locked(&self.sheet).event(&event) {
                 Some(rows) => self.write(&rows),
                 None => {
                     self.aside(&as_text(Stream::Errors));

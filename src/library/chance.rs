@@ -60,6 +60,12 @@ rows! {
     /// A real waiting time with mean 1 / rate. Not for `exact`.
     exponential(rate: Number) -> Drawn, Rolls:
     "exponential(2) >= 0" => "true", |cx, args| cx.roll(Source::continuous(Curve::Exponential, &args[0], &args[0])?);
+    /// A real above 0 with mean shape / rate: for a whole shape, the wait for that many events. Not for `exact`.
+    gamma(shape: Number, rate: Number) -> Drawn, Rolls:
+    "gamma(3, 2) > 0" => "true", |cx, args| cx.roll(Source::continuous(Curve::Gamma, &args[0], &args[1])?);
+    /// A real from 0 to 1 with mean a / (a + b), for a chance that is not known. Not for `exact`.
+    beta(a: Number, b: Number) -> Drawn, Rolls:
+    "0 <= beta(2, 5) <= 1" => "true", |cx, args| cx.roll(Source::continuous(Curve::Beta, &args[0], &args[1])?);
     /// The 52 playing cards, in order.
     deck() -> List:
     "first(deck(), 5)" => "[2♣, 2♦, 2♥, 2♠, 3♣]", |_, _| Value::list(card::DECK.map(Value::Card).collect());

@@ -1,13 +1,13 @@
 //! Figures from distributions and from lists of data.
 
 use super::{Args, Context, list_of, nothing_in, ranks, rows, search, verdict};
-use crate::diagnostic::{Result, counted, error};
+use crate::diagnostic::{Result, error};
 use crate::syntax::ast::Operator;
 use crate::value::distribution::{Distribution, MOST_UNEXPLORED, Method};
 use crate::value::format::{self, described};
 use crate::value::memo::Figure;
 use crate::value::number::{NumberStyle, ratio_to_f64, share};
-use crate::value::sums::{self, Precision, Statistic, Weighted, evenly};
+use crate::value::sums::{Precision, Statistic, Weighted, evenly};
 use crate::value::weights::Weights;
 use crate::value::{Kind, Value, operators, sequence, slips};
 use dashu_int::UBig;
@@ -69,18 +69,9 @@ rows! {
         let mean = |(total, count): (&Value, usize)| cx.spend(total.size()).and_then(|()| divided(total, count));
         list_of(totals.iter().zip(1..).map(mean))
     };
-    /// Pearson's correlation, from -1 to 1.
-    correlation(xs: Numbers, ys: Numbers) -> Number:
-    "correlation([1, 2, 3], [6, 4, 2])" => "-1", correlation;
-    /// The chance that a standard normal value is at most z.
-    normal_cdf(z: Number) -> Number:
-    "round(normal_cdf(1.96), 3)" => "0.975", |_, args| Value::real(normal_cdf(args[0].to_f64()?));
-    /// The z for which `normal_cdf(z)` is p.
-    normal_quantile(p: Probability) -> Number:
-    "round(normal_quantile(0.975), 2)" => "1.96", normal_quantile;
 }
 
-fn distribution(value: &Value) -> Result<&Distribution> {
+pub fn distribution(value: &Value) -> Result<&Distribution> {
     Args(std::slice::from_ref(value)).distribution(0)
 }
 
@@ -214,13 +205,18 @@ fn figure(
     figure: Figure,
     compute: impl FnOnce(&[Value]) -> Result<Value>,
 ) -> Result<Value> {
-    let items = cx.items(data)?;
+    let items = not_a_table(data).and_then(|()| cx.items(data))?;
     cx.spend(8 * items.len() as u64)?;
     data.remembered(figure, || compute(&items))
 }
 
+/// Its rows could be ranked, but a figure is of one column.
+fn not_a_table(data: &Value) -> Result<()> {
+    if data.kind() == Kind::Table { Err(data.is_not("a list")) } else { Ok(()) }
+}
+
 /// A distribution as it is, and a list as the distribution of its items.
-fn distributed(cx: &mut dyn Context, data: &Value, name: &str) -> Result<Value> {
+pub fn distributed(cx: &mut dyn Context, data: &Value, name: &str) -> Result<Value> {
     if data.kind() == Kind::Distribution {
         return Ok(data.clone());
     }
@@ -300,7 +296,7 @@ fn median(cx: &mut dyn Context, args: Args) -> Result<Value> {
     if args[0].kind() == Kind::Distribution {
         return quantile(cx, &args[0], &(RBig::ONE / RBig::from(2)), Quantiles::Steps);
     }
-    let items = cx.items(&args[0])?;
+    let items = not_a_table(&args[0]).and_then(|()| cx.items(&args[0]))?;
     args[0].remembered(Figure::Median, || {
         ranks::check_for_middle(cx, items.iter())?;
         let mut items = items.into_owned();
@@ -322,54 +318,15 @@ fn variance(cx: &mut dyn Context, args: Args) -> Result<Value> {
 
 /// The variance of a list, as a whole population or as a sample of one.
 fn spread(items: &[Value], is_sample: bool, precision: Precision) -> Result<Statistic> {
-    let len = items.len();
-    if is_sample && len < 2 {
+    let variance =
+        (!items.is_empty()).then(|| evenly(items).variance(precision)).ok_or_else(|| nothing_in("variance"))??;
+    if is_sample { of_sample(variance, items.len()) } else { Ok(variance) }
+}
+
+/// A figure that divided by n, made to divide by n - 1.
+pub fn of_sample(figure: Statistic, len: usize) -> Result<Statistic> {
+    if len < 2 {
         return Err(error(format!("a sample's spread needs at least 2 items, but this has {len}")));
-    } else if len == 0 {
-        return Err(nothing_in("variance"));
     }
-    let variance = evenly(items).variance(precision)?;
-    Ok(if is_sample {
-        Statistic { ratio: variance.ratio * UBig::from(len) / UBig::from(len - 1), ..variance }
-    } else {
-        variance
-    })
-}
-
-fn correlation(cx: &mut dyn Context, args: Args) -> Result<Value> {
-    let (xs, ys) = (cx.items(&args[0])?, cx.items(&args[1])?);
-    cx.spend(24 * xs.len() as u64)?;
-    if xs.len() != ys.len() {
-        let (some, others) = (counted(xs.len(), "item"), ys.len());
-        return Err(error(format!("the lists must pair up, but one has {some} and the other {others}")));
-    } else if xs.is_empty() {
-        return Err(nothing_in("correlation"));
-    }
-    let spreads = evenly(&xs).variance(Precision::Ample)?.ratio * evenly(&ys).variance(Precision::Ample)?.ratio;
-    if spreads.is_zero() {
-        return Err(error("there is no correlation with a list whose items are all the same"));
-    }
-    let together = sums::covariance(evenly(&xs).zip(ys.iter()).map(|((x, one), y)| (x, y, one)), Precision::Ample)?;
-    let size = Statistic { ratio: together.ratio.sqr() / spreads, style: together.style }.root()?;
-    if together.ratio < RBig::ZERO { operators::negate(&size) } else { Ok(size) }
-}
-
-fn normal_cdf(z: f64) -> f64 {
-    libm::erfc(-z / std::f64::consts::SQRT_2) / 2.0
-}
-
-/// By bisection in the lower tail, where the reals are densest.
-fn normal_quantile(_: &mut dyn Context, args: Args) -> Result<Value> {
-    let below = args.probability(0)?.ratio();
-    let above = RBig::ONE - &below;
-    let tail = ratio_to_f64((&below).min(&above));
-    if tail == 0.0 {
-        return Err(error("the normal curve has no end, so p must be above 0 and below 1"));
-    }
-    let (mut near, mut far) = (0.0, 40.0);
-    for _ in 0..100 * (below != above) as usize {
-        let middle = (near + far) / 2.0;
-        *if normal_cdf(-middle) > tail { &mut near } else { &mut far } = middle;
-    }
-    Value::real(if below < above { -near } else { near })
+    Ok(Statistic { ratio: figure.ratio * UBig::from(len) / UBig::from(len - 1), ..figure })
 }

@@ -1,10 +1,15 @@
 //! The built-in functions. Each is one row beside its code, and that row serves every engine and the manual.
 
+mod bins;
 mod chance;
+mod charts;
 mod checks;
 mod context;
+mod curves;
 mod data;
+mod describe;
 mod files;
+mod frames;
 pub mod keywords;
 pub mod nearness;
 mod numbers;
@@ -32,6 +37,9 @@ use std::sync::LazyLock;
 pub const AREAS: &[(&str, &[Builtin])] = &[
     ("Chance", chance::ROWS),
     ("Distributions and data", data::ROWS),
+    ("Comparing data", describe::ROWS),
+    ("Tables", frames::ROWS),
+    ("Curves", curves::ROWS),
     ("Searching sequences", search::ROWS),
     ("Reshaping sequences", reshape::ROWS),
     ("Maps and grids", tables::ROWS),
@@ -39,6 +47,7 @@ pub const AREAS: &[(&str, &[Builtin])] = &[
     ("Text", text::ROWS),
     ("Output", output::ROWS),
     ("Worksheets", checks::ROWS),
+    ("Charts", charts::ROWS),
     ("Input", files::ROWS),
 ];
 

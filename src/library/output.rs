@@ -1,28 +1,28 @@
-//! Printing, showing, plotting and checking. Says what to show, never how.
+//! Printing, showing and checking. Says what to show, never how.
 
+use super::describe::few_enough;
 use super::{Args, Context, rows};
 use crate::diagnostic::{Result, error};
-use crate::host::{Chart, Event, Series};
+use crate::host::Event;
 use crate::limits;
-use crate::value::distribution::Distribution;
-use crate::value::format::{described, printed};
+use crate::value::distribution::{Distribution, Method};
+use crate::value::format::printed;
 use crate::value::sequence::Sequence;
+use crate::value::weights::Weights;
 use crate::value::{Kind, Value};
-
-/// More than this side by side cannot be read.
-const MOST_SERIES: usize = 100;
 
 rows! {
     /// Writes a line, with spaces between the values.
     print(more: Any) -> Nothing, Outside:
     "print(\"total\", 3 + 4)" => "total 7", print;
-    /// Shows values. Several distributions, or a list or map of them, go side by side in one table.
-    show(x: Any, more: Any) -> Nothing, Outside:
-    "show(1/3)" => "1/3 ≈ 0.333333", |cx, args| show(cx, &args);
-    /// Draws distributions as bars, lists of numbers as lines, and lists of pairs as dots. A number adds a level line,
-    /// and a map's keys name its values.
-    plot(x: Any, more: Any) -> Nothing, Outside:
-    "plot(running_mean(rolls(500, d6)), 7/2)" => "", plot;
+    /// Shows values. Several distributions, or a list or map of them, go side by side in one table, and so does a list
+    /// of observed values after them. `bins: false` lists every outcome or row.
+    show(x: Any, more: Any) -> Nothing with (bins: Truth), Outside:
+    "show(1/3)" => "1/3 ≈ 0.333333", |cx, args| {
+        let (args, [bins]) = args.with_options();
+        let has_bins = bins.map(|bins| bins.as_bool().ok_or_else(|| bins.is_not("true or false"))).transpose()?;
+        show(cx, &args, has_bins == Some(false))
+    };
     /// Stops with an error unless the condition is true.
     assert(condition: Condition) -> Nothing | (condition: Condition, message: Any) -> Nothing:
     "assert(P(d6 == 6) == 1/6)" => "", |_, args| {
@@ -37,9 +37,9 @@ rows! {
 
 fn print(cx: &mut dyn Context, args: Args) -> Result<Value> {
     if let [only] = &*args
-        && only.kind() == Kind::Distribution
+        && matches!(only.kind(), Kind::Distribution | Kind::Table)
     {
-        return show(cx, &args);
+        return show(cx, &args, only.kind() == Kind::Table);
     }
     let mut line = String::new();
     for (index, value) in args.iter().enumerate() {
@@ -65,80 +65,36 @@ fn distributions(value: &Value) -> Result<Option<Vec<Value>>> {
     Ok(found.filter(|found| !found.is_empty()))
 }
 
-fn all_distributions(args: &[Value]) -> Result<Option<Vec<Value>>> {
-    let groups: Option<Vec<Vec<Value>>> = args.iter().map(distributions).collect::<Result<_>>()?;
-    groups.map(|groups| few_enough(groups.concat())).transpose()
-}
-
-fn few_enough<T>(series: Vec<T>) -> Result<Vec<T>> {
-    if series.len() > MOST_SERIES {
-        return Err(error(format!("{} are too many to put side by side", series.len()))
-            .note(format!("the limit is {MOST_SERIES}")));
-    }
-    Ok(series)
-}
-
-pub fn show(cx: &mut dyn Context, args: &[Value]) -> Result<Value> {
-    match (all_distributions(args)?, args) {
-        (Some(distributions), _) => cx.emit(Event::Table(distributions))?,
-        (None, [only]) => cx.emit(Event::Value(only.clone()))?,
-        (None, _) => args.chunks(1).try_for_each(|one| show(cx, one).map(drop))?,
-    }
-    Ok(Value::None)
-}
-
-fn plot(cx: &mut dyn Context, args: Args) -> Result<Value> {
-    if let Some(distributions) = all_distributions(&args)? {
-        return cx.emit(Event::Chart(Chart::Distributions(distributions))).map(|()| Value::None);
-    }
-    let mut named = Vec::new();
-    for argument in args.iter() {
-        match argument.as_map() {
-            Some(map) => named.extend(map.iter().map(|(key, data)| (Some(key), data))),
-            None => named.push((None, argument)),
-        }
-    }
-    let (mut series, mut levels, mut has_pairs) = (Vec::new(), Vec::new(), false);
-    for (name, data) in few_enough(named)? {
-        if data.kind() == Kind::Number {
-            levels.push((printed(name.unwrap_or(data))?, data.to_f64()?));
+/// The arguments as distributions, if they are such, or are such and then lists of observed values of the same kind.
+pub fn side_by_side(cx: &mut dyn Context, args: &[Value]) -> Result<Option<Vec<Value>>> {
+    let mut all: Vec<Value> = Vec::new();
+    for argument in args {
+        if let Some(found) = distributions(argument)? {
+            all.extend(found);
             continue;
         }
-        let points = points(cx, data)?;
-        has_pairs |= data.sequence()?.get(0).kind() == Kind::List;
-        series.push(Series {
-            name: name.map_or(Ok(format!("list {}", series.len() + 1)), printed)?,
-            points,
-            is_level: false,
-        });
+        let Some(first) = all.first().and_then(Value::as_distribution) else { return Ok(None) };
+        let kinds: Vec<Kind> = first.weights.outcomes().take(1_000).map(Value::kind).collect();
+        let is_alike =
+            |items: &Sequence| items.len() > 0 && items.iter().take(1).all(|item| kinds.contains(&item.kind()));
+        if !matches!(argument.kind(), Kind::List | Kind::Coins) || argument.as_sequence().filter(is_alike).is_none() {
+            return Ok(None);
+        }
+        let items = cx.items(argument)?;
+        all.push(Distribution::value(
+            "observed".into(),
+            Weights::of_items(&items),
+            Method::Trials { runs: items.len() as u64 },
+        )?);
     }
-    let xs = || series.iter().flat_map(|series| &series.points).map(|&(x, _)| x);
-    let (Some(left), Some(right)) = (xs().reduce(f64::min), xs().reduce(f64::max)) else {
-        return Err(error("a chart needs a distribution or a list, and not just numbers")
-            .hint("write `plot(exact { 2d6 })` or `plot(rolls(100, d6))`")
-            .maybe_hint(args.iter().any(|data| data.as_map().is_some()).then_some("`list(m)` gives a map's pairs")));
-    };
-    series.extend(levels.into_iter().map(|(name, y)| Series {
-        name,
-        points: vec![(left, y), (right, y)],
-        is_level: true,
-    }));
-    cx.emit(Event::Chart(if has_pairs { Chart::Scatter(series) } else { Chart::Lines(series) })).map(|()| Value::None)
+    (!all.is_empty()).then(|| few_enough(all)).transpose()
 }
 
-fn points(cx: &mut dyn Context, data: &Value) -> Result<Vec<(f64, f64)>> {
-    if data.kind() != Kind::List {
-        return Err(error(format!("cannot plot {} here", described(data)))
-            .hint("one chart holds either distributions or lists"));
-    }
-    let items = cx.items(data)?;
-    let has_pairs = items.first().ok_or_else(|| error("an empty list is nothing to plot"))?.kind() == Kind::List;
-    // The margin leaves room for the arithmetic of the axes.
-    let real = |value: &Value| Value::real(value.summand()?.to_f64()? * 1e8).and_then(|_| value.summand()?.to_f64());
-    let point = |(item, position): (&Value, u32)| match item.as_sequence() {
-        _ if !has_pairs => Ok((position as f64, real(item)?)),
-        Some(pair) if pair.len() == 2 => Ok((real(&pair.get(0))?, real(&pair.get(1))?)),
-        _ => Err(item.is_not("a pair `[x, y]`")),
+pub fn show(cx: &mut dyn Context, args: &[Value], is_whole: bool) -> Result<Value> {
+    let event = match (side_by_side(cx, args)?, args) {
+        (Some(distributions), _) => Event::Table(distributions),
+        (None, [only]) => Event::Value(only.clone()),
+        (None, _) => return args.chunks(1).try_for_each(|one| show(cx, one, is_whole).map(drop)).map(|()| Value::None),
     };
-    items.iter().zip(1..).map(point).collect()
+    cx.emit(if is_whole { Event::Whole(Box::new(event)) } else { event }).map(|()| Value::None)
 }

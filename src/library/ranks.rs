@@ -41,7 +41,7 @@ pub fn check_one_kind<'v>(mut items: impl Iterator<Item = &'v Value>) -> Result<
     let Some(odd) = odd.or((*first == Value::None).then_some(first)) else { return Ok(()) };
     let is_either = |kind| first.kind() == kind || odd.kind() == kind;
     let hint = match () {
-        _ if is_either(Kind::None) => "leave out what is missing first: `filter(xs, x => x != none)`",
+        _ if is_either(Kind::None) => "`known(xs)` leaves out what is missing",
         _ if is_either(Kind::Function) => "for the best item by some measure, write `last(sort(xs, key))`",
         _ if is_either(Kind::Text) && is_either(Kind::Number) => "`parse(text)` turns text into a number",
         _ if is_either(Kind::Boolean) => "to count a truth as a number, write `if condition { 1 } else { 0 }`",

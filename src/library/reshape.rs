@@ -5,7 +5,7 @@ use crate::diagnostic::{Result, error};
 use crate::limits;
 use crate::value::format::brief;
 use crate::value::sequence::{self, Sequence};
-use crate::value::{Key, Value, compare, equal, slips};
+use crate::value::{Key, Kind, Value, compare, equal, slips};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -117,13 +117,20 @@ fn sorted(cx: &mut dyn Context, sequence: &Value) -> Result<Vec<Value>> {
 fn sort(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let source = args[0].iterable()?;
     let items = source.sequence()?;
-    if args.len() == 1 {
+    if args.len() == 1 && source.kind() == Kind::Table {
+        return Err(error("a table is sorted by a key").hint("write `sort(t, row => row[\"height\"])`"));
+    } else if args.len() == 1 {
         return items.with_items(sorted(cx, &source)?);
     }
-    let mut keyed: Vec<_> = cx.call_on_each(args.function(1)?, items)?.into_iter().zip(items.iter()).collect();
+    let mut keyed: Vec<_> = cx.call_on_each(args.function(1)?, items)?.into_iter().zip(0..).collect();
     ranks::warn_of_numerals(cx, keyed.iter().map(|(key, _)| key))?;
     keyed.sort_by(|a, b| compare(&a.0, &b.0));
-    items.with_items(keyed.into_iter().map(|(_, item)| item).collect())
+    let Sequence::Rows(table) = items else {
+        return items.with_items(keyed.into_iter().map(|(_, place)| items.get(place)).collect());
+    };
+    // A missing answer would pass for the least.
+    ranks::check_one_kind([keyed.first(), keyed.last()].into_iter().flatten().map(|(key, _)| key))?;
+    table.picked(keyed.iter().map(|(_, place)| *place))
 }
 
 /// The positions of the first or last so many of `len` items.

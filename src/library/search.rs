@@ -8,7 +8,7 @@ use crate::value::memo::Figure;
 use crate::value::operators::{self, run_for};
 use crate::value::sequence::{Sequence, tally};
 use crate::value::{Kind, Map, Value, coins, compare, equal, slips, sort_order};
-use dashu_int::IBig;
+use dashu_int::{IBig, UBig};
 
 rows! {
     /// The number of items in a sequence or a map.
@@ -36,12 +36,9 @@ rows! {
     /// How many items equal the value, or pass the test.
     count(xs: Items, value_or_test: ValueOrTest) -> Number, Calls:
     "count(HHTH, H)" => "3", count;
-    /// A map from each different item to how often it occurs.
-    counts(xs: Sequence) -> Map:
-    "counts([5, 2, 5])" => "[2: 1, 5: 2]", |cx, args| {
-        let tally = tally(cx.items(&args[0])?.into_owned());
-        Map::value(tally.into_iter().map(|(item, times)| (item, Value::count(times))))
-    };
+    /// A map from each different item, or each outcome of a simulation, to how often it occurs.
+    counts(xs: Data) -> Map:
+    "counts([5, 2, 5])" => "[2: 1, 5: 2]", counts;
     /// Whether some item is true, or passes the test.
     any(xs: Items) -> Truth | (xs: Items, test: Test) -> Truth, Calls:
     "any([1, 6], x => x > 5)" => "true", |cx, args| finds_verdict(cx, args, true).map(Value::from);
@@ -139,9 +136,24 @@ fn extreme(cx: &mut dyn Context, args: Args, is_max: bool) -> Result<Value> {
         ([_], _, Some(range @ Sequence::Range { len: len @ 1.., .. })) => {
             Ok(range.get(if is_max { len as usize - 1 } else { 0 }))
         }
+        ([only], _, Some(Sequence::Rows(_))) => Err(only.is_not("a list")),
         ([only], ..) => cx.items(only).and_then(|items| only.remembered(figure, || best(cx, &items))),
         _ => best(cx, &args),
     }
+}
+
+fn counts(cx: &mut dyn Context, args: Args) -> Result<Value> {
+    let Some(distribution) = args[0].as_distribution() else {
+        let tally = tally(cx.items(&args[0])?.into_owned());
+        return Map::value(tally.into_iter().map(|(item, times)| (item, Value::count(times))));
+    };
+    if distribution.kept().is_none() {
+        return Err(error("exact odds have no counts, as nothing was rolled")
+            .hint("the number to expect in n runs is `n * prob(d, x)`; `trials n { … }` has counts"));
+    }
+    cx.spend(args[0].size())?;
+    let entry = |(outcome, times): (&Value, &UBig)| Ok((outcome.clone(), Value::whole(times.clone())?));
+    Map::value(distribution.weights.iter().map(entry).collect::<Result<Vec<_>>>()?)
 }
 
 fn count(cx: &mut dyn Context, args: Args) -> Result<Value> {

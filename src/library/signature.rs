@@ -58,6 +58,7 @@ pub enum Takes {
     /// A whole number, 0 or more.
     Count,
     Probability,
+    Truth,
     /// A truth whose comparisons are shown if it is false.
     Condition,
     Text,
@@ -68,12 +69,15 @@ pub enum Takes {
     Numbers,
     /// A sequence, or a map as its pairs.
     Items,
-    /// A sequence or a distribution.
+    /// A distribution, or a sequence other than a table.
     Data,
     /// A sequence, a map or a distribution.
     Collection,
     Map,
     Grid,
+    Table,
+    /// A map or a table.
+    Keyed,
     Distribution,
     Function,
     /// A function that gives a truth.
@@ -150,7 +154,7 @@ pub(super) mod returns {
         ($($word:ident = $kind:ident),+) => { $(pub const $word: super::Returns = Plain(super::Kind::$kind);)+ };
     }
     plain!(Nothing = None, Truth = Boolean, Number = Number, Coins = Coins, Card = Card, Text = Text);
-    plain!(List = List, Map = Map, Grid = Grid, Distribution = Distribution);
+    plain!(List = List, Map = Map, Grid = Grid, Table = Table, Distribution = Distribution);
 }
 
 impl Takes {
@@ -161,15 +165,20 @@ impl Takes {
             Takes::Any | Takes::ValueOrTest | Takes::Fresh => ("a value", &[]),
             Takes::Number | Takes::Probability => ("a number", &[Number]),
             Takes::Whole | Takes::Count => ("a whole number", &[Number]),
-            Takes::Condition => ("true or false", &[Boolean]),
+            Takes::Truth | Takes::Condition => ("true or false", &[Boolean]),
             Takes::Text => ("text", &[Text]),
             Takes::Card => ("a card", &[Card]),
             Takes::Coins => ("coins", &[Coins]),
-            Takes::Sequence | Takes::Numbers => ("a list or another sequence", &[List, Text, Coins, Grid]),
-            Takes::Items => ("a list or another sequence", &[List, Text, Coins, Grid, Map]),
+            Takes::Sequence => ("a list or another sequence", &[List, Text, Coins, Grid, Table]),
+            Takes::Numbers => ("a list or another sequence", &[List, Text, Coins, Grid]),
+            Takes::Items => ("a list or another sequence", &[List, Text, Coins, Grid, Table, Map]),
             Takes::Data => ("a list or a distribution", &[List, Text, Coins, Grid, Distribution]),
-            Takes::Collection => ("a list, a map or a distribution", &[List, Text, Coins, Grid, Map, Distribution]),
+            Takes::Collection => {
+                ("a list, a map or a distribution", &[List, Text, Coins, Grid, Table, Map, Distribution])
+            }
             Takes::Map => ("a map", &[Map]),
+            Takes::Table => ("a table", &[Table]),
+            Takes::Keyed => ("a map or a table", &[Map, Table]),
             Takes::Grid => ("a grid", &[Grid]),
             Takes::Distribution => ("a distribution", &[Distribution]),
             Takes::Function | Takes::Test => ("a function, such as `x => x > 3`", &[Function]),

@@ -5,14 +5,18 @@ use crate::diagnostic::{Result, counted, error};
 use crate::value::{Grid, Value, index};
 
 rows! {
-    /// A map's keys, in order.
-    keys(m: Map) -> List:
-    "keys([2: \"b\", 1: \"a\"])" => "[1, 2]",
-        |cx, args| Value::list(cx.spend(args[0].size()).and(args.map(0))?.iter().map(|(key, _)| key.clone()).collect());
-    /// A map's values, in the order of their keys.
-    values(m: Map) -> List:
-    "values(counts(HHT))" => "[2, 1]",
-        |cx, args| Value::list(cx.spend(args[0].size()).and(args.map(0))?.iter().map(|(_, value)| value.clone()).collect());
+    /// A map's keys in order, or the names of a table's columns.
+    keys(m: Keyed) -> List:
+    "keys([2: \"b\", 1: \"a\"])" => "[1, 2]", |cx, args| match args[0].as_table() {
+        Some(table) => Value::list(table.names().to_vec()),
+        None => Value::list(cx.spend(args[0].size()).and(args.map(0))?.iter().map(|(key, _)| key.clone()).collect()),
+    };
+    /// A map's values in the order of their keys, or a table's columns.
+    values(m: Keyed) -> List:
+    "values(counts(HHT))" => "[2, 1]", |cx, args| match args[0].as_table() {
+        Some(table) => Value::list(table.lists().to_vec()),
+        None => Value::list(cx.spend(args[0].size()).and(args.map(0))?.iter().map(|(_, item)| item.clone()).collect()),
+    };
     /// The key's value, or the default if the map lacks that key.
     get(m: Map, key: Any, default: Any) -> Any:
     "get([1: 5], 2, 0)" => "0", |_, args| Ok(index::look_up(args.map(0)?, &args[1])?.unwrap_or(&args[2]).clone());

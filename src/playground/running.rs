@@ -89,12 +89,8 @@ impl Run {
     pub fn export(&self, request: &Json) -> String {
         match text(request, "format") {
             "csv" => {
-                csv::HEADER.to_owned()
-                    + &self
-                        .events
-                        .get(number(request, "figure") as usize)
-                        .and_then(|(_, event)| csv::event(event))
-                        .unwrap_or_default()
+                let event = self.events.get(number(request, "figure") as usize);
+                event.and_then(|(_, event)| csv::Sheet::default().event(event)).unwrap_or_default()
             }
             "text" => self.events.iter().map(|(_, event)| render::text::event(event, Style::PLAIN)).collect(),
             format => {
@@ -163,8 +159,11 @@ impl<'a> Stage<'a> {
 impl Frontend for Stage<'_> {
     fn emit(&self, event: Event) -> Result<()> {
         let state = &mut *self.state();
-        let is_figure =
-            !matches!(event, Event::Text(_) | Event::Value(_) | Event::Roll { .. } | Event::Check(_) | Event::Score(_));
+        let is_figure = event.rows().is_some()
+            || !matches!(
+                event,
+                Event::Text(_) | Event::Value(_) | Event::Roll { .. } | Event::Check(_) | Event::Score(_)
+            );
         // Each check goes by itself, to be coloured.
         let verdict = if let Event::Check(check) = &event { Some(check.verdict) } else { None };
         let verdict = verdict.filter(|_| state.lines < MOST_FIGURES);
@@ -188,8 +187,7 @@ impl Frontend for Stage<'_> {
         }
         state.page.add(&event);
         if is_figure {
-            let has_table =
-                matches!(event, Event::Table(_) | Event::Tree(_) | Event::Chart(host::Chart::Distributions(_)));
+            let has_table = event.rows().is_some() || !event.distributions().is_empty();
             self.send_output(state, has_table.then_some(state.events.len()));
         }
         if let Some(verdict) = verdict {

@@ -1,9 +1,9 @@
 //! Groups the outcomes of some distributions into few enough rows or bars: long tails fold, and reals are binned.
 
-use super::wording::{round_step, rounded};
 use crate::diagnostic::{clipped, counted};
 use crate::value::distribution::Distribution;
-use crate::value::number::{NumberStyle, share};
+use crate::value::format::rounded;
+use crate::value::number::{NumberStyle, round_step, share};
 use crate::value::{Kind, Value, compare, equal, format};
 use dashu_int::UBig;
 
@@ -34,7 +34,7 @@ struct Merged<'d> {
     values: Vec<&'d Value>,
 }
 
-/// At most about `most` buckets.
+/// At most about `most` buckets, or one for each outcome if that is `usize::MAX`.
 pub fn group(distributions: &[&Distribution], most: usize) -> Buckets {
     let mut values: Vec<&Value> =
         distributions.iter().flat_map(|distribution| distribution.weights.outcomes()).collect();
@@ -45,7 +45,7 @@ pub fn group(distributions: &[&Distribution], most: usize) -> Buckets {
     let outcomes = Merged { distributions, values };
     let is_numeric = distributions.iter().all(|distribution| distribution.weights.are_all(Kind::Number));
     let len = outcomes.values.len();
-    if len <= FEW.min(most) {
+    if len <= FEW.min(most) || most == usize::MAX {
         return Buckets { all: (0..len).map(|index| outcomes.single(index)).collect(), is_numeric, is_binned: false };
     }
     let numeric = is_numeric.then(|| outcomes.numeric(most)).flatten();

@@ -1,21 +1,54 @@
-//! Distributions as the rows of one CSV table. The columns are a promise: see `docs/commands.md`.
+//! Distributions as the rows of one CSV table, and each table of data as its own. The columns are a promise: see `docs/commands.md`.
 
 use super::printable;
 use super::wording::text;
-use crate::host::{Chart, Event};
+use crate::host::Event;
 use crate::value::distribution::Method;
 use crate::value::number::share;
+use crate::value::table::Table;
 use crate::value::{Value, format};
 
-pub const HEADER: &str = "name,value,probability,fraction,count,low,high\n";
+const HEADER: &str = "name,value,probability,fraction,count,low,high\n";
 
-/// `None` for an event without distributions.
-pub fn event(event: &Event) -> Option<String> {
-    let values = match event {
-        Event::Table(values) | Event::Chart(Chart::Distributions(values)) => &values[..],
-        Event::Tree(tree) => tree.result.as_slice(),
-        _ => return None,
-    };
+/// Knows which header the rows so far stand under. An empty line parts one table from the next.
+#[derive(Default)]
+pub struct Sheet {
+    is_begun: bool,
+    has_distributions: bool,
+}
+
+impl Sheet {
+    /// `None` for an event with neither distributions nor a table.
+    pub fn event(&mut self, event: &Event) -> Option<String> {
+        let (rows, is_table) = match (event.rows(), event.distributions()) {
+            (Some(rows), _) => (table(rows)?, true),
+            (None, []) => return None,
+            (None, values) if self.has_distributions => return distributions(values),
+            (None, values) => (HEADER.to_owned() + &distributions(values)?, false),
+        };
+        self.has_distributions = !is_table;
+        Some(if std::mem::replace(&mut self.is_begun, true) { format!("\n{rows}") } else { rows })
+    }
+
+    /// With nothing else to write, there is still a header.
+    pub fn end(&mut self) -> &'static str {
+        self.has_distributions |= !self.is_begun;
+        if std::mem::replace(&mut self.is_begun, true) { "" } else { HEADER }
+    }
+}
+
+fn table(table: &Table) -> Option<String> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(table.columns().map(|(name, _)| inert(name.into()))).ok()?;
+    for row in 0..table.len() {
+        let written =
+            |(_, cells): (_, &[Value])| if cells[row] == Value::None { String::new() } else { cell(&cells[row]) };
+        writer.write_record(table.columns().map(written)).ok()?;
+    }
+    String::from_utf8(writer.into_inner().ok()?).ok()
+}
+
+fn distributions(values: &[Value]) -> Option<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     for distribution in values.iter().filter_map(Value::as_distribution) {
         for (value, weight) in &distribution.weights.entries {

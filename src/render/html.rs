@@ -1,14 +1,16 @@
 //! One page with a script and its output, which needs no network and runs no script of its own.
 
+use super::cells::{self, Cells};
 use super::chart::{self, Layout};
 use super::prose::Prose;
 use super::table::{self, OddsTable};
-use super::{Style, escaped, svg, svg_tree, text, tree, wording};
-use crate::host::{Check, Event, Verdict};
+use super::{Style, escaped, pieces, svg, svg_marks, svg_tree, text, tree, wording};
+use crate::host::{Check, Event, Mark, Verdict};
 use crate::ide::{self, Class};
 
 /// Beyond this a browser struggles, so the rest of the output is left out.
 const MOST_BYTES: usize = 20 << 20;
+const MOST_ROWS: usize = 10_000;
 const MOST_BARS: usize = 120;
 /// Of a chart in a report, in pixels.
 pub const WIDTH: u32 = 760;
@@ -48,8 +50,16 @@ impl Page {
 
     pub fn add(&mut self, event: &Event) {
         self.is_cut |= self.body.len() + self.lines.len() > MOST_BYTES;
+        let (event, is_whole) = event.unwrapped();
         let figure = match event {
             _ if self.is_cut => return,
+            Event::Whole(inner) => return self.add(inner),
+            _ if let Some(table) =
+                cells::of_event(event, is_whole && event.rows().is_none_or(|rows| rows.len() <= MOST_ROWS)) =>
+            {
+                data(&table)
+            }
+            Event::Value(value) if let Some(drawn) = pieces::drawn(value) => drawn + "\n",
             Event::Check(Check { verdict: Verdict::ToDo, label, .. }) if self.prose.is_some() => {
                 format!("<p class=\"answer\">{}</p>\n", escaped(label))
             }
@@ -60,9 +70,9 @@ impl Page {
             Event::Table(values) => {
                 let distributions = wording::distributions(values);
                 let has_chart = table::is_worth_a_chart(&distributions);
-                let chart =
-                    has_chart.then(|| drawing(&chart::of_distributions(&distributions, MOST_BARS), self.chart_width));
-                grid(&table::table(&distributions), !has_chart) + &chart.unwrap_or_default()
+                let chart = has_chart
+                    .then(|| drawing(&chart::of_distributions(&distributions, &[], MOST_BARS), self.chart_width));
+                grid(&table::table(&distributions, is_whole), !has_chart) + &chart.unwrap_or_default()
             }
             Event::Chart(chart) => match drawing(&chart::layout(chart, MOST_BARS), self.chart_width) {
                 // A table has drawn it already.
@@ -138,16 +148,38 @@ fn paragraphs(class: &str, lines: impl IntoIterator<Item = String>) -> String {
 
 fn drawing(layout: &Layout, width: u32) -> String {
     let key = |(index, trace): (usize, &chart::Trace)| {
-        format!("<span><i style=\"background:{}\"></i>{}</span>", svg::color(index), escaped(&trace.name))
+        let sample = svg_marks::key(index, svg::key_mark(trace), svg::has_dashes(layout));
+        format!("<span>{sample}{}</span> ", escaped(&trace.name))
     };
-    let has_legend = layout.traces.len() > 1 || layout.bar_width > 0.0;
+    let has_legend = layout.traces.len() > 1 && layout.traces[0].mark != Mark::Box || layout.has_distributions;
     let legend = has_legend.then(|| {
         format!("<p class=\"legend\">{}</p>\n", layout.traces.iter().enumerate().map(key).collect::<String>())
     });
     let whiskers =
         layout.traces.iter().any(|trace| !trace.intervals.is_empty()).then(|| "whiskers are 95% intervals".into());
     let notes = [whiskers, layout.note.clone(), svg::thinning_note(layout)];
-    svg::chart(layout, width) + &legend.unwrap_or_default() + &paragraphs("note", notes.into_iter().flatten())
+    let title = layout.title.as_ref().map(|title| format!("<figcaption>{}</figcaption>\n", escaped(title)));
+    title.unwrap_or_default()
+        + &svg::chart(layout, width)
+        + &legend.unwrap_or_default()
+        + &paragraphs("note", notes.into_iter().flatten())
+}
+
+fn data(table: &Cells) -> String {
+    let row = |tag: &str, text: &dyn Fn(&cells::CellColumn) -> &String| {
+        let cell = |column: &cells::CellColumn| {
+            format!(
+                "<{tag}{}>{}</{tag}>",
+                if column.is_numeric { " class=\"figure\"" } else { "" },
+                escaped(text(column))
+            )
+        };
+        format!("<tr>{}</tr>\n", String::from_iter(table.columns.iter().map(cell)))
+    };
+    let body =
+        String::from_iter((0..table.columns[0].cells.len()).map(|index| row("td", &|column| &column.cells[index])));
+    let (heading, notes) = (row("th", &|column| &column.name), paragraphs("note", table.notes.clone()));
+    format!("<table class=\"data\">\n<thead>{heading}</thead>\n<tbody>\n{body}</tbody>\n</table>\n{notes}")
 }
 
 fn grid(table: &OddsTable, has_bars: bool) -> String {
@@ -173,7 +205,7 @@ fn grid(table: &OddsTable, has_bars: bool) -> String {
                 let width = chance / table.tallest_bar() * 240.0 / table.columns.len() as f64;
                 *cells += &format!(
                     "<td><span class=\"bar\" style=\"width:{width:.0}px;background:{}\"></span></td>",
-                    svg::color(index)
+                    svg_marks::color(index)
                 );
             } else if has_bars {
                 *cells += "<td></td>";

@@ -2,24 +2,29 @@
 
 use super::checks;
 use super::wording::{self, text};
-use crate::host::{Chart, Ending, Event, Node, Series};
+use crate::host::{Chart, ChartKind, Ending, Event, Node, Series};
 use crate::value::distribution::{Distribution, Method};
 use crate::value::number::{Number, ratio_to_f64, share};
 use crate::value::sequence::Sequence;
+use crate::value::table::Table;
 use crate::value::{Kind, Value};
 use dashu_base::BitTest;
 use serde_json::{Value as Json, json};
 
 pub fn event(event: &Event) -> String {
     let objects = match event {
+        Event::Whole(inner) => return self::event(inner),
+        _ if let Some(rows) = event.rows() => vec![table(rows)],
         Event::Text(text) => vec![json!({"type": "text", "text": text})],
         Event::Value(value) => vec![shown(value)],
         Event::Roll { working, value } => vec![with(shown(value), [("dice", json!(working))])],
-        Event::Table(values) | Event::Chart(Chart::Distributions(values)) => {
-            wording::distributions(values).into_iter().map(distribution).collect()
+        Event::Table(values) => wording::distributions(values).into_iter().map(distribution).collect(),
+        Event::Chart(drawn) => {
+            let distributions = wording::distributions(event.distributions()).into_iter().map(distribution);
+            let says_more =
+                !drawn.series.is_empty() || [&drawn.title, &drawn.x, &drawn.y].iter().any(|words| words.is_some());
+            distributions.chain(says_more.then(|| chart(drawn))).collect()
         }
-        Event::Chart(Chart::Lines(series)) => vec![chart("line", series)],
-        Event::Chart(Chart::Scatter(series)) => vec![chart("scatter", series)],
         Event::Check(check) => vec![checks::check_json(check)],
         Event::Score(score) => vec![checks::score_json(score)],
         Event::Tree(tree) => {
@@ -118,9 +123,45 @@ fn distribution(distribution: &Distribution) -> Json {
     with(head, [("outcomes", distribution.weights.entries.iter().map(outcome).collect())])
 }
 
-fn chart(kind: &str, series: &[Series]) -> Json {
-    let series: Json = series.iter().map(|series| json!({"name": series.name, "points": series.points})).collect();
-    json!({"type": "chart", "kind": kind, "series": series})
+fn chart(chart: &Chart) -> Json {
+    let kind = match chart.kind {
+        ChartKind::Distributions(_) => "distributions",
+        ChartKind::Line => "line",
+        ChartKind::Scatter => "scatter",
+        ChartKind::Bars => "bars",
+        ChartKind::Histogram { .. } => "histogram",
+        ChartKind::Boxes => "boxplot",
+    };
+    let series = |series: &Series| json!({"name": series.name, "points": series.points, "mark": format!("{:?}", series.mark).to_lowercase()});
+    let mut object = json!({"type": "chart", "kind": kind, "series": Json::from_iter(chart.series.iter().map(series))});
+    let width = if let ChartKind::Histogram { width } = chart.kind { Some(width) } else { None };
+    let categories = Some(&chart.categories).filter(|names| !names.is_empty());
+    let more = [
+        ("title", json!(chart.title)),
+        ("x", json!(chart.x)),
+        ("y", json!(chart.y)),
+        ("categories", json!(categories)),
+        ("width", json!(width)),
+    ];
+    more.into_iter().filter(|(_, field)| !field.is_null()).for_each(|(name, field)| object[name] = field);
+    object
+}
+
+/// `text` holds every cell as it prints, if one is a fraction that a real would round.
+fn table(table: &Table) -> Json {
+    let rows = |cell: fn(&Value) -> Json| {
+        Json::from_iter(
+            (0..table.len()).map(|row| Json::from_iter(table.columns().map(|(_, cells)| cell(&cells[row])))),
+        )
+    };
+    let object =
+        json!({"type": "table", "columns": Json::from_iter(table.columns().map(|(name, _)| name)), "rows": rows(data)});
+    let is_kept = |cell: &Value| survives(cell) || text(cell).len() < 16 && !text(cell).contains('/');
+    if table.columns().flat_map(|(_, cells)| cells).all(is_kept) {
+        object
+    } else {
+        with(object, [("text", rows(|cell| json!(text(cell))))])
+    }
 }
 
 fn node(node: &Node) -> Json {

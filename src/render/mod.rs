@@ -1,6 +1,7 @@
 //! How events and diagnostics look. Every function returns text, and none writes it anywhere.
 
 mod buckets;
+mod cells;
 mod chart;
 mod checks;
 pub mod csv;
@@ -8,13 +9,16 @@ pub mod html;
 pub mod json;
 pub mod manual;
 pub mod marks;
+mod pieces;
 mod prose;
 pub mod report;
 mod svg;
+mod svg_marks;
 mod svg_tree;
 mod table;
 pub mod text;
 mod text_chart;
+mod text_rows;
 mod text_table;
 mod text_tree;
 mod tree;

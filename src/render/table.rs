@@ -1,9 +1,10 @@
 //! What a table of distributions says, for both the terminal and the page.
 
 use super::buckets::{self, Buckets};
-use super::wording::{self, percent, rounded};
+use super::wording::{self, percent};
 use crate::diagnostic::{counted, grouped};
 use crate::value::distribution::{Distribution, Method};
+use crate::value::format::rounded;
 use crate::value::number::{NumberStyle, share};
 use crate::value::{Kind, Value, format};
 use dashu_int::UBig;
@@ -35,8 +36,8 @@ pub struct Column {
     pub bars: Vec<f64>,
 }
 
-pub fn table(distributions: &[&Distribution]) -> OddsTable {
-    let buckets = buckets::group(distributions, MOST_ROWS);
+pub fn table(distributions: &[&Distribution], is_whole: bool) -> OddsTable {
+    let buckets = buckets::group(distributions, if is_whole { usize::MAX } else { MOST_ROWS });
     let mut labels: Vec<String> = buckets.all.iter().map(|bucket| bucket.label.clone()).collect();
     let (first_figure, is_alone) = (labels.len(), distributions.len() == 1);
     let has_figure_rows = buckets.is_numeric && !is_alone;
@@ -148,8 +149,8 @@ fn mean(distribution: &Distribution) -> (String, Option<String>) {
 }
 
 fn sd(distribution: &Distribution) -> String {
-    let variance = distribution.variance().and_then(|variance| variance.to_f64());
-    variance.map_or("not settled".into(), |variance| in_units(distribution, rounded(variance.sqrt(), 4)))
+    let sd = distribution.sd().and_then(|sd| Ok(sd.number()?.into_ratio()));
+    sd.map_or("not settled".into(), |sd| in_units(distribution, format::significant(&sd, 4)))
 }
 
 impl Column {

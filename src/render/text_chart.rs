@@ -1,9 +1,11 @@
 //! Draws a chart in characters.
 
-use super::chart::{Layout, Mark, Trace};
+use super::chart::{Axis, Layout, Trace};
 use super::{Style, pad_left, paint, wrapped};
+use crate::host::Mark;
 
 const ROWS: usize = 14;
+const MOST_COUNTED: usize = 400;
 const WIDEST: usize = 100;
 
 struct Canvas<'l> {
@@ -15,7 +17,22 @@ struct Canvas<'l> {
 
 fn symbol(trace: usize, mark: Mark, style: Style) -> char {
     let symbols = style.pick(['●', '▲', '■', '○', '◆', '△', '□', '+'], ['*', 'o', '+', 'x', '#', '@', '%', '=']);
-    if mark == Mark::Level { style.pick('┈', '-') } else { symbols[trace % symbols.len()] }
+    match mark {
+        Mark::Level => style.pick('┈', '-'),
+        Mark::Upright => style.pick('┃', '|'),
+        _ => symbols[trace % symbols.len()],
+    }
+}
+
+pub fn title(layout: &Layout, style: Style) -> Vec<String> {
+    let lines = layout.title.iter().flat_map(|title| wrapped(&style.fit(title, 300), style.width() - 2));
+    lines.map(|line| format!(" {}", style.paint(paint::BOLD, &line))).collect()
+}
+
+/// The lines of a drawing, between the chart's title and its note.
+pub fn framed(layout: &Layout, drawing: Vec<String>, style: Style) -> Vec<String> {
+    let note = layout.note.iter().flat_map(|note| wrapped(note, style.width() - 2)).map(|line| format!(" {line}"));
+    title(layout, style).into_iter().chain(drawing).chain(note).collect()
 }
 
 pub fn lines(layout: &Layout, style: Style) -> Vec<String> {
@@ -27,17 +44,37 @@ pub fn lines(layout: &Layout, style: Style) -> Vec<String> {
         columns = bars * (columns / bars).min(8);
     }
     let mut canvas = Canvas { layout, columns, cells: vec![(' ', 0); ROWS * columns] };
-    let is_alone = layout.traces.iter().filter(|trace| trace.mark != Mark::Level).count() == 1;
+    let is_ruled = |trace: &Trace| matches!(trace.mark, Mark::Level | Mark::Upright);
+    let data = layout.traces.iter().filter(|trace| !is_ruled(trace)).count();
+    // Dots are counted where they are few enough to be told apart.
+    let is_counted = |trace: &Trace| (1..=MOST_COUNTED).contains(&trace.times.len());
+    let is_fine = |trace: &Trace| {
+        let is_only = layout.traces.iter().filter(|other| other.mark == trace.mark).count() == 1;
+        let is_sparse = trace.mark == Mark::Dot && trace.points.len() <= columns / 2;
+        let is_dense = trace.mark == Mark::Curve && is_only || data == 1 && !is_counted(trace) && !is_sparse;
+        !style.is_ascii && is_dense && matches!(trace.mark, Mark::Line | Mark::Curve | Mark::Dot)
+    };
     // Levels come last and go underneath, as do the bars on which the other of two distributions is dotted.
-    for (index, trace) in layout.traces.iter().enumerate().rev() {
+    let (uprights, rest): (Vec<_>, Vec<_>) =
+        layout.traces.iter().enumerate().rev().partition(|(_, trace)| trace.mark == Mark::Upright);
+    for (index, trace) in rest.into_iter().chain(uprights) {
         match trace.mark {
-            Mark::Bar if index + 1 == layout.traces.len() => canvas.bars(index, trace, style),
-            Mark::Line | Mark::Dot if is_alone && !style.is_ascii => canvas.braille(index, trace),
+            Mark::Bar if index + 1 == data => canvas.bars(index, trace, style),
+            _ if is_fine(trace) => {
+                canvas.braille(index, trace);
+                if trace.mark == Mark::Line && trace.points.len() <= columns / 3 {
+                    canvas.symbols(index, &Trace { mark: Mark::Dot, ..trace.clone() }, style);
+                }
+            }
             _ => canvas.symbols(index, trace, style),
+        }
+        if is_counted(trace) {
+            canvas.counts(index, trace);
         }
     }
 
-    let mut lines = Vec::new();
+    let mut lines =
+        Vec::from_iter(layout.has_own_y.then(|| format!(" {}", style.fit(&layout.y.title, style.width() - 2))));
     for (row, cells) in canvas.cells.chunks(columns).enumerate().rev() {
         let tick = ticks.iter().find(|&&tick| cell(layout.y.fraction(tick), ROWS) == row);
         let label = pad_left(&tick.map_or(String::new(), |&tick| layout.y.label(tick)), margin);
@@ -52,31 +89,36 @@ pub fn lines(layout: &Layout, style: Style) -> Vec<String> {
         ));
     }
     let indent = " ".repeat(margin + 2);
-    lines.extend(x_axis(layout, columns, style).map(|line| format!("{indent}{line}")));
+    lines.extend(ruler(&layout.x, columns, style).map(|line| format!("{indent}{line}")));
     lines.push(format!(
         "{indent} {}",
         style.paint(paint::BOLD, &style.fit(&layout.x.title, style.width() - margin - 4))
     ));
-    for (index, trace) in layout.traces.iter().enumerate().filter(|(_, trace)| !is_alone || trace.mark == Mark::Level) {
-        let is_bars = trace.mark == Mark::Bar && index + 1 == layout.traces.len();
-        let key = style
-            .series(index, &if is_bars { style.pick('█', '#') } else { symbol(index, trace.mark, style) }.to_string());
+    for (index, trace) in layout.traces.iter().enumerate().filter(|(_, trace)| data > 1 || is_ruled(trace)) {
+        let key = match trace.mark {
+            Mark::Bar if index + 1 == data => style.pick('█', '#'),
+            _ if is_fine(trace) => '⠔',
+            mark => symbol(index, mark, style),
+        };
+        let key = style.series(index, &key.to_string());
         lines.push(format!("{indent} {key} {}", style.fit(&trace.name, style.width().saturating_sub(margin + 6))));
     }
-    lines.extend(layout.note.iter().flat_map(|note| wrapped(note, style.width() - 2)).map(|line| format!(" {line}")));
+    if layout.traces.iter().any(is_counted) {
+        lines.push(" a digit counts the dots in one place, and # is 10 or more".into());
+    }
     lines
 }
 
 /// Which of `count` cells holds this fraction of the whole.
-fn cell(fraction: f64, count: usize) -> usize {
+pub fn cell(fraction: f64, count: usize) -> usize {
     ((fraction * count as f64) as usize).min(count - 1)
 }
 
-fn x_axis(layout: &Layout, columns: usize, style: Style) -> [String; 2] {
-    let widest = layout.x.ticks(8).into_iter().map(|tick| layout.x.label(tick).len()).max().unwrap_or(1);
+pub fn ruler(axis: &Axis, columns: usize, style: Style) -> [String; 2] {
+    let widest = axis.ticks(8).into_iter().map(|tick| axis.label(tick).len()).max().unwrap_or(1);
     let (mut rule, mut labels) = (vec![style.pick('─', '-'); columns], String::new());
-    for tick in layout.x.ticks(columns / (widest + 3)) {
-        let (column, label) = (cell(layout.x.fraction(tick) - 1e-9, columns), layout.x.label(tick));
+    for tick in axis.ticks(columns / (widest + 3)) {
+        let (column, label) = (cell(axis.fraction(tick) - 1e-9, columns), axis.label(tick));
         let start = (column + 1).saturating_sub((label.len() - 1) / 2).min((columns + 2).saturating_sub(label.len()));
         if labels.is_empty() || start > labels.len() {
             rule[column] = style.pick('┬', '+');
@@ -99,7 +141,9 @@ impl Canvas<'_> {
                 let block = style
                     .pick(['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][filled - 1], if filled >= 4 { '#' } else { '_' });
                 let end = (start + if width > 2 { width - 1 } else { width }).min(self.columns);
-                self.cells[row * self.columns..][start..end].fill((block, index));
+                // With more bars than columns, the tallest of those that share one is drawn.
+                let cells = self.cells[row * self.columns..][start..end].iter_mut();
+                cells.filter(|cell| cell.0 != style.pick('█', '#')).for_each(|cell| *cell = (block, index));
             }
         }
     }
@@ -110,7 +154,7 @@ impl Canvas<'_> {
         for &(x, y) in &trace.points {
             let (x, y) = (self.layout.x.fraction(x) - 1e-9, self.layout.y.fraction(y));
             if let Some((from_x, from_y)) =
-                before.replace((x, y)).filter(|_| matches!(trace.mark, Mark::Line | Mark::Level))
+                before.replace((x, y)).filter(|_| !matches!(trace.mark, Mark::Bar | Mark::Dot))
             {
                 let steps = ((x - from_x).abs() * width as f64).max((y - from_y).abs() * height as f64).ceil();
                 for along in (1..steps as usize).map(|step| step as f64 / steps) {
@@ -137,14 +181,22 @@ impl Canvas<'_> {
         }
     }
 
+    fn counts(&mut self, index: usize, trace: &Trace) {
+        let (mut totals, mut times) = (vec![0; self.cells.len()], trace.times.iter());
+        self.trail(trace, (self.columns, ROWS), |x, y, _| totals[y * self.columns + x] += times.next().unwrap_or(&0));
+        for (cell, total) in self.cells.iter_mut().zip(totals).filter(|(_, total)| *total > 1) {
+            *cell = (char::from_digit(total.min(10) as u32, 10).unwrap_or('#'), index);
+        }
+    }
+
     fn symbols(&mut self, index: usize, trace: &Trace, style: Style) {
-        let is_distribution = self.layout.bar_width > 0.0;
+        let is_distribution = self.layout.bar_width > 0.0 && trace.mark != Mark::Upright;
         let points = trace.points.iter().copied().filter(|point| !is_distribution || point.1 > 0.0).collect();
-        let trace = Trace { points, name: String::new(), intervals: Vec::new(), ..*trace };
+        let trace = Trace { points, name: String::new(), intervals: Vec::new(), times: Vec::new(), mark: trace.mark };
         let (mut cells, faint) = (std::mem::take(&mut self.cells), style.pick('·', '.'));
         self.trail(&trace, (self.columns, ROWS), |x, y, is_point| {
             let cell = &mut cells[y * self.columns + x];
-            if is_point || trace.mark == Mark::Level {
+            if is_point || matches!(trace.mark, Mark::Level | Mark::Upright) {
                 *cell = (symbol(index, trace.mark, style), index);
             } else if cell.0 == ' ' {
                 *cell = (faint, index);

@@ -2,6 +2,7 @@
 
 use crate::diagnostic::counted;
 use crate::value::distribution::{Distribution, Method};
+use crate::value::format::rounded;
 use crate::value::number::{Number, NumberStyle, share};
 use crate::value::{Kind, Value, format};
 use dashu_int::UBig;
@@ -10,10 +11,6 @@ use dashu_ratio::RBig;
 /// A shown list is cut after this many characters; `print` writes it whole.
 const LONGEST_SHOWN: usize = 2_000;
 const LONGEST_FRACTION: usize = 1_000;
-
-pub fn rounded(number: f64, digits: usize) -> String {
-    format::significant(&RBig::try_from(number).unwrap_or_default(), digits)
-}
 
 /// What `print` writes, or the start of it where that is past the limit.
 pub fn text(value: &Value) -> String {
@@ -107,14 +104,4 @@ pub fn common_title(distributions: &[&Distribution]) -> Option<String> {
 
 pub fn distributions(values: &[Value]) -> Vec<&Distribution> {
     values.iter().filter_map(Value::as_distribution).collect()
-}
-
-/// A round number of the form 1, 2 or 5 times a power of ten, no smaller than `least`.
-pub fn round_step(least: f64) -> f64 {
-    let power = libm::exp10(libm::floor(libm::log10(least)));
-    [1.0, 2.0, 5.0]
-        .map(|factor| factor * power)
-        .into_iter()
-        .find(|&step| step >= least * 0.999_999)
-        .unwrap_or(10.0 * power)
 }

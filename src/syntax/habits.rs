@@ -51,7 +51,7 @@ const FOREIGN_WORDS: &[(&[&str], &str)] = &[
     (&["pass"], "an empty block is `{ }`"),
     (&["import", "from", "require", "math", "Math", "numpy", "np"], "nothing needs importing: call `sqrt(2)` or `choose(xs)` directly"),
     (&["println", "printf", "puts", "echo", "console", "System"], "write `print(x)`"),
-    (&["open"], "`read_lines(path)` and `read_csv(path)` read a file"),
+    (&["open"], "`read_lines(path)` and `read_table(path)` read a file"),
     (&["output"], "write `exact { 2d6 }` to see the odds, or `named(exact { 2d6 }, \"title\")`"),
     (&["loop", "foreach"], "write `for n in 1..6 { … }`, `repeat 10 { … }` or `while c { … }`"),
     (&["switch", "match", "case"], "write `if … { … } else if … { … } else { … }`"),

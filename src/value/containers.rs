@@ -58,6 +58,7 @@ impl Object {
             Object::List(items) | Object::Grid(Grid { items, .. }) | Object::Closure { captures: items, .. } => {
                 Extent { size: items.size, depth: items.depth }
             }
+            Object::Table(table) => Extent { size: table.names.size + table.columns.size, depth: table.columns.depth },
             Object::Map(map) => map.extent,
             Object::Distribution(distribution) => distribution.extent,
             Object::Text(text) => flat(text.string.len()),
@@ -76,6 +77,14 @@ impl Object {
             }
             Object::Map(map) => {
                 map.entries = map.iter().map(|(key, value)| (Key(key.unshared()), value.unshared())).collect();
+            }
+            Object::Table(table) => {
+                table
+                    .names
+                    .values
+                    .iter_mut()
+                    .chain(&mut table.columns.values)
+                    .for_each(|value| *value = value.unshared());
             }
             _ => {}
         }

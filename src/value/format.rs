@@ -41,7 +41,9 @@ pub fn brief(value: &Value) -> String {
 pub fn described(value: &Value) -> String {
     let noun = match value.kind() {
         Kind::None | Kind::Boolean => return format!("`{}`", brief(value)),
-        Kind::Hidden | Kind::Distribution | Kind::Function | Kind::Grid => return value.kind().name().into(),
+        Kind::Hidden | Kind::Distribution | Kind::Function | Kind::Grid | Kind::Table => {
+            return value.kind().name().into();
+        }
         Kind::Coins => match value.as_coins().map(|coins| coins.len()) {
             Some(0) => return "an empty run of coins".into(),
             Some(1) => "coin",
@@ -99,6 +101,15 @@ impl Writer {
             (_, Some(Object::Grid(grid))) => {
                 self.text += &format!("grid({}, {}, ", grid.rows().len(), grid.columns);
                 self.list(grid.items.iter(), Writer::value);
+                self.text += ")";
+            }
+            (_, Some(Object::Table(table))) => {
+                self.text += "table(";
+                self.list(table.names().iter(), Writer::value);
+                self.text += ", ";
+                self.list(0..table.len(), |writer, row| {
+                    writer.list(table.columns().map(|(_, cells)| &cells[row]), Writer::value)
+                });
                 self.text += ")";
             }
             (_, Some(Object::Distribution(distribution))) => {
@@ -163,8 +174,12 @@ pub fn with_dollar(number: &str) -> String {
     number.strip_prefix('-').map_or_else(|| format!("${number}"), |amount| format!("-${amount}"))
 }
 
+pub fn rounded(number: f64, digits: usize) -> String {
+    significant(&RBig::try_from(number).unwrap_or_default(), digits)
+}
+
 pub fn real_text(real: f64) -> String {
-    significant(&RBig::try_from(real).unwrap_or_default(), SIGNIFICANT_DIGITS)
+    rounded(real, SIGNIFICANT_DIGITS)
 }
 
 /// How many places the ratio takes as a decimal, if it ends.

@@ -1,4 +1,4 @@
-//! Reading and changing a part of a value: `xs[i]`, `xs[2..4]`, `m[key]` and `g[row, column]`.
+//! Reading and changing a part of a value: `xs[i]`, `xs[2..4]`, `m[key]`, `t[name]` and `g[row, column]`.
 
 use super::format::{brief, described};
 use super::sequence::Sequence;
@@ -10,6 +10,10 @@ pub fn get(target: &Value, positions: &[Value]) -> Result<Value> {
     match (target.object(), positions) {
         (Some(Object::Map(map)), [key]) => look_up(map, key)?.cloned().ok_or_else(|| missing_key(map, key)),
         (Some(Object::Grid(grid)), [row, column]) => Ok(grid.items[square(grid, row, column)?].clone()),
+        (Some(Object::Table(table)), [name]) if let Some(name) = name.as_text() => table.column(name).cloned(),
+        (Some(Object::Table(table)), [names]) if let Some(Sequence::Items(names)) = names.as_sequence() => {
+            table.with_columns(names)
+        }
         (_, [position]) => {
             let sequence = target.as_sequence().ok_or_else(|| no_positions(target))?;
             match position.as_sequence() {
@@ -42,6 +46,16 @@ pub fn assign(target: &mut Value, path: &[&[Value]], operator: Option<Operator>,
         };
     };
     let change = |part: &mut Value| assign(part, rest, operator, value);
+    if let Some(table) = target.as_table() {
+        let name = positions[0].as_text().filter(|_| positions.len() == 1).ok_or_else(|| {
+            error("a table is changed through its columns").hint("write `t[\"height\"][3] = 170`, or `t[\"new\"] = xs`")
+        })?;
+        if operator.is_some() || !rest.is_empty() {
+            table.position(name)?;
+        }
+        *target = table.changed(name, change)?;
+        return Ok(());
+    }
     if let Some(range @ Sequence::Range { .. }) = target.as_sequence() {
         *target = Value::list(range.items()?.into_owned())?;
     }
@@ -151,5 +165,5 @@ fn no_positions(target: &Value) -> Diagnostic {
 
 fn too_many_positions(target: &Value) -> Diagnostic {
     error(format!("too many positions for {}", described(target)))
-        .hint("a grid takes `g[row, column]`, and a list of lists `xs[i][j]`")
+        .hint("a grid takes `g[row, column]`, a list of lists `xs[i][j]`, and a table `t[row][name]`")
 }

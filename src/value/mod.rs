@@ -8,6 +8,7 @@ pub mod card;
 pub mod coins;
 mod compare;
 mod containers;
+pub mod curves;
 pub mod distribution;
 pub mod format;
 pub mod hole;
@@ -19,6 +20,7 @@ pub mod parse;
 pub mod sequence;
 pub mod slips;
 pub mod sums;
+pub mod table;
 pub mod weights;
 
 pub use compare::{compare, equal, sort_order};
@@ -69,6 +71,7 @@ pub enum Object {
     },
     Map(Map),
     Grid(Grid),
+    Table(Box<table::Table>),
     Closure {
         function: u64,
         captures: Items,
@@ -88,6 +91,7 @@ pub enum Kind {
     List,
     Map,
     Grid,
+    Table,
     Hidden,
     Distribution,
     Function,
@@ -105,6 +109,7 @@ impl Kind {
             Kind::List => "a list",
             Kind::Map => "a map",
             Kind::Grid => "a grid",
+            Kind::Table => "a table",
             Kind::Hidden => "a hidden square",
             Kind::Distribution => "a distribution",
             Kind::Function => "a function",
@@ -180,6 +185,7 @@ impl Value {
                 Object::List(_) | Object::Range { .. } => Kind::List,
                 Object::Map(_) => Kind::Map,
                 Object::Grid(_) => Kind::Grid,
+                Object::Table(_) => Kind::Table,
                 Object::Closure { .. } => Kind::Function,
                 Object::Distribution(_) => Kind::Distribution,
             },

@@ -213,3 +213,13 @@ impl Value {
         })
     }
 }
+
+/// A round number of the form 1, 2 or 5 times a power of ten, no smaller than `least`.
+pub fn round_step(least: f64) -> f64 {
+    let power = libm::exp10(libm::floor(libm::log10(least)));
+    [1.0, 2.0, 5.0]
+        .map(|factor| factor * power)
+        .into_iter()
+        .find(|&step| step >= least * 0.999_999)
+        .unwrap_or(10.0 * power)
+}

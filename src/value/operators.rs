@@ -107,8 +107,9 @@ fn append(target: &mut Value, more: &Value) -> Result<()> {
 fn repeated(sequence: Sequence, times: &Value) -> Result<Value> {
     let times = times.to_repeats()?;
     if let Sequence::Text(text) = sequence {
-        limits::check_text(text.as_str().len().saturating_mul(times as usize))?;
-        return Value::text(text.as_str().repeat(times as usize));
+        let times = usize::try_from(times).unwrap_or(usize::MAX);
+        limits::check_text(text.as_str().len().saturating_mul(times))?;
+        return Value::text(text.as_str().repeat(times));
     }
     let len = limits::check_items((sequence.len() as u64).saturating_mul(times))?;
     sequence.with_items((0..len).map(|index| sequence.get(index % sequence.len())).collect())
@@ -116,7 +117,7 @@ fn repeated(sequence: Sequence, times: &Value) -> Result<Value> {
 
 fn range(first: &Value, last: &Value) -> Result<Value> {
     if let (&Value::Int(first), &Value::Int(last)) = (first, last)
-        && let Ok(len) = i64::try_from((last as i128 - first as i128 + 1).max(0))
+        && let Ok(len) = isize::try_from((last as i128 - first as i128 + 1).max(0))
     {
         return Ok(Object::Range { first, len: len as u64 }.into());
     }
@@ -126,7 +127,7 @@ fn range(first: &Value, last: &Value) -> Result<Value> {
     let is_money =
         [first, last].iter().any(|end| end.as_number().and_then(|end| end.style()) == Some(NumberStyle::Money));
     match (i64::try_from(&start), i64::try_from(&end)) {
-        (Ok(first), Ok(_)) if !is_money && len <= i64::MAX as u64 => Ok(Object::Range { first, len }.into()),
+        (Ok(first), Ok(_)) if !is_money && len <= isize::MAX as u64 => Ok(Object::Range { first, len }.into()),
         _ => {
             limits::check_items(len.saturating_mul(last.size().max(first.size())))?;
             let style = if is_money { NumberStyle::Money } else { NumberStyle::Plain };
@@ -183,6 +184,9 @@ fn is_in(item: &Value, collection: &Value) -> Result<bool> {
         return Ok(super::index::look_up(map, item)?.is_some());
     }
     let items = collection.sequence()?;
+    if let (Sequence::Rows(table), Some(name)) = (items, item.as_text()) {
+        return Ok(table.position(name).is_ok());
+    }
     if matches!(items, Sequence::Text(_) | Sequence::Coins(_)) {
         return Ok(items.find_run(run_for(collection, item)?).is_some());
     }

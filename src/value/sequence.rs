@@ -1,6 +1,7 @@
-//! One view of lists, ranges, text, coins and grids, so that a function on sequences is written once.
+//! One view of lists, ranges, text, coins, grids and tables, so that a function on sequences is written once.
 
 use super::coins::{self, Coins};
+use super::table::Table;
 use super::{Object, Text, Value, slips};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
@@ -13,6 +14,7 @@ pub enum Sequence<'a> {
     Range { first: i64, len: u64 },
     Coins(Coins<'a>),
     Text(&'a Text),
+    Rows(&'a Table),
 }
 
 impl Value {
@@ -27,6 +29,7 @@ impl Value {
             &Object::Range { first, len } => Sequence::Range { first, len },
             Object::LongCoins(flips) => Sequence::Coins(Coins::Long(flips)),
             Object::Text(text) => Sequence::Text(text),
+            Object::Table(table) => Sequence::Rows(table),
             _ => return None,
         })
     }
@@ -75,6 +78,7 @@ impl<'a> Sequence<'a> {
             Sequence::Range { len, .. } => len as usize,
             Sequence::Coins(coins) => coins.len(),
             Sequence::Text(text) => text.len(),
+            Sequence::Rows(table) => table.len(),
         }
     }
 
@@ -86,6 +90,7 @@ impl<'a> Sequence<'a> {
             Sequence::Range { first, .. } => Value::Int(first + index as i64),
             Sequence::Coins(coins) => coins::one(coins.is_tails(index)),
             Sequence::Text(text) => part_of_text(text, index..index + 1),
+            Sequence::Rows(table) => table.row(index),
         }
     }
 
@@ -121,14 +126,16 @@ impl<'a> Sequence<'a> {
             }
             Sequence::Coins(coins) => coins.slice(range),
             Sequence::Text(text) => part_of_text(text, range),
+            Sequence::Rows(table) => table.picked(range)?,
         })
     }
 
-    /// A sequence of some of this one's items: text stays text, and coins stay coins.
+    /// A sequence of some of this one's items: text, coins and a table stay what they are.
     #[inline]
     pub fn with_items(self, items: Vec<Value>) -> Result<Value> {
         match self {
             Sequence::Items(_) | Sequence::Range { .. } => Value::list(items),
+            Sequence::Rows(table) => table.with_rows(&items),
             Sequence::Coins(_) => Ok(coins::from_items(&items)),
             Sequence::Text(_) => Value::text(items.iter().filter_map(Value::as_text).collect::<String>()),
         }

@@ -114,12 +114,15 @@ pub fn conversion_hint(value: &Value) -> Option<&'static str> {
         Kind::Coins => "`count(coins, H)` is the number of heads",
         Kind::Card => "`rank(card)` is a card's number",
         Kind::Map => "`keys(m)` and `values(m)` are a map's lists",
+        Kind::Table => "`t[\"name\"]` is one column of a table, as a list",
         Kind::Hidden => "`fill(grid, e)` scratches the hidden squares",
         Kind::Distribution => {
             "`mean(d)` and `prob(d, value)` are numbers, `outcomes(d)` is a list, and `choose(d)` rolls it"
         }
         Kind::Function => CALL_THE_FUNCTION,
-        Kind::None => "a block gives `none` when its last line is no value, and so does an `if` without `else`",
+        Kind::None => {
+            "`known(xs)` leaves out missing answers; a block whose last line is no value gives `none`, as does an `if` without `else`"
+        }
         _ => return None,
     })
 }

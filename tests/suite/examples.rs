@@ -6,6 +6,7 @@ use crate::support::{DICE, command, dice, files, finish};
 const EXPECTED: &[(&str, &[&str], &[&str])] = &[
     ("ability_scores", &[], &["10.5", "12.2446"]),
     ("birthdays", &[], &["50.73%"]),
+    ("class_survey", &[], &["the gap is 4.33 cm", "Heights by class"]),
     ("craps", &[], &["244/495", "-$14/99"]),
     ("gamblers_ruin", &[], &["10.84%", "$20 at a time: 47.37%"]),
     ("goblin", &[], &["100,000 trials", "121/240", "from 6 to 25", "from 7 to 16", "from 8 to 48"]),
@@ -22,6 +23,8 @@ const EXPECTED: &[(&str, &[&str], &[&str])] = &[
     ("scratch_card", &["examples/data/cards.txt"], &["$1 $10 $50\n$100\nNo Prizes Possible\n"]),
     ("scratch_odds", &[], &["7/10", "$6.10", "21858971/476914910"]),
     ("slot_machine", &[], &["win: 1/9", "$61/27", "9 exactly"]),
+    // The sword hits 16 with 12 faces of 20, for 8.5, and one of those adds 4.5.
+    ("weapons", &[], &[" 5.325 "]),
 ];
 
 #[test]

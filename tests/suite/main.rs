@@ -14,4 +14,5 @@ mod reports;
 mod robustness;
 mod samplers;
 mod support;
+mod tables;
 mod worksheets;

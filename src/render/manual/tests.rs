@@ -26,7 +26,7 @@ fn output_of(code: &str) -> String {
 
 /// An example without a stated result draws something, or checks itself.
 fn check(example: &str, output: &str, gives: &str) {
-    let is_drawing = example.starts_with("plot") || example.starts_with("tree");
+    let is_drawing = ["plot", "histogram", "boxplot", "tree"].iter().any(|name| example.starts_with(name));
     assert!(
         if is_drawing { output.lines().count() > 3 } else { output == gives },
         "{example} gave {output}, not {gives}"

@@ -1,0 +1,116 @@
+//! `read_table` on files as people save them, and tables and their charts in each kind of output.
+
+use crate::support::{ROOT, Run, script};
+
+const SURVEY: &str = r#"table(["name", "height", "steps", "glasses"], [["Zoë", 1.755, 1250, true], ["Ben", 1.8, none, false], ["Cy", 1.62, 12400, false]])"#;
+
+fn read(content: impl AsRef<[u8]>, options: &str) -> Run {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, content).unwrap();
+    script(&[], &format!("print(text(read_table({:?}{options})))", file.path()))
+}
+
+#[test]
+fn one_survey_gives_one_table_however_it_was_saved() {
+    let workbook = std::fs::read(format!("{ROOT}/tests/suite/tables/survey.xlsx")).unwrap();
+    for (content, options) in [
+        ("\u{feff}name,height,steps,glasses\r\nZoë,1.755,\"1,250\",TRUE\r\nBen,1.80,N/A,FALSE\r\nCy,1.62,\"12,400\",FALSE\r\n".as_bytes(), ""),
+        (b"Umfrage;;;\r\n;;;\r\nname;height;steps;glasses\r\nZo\xeb;1,755;1.250;WAHR\r\nBen;1,8;;FALSCH\r\nCy;1,62;12.400;FALSCH\r\n;;;\r\n", ""),
+        ("name;height;steps;glasses\nZoë;1,755;1\u{202f}250;VRAI\nBen;1,8;-;FAUX\nCy;1,62;12\u{a0}400;FAUX".as_bytes(), ""),
+        ("\"name\",\"height\",\"steps\",\"glasses\"\n\"Zoë\",\"1.7550\",\"1250\",\"true\"\n\"Ben\",\"1.8\",\"\",\"false\"\n\"Cy\",\"1,62\",\"12400\",\"false\"".as_bytes(), ""),
+        ("\"\",\"name\",\"height\",\"steps\",\"glasses\"\n\"1\",\"Zoë\",1.755,1250,TRUE\n\"2\",\"Ben\",1.8,NA,FALSE\n\"3\",\"Cy\",1.62,1.24e+04,FALSE\n".as_bytes(), ""),
+        ("\"name\" \"height\" \"steps\" \"glasses\"\n\"1\" \"Zoë\" 1.755 1250 TRUE\n\"2\" \"Ben\" 1.8 NA FALSE\n\"3\" \"Cy\" 1.62 12400 FALSE\n".as_bytes(), ""),
+        ("Teacher:\tMs Lee\nDate:\t2026-03-04\n\n\tname\theight\tsteps\tglasses\n\tZoë\t1.755\t1250\tTRUE\n\tBen\t1.8\t\tFALSE\n\tCy\t1.62\t12400\tFALSE\n".as_bytes(), ""),
+        ("name,height,steps,glasses\nZoë,1.755,1250,TRUE\nBen,1.8,forgot,FALSE\nCy,1.62,12400,FALSE\nTotal,,13650,\n".as_bytes(), ", missing: \"forgot\", totals: \"skip\""),
+        (&workbook, ", sheet: 1"),
+    ] {
+        let run = read(content, options);
+        assert_eq!((run.out.trim_end(), &*run.err), (SURVEY, ""), "{}", String::from_utf8_lossy(content));
+    }
+    let days = read(&workbook, ", sheet: \"days\", totals: \"skip\"").success();
+    assert!(days.contains(r#"[["2026-03-04", 1], ["2026-03-05 08:30:00", 2]]"#), "{days}");
+    assert!(read(&workbook, "").err.contains("sheet: \"Class 9\""));
+    read(&workbook[..900], "").fails_with("not a workbook");
+}
+
+#[test]
+fn each_column_is_typed_as_a_whole() {
+    for (content, options, table) in [
+        (
+            "id,cost,share\n007,$1.50,5%\n12,\"$1,200\",12.5%",
+            "",
+            r#"["id", "cost", "share"], [["007", $1.50, 0.05], ["12", $1200, 0.125]]"#,
+        ),
+        ("pet,n\nNone,-\nNA,2\nNan,3", "", r#"["pet", "n"], [["None", none], [none, 2], ["Nan", 3]]"#),
+        ("Our class survey\nheight\n1,75\n1,6", "", r#"["height"], [[1.75], [1.6]]"#),
+        ("town,2024,2025\nAyr,5,6\nEly,7,9", "", r#"["town", "2024", "2025"], [["Ayr", 5, 6], ["Ely", 7, 9]]"#),
+        ("a,a,\n1,2,3\n4", "", r#"["a", "a 2", "column 3"], [[1, 2, 3], [4, none, none]]"#),
+        ("3\n4", ", header: false", r#"["column 1"], [[3], [4]]"#),
+        ("a;b\nx;1.250", ", decimal: \",\"", r#"["a", "b"], [["x", 1250]]"#),
+        ("room,n\n7,1\n7b,2", ", text: \"room\"", r#"["room", "n"], [["7", 1], ["7b", 2]]"#),
+        ("roll\n1\n2\n3\n6", "", r#"["roll"], [[1], [2], [3], [6]]"#),
+        ("name,n\nAl,1\nMax,2", "", r#"["name", "n"], [["Al", 1], ["Max", 2]]"#),
+    ] {
+        let run = read(content, options);
+        assert_eq!((run.out, &*run.err), (format!("table({table})\n"), ""), "{content}");
+    }
+}
+
+#[test]
+fn what_is_doubtful_is_named_with_its_line() {
+    for (content, status, words) in [
+        ("name,height\nAl,162\n\nBo,tall\nCy,171", 0, ["line 4", "missing: \"tall\""]),
+        ("height\nabout 1.6\n1.7\n1.8", 0, ["line 2", "about 1.6"]),
+        ("height\n160\n\n170\n180", 0, ["line 3", "empty"]),
+        ("name,height\n,cm\nAl,162\nBo,170", 0, ["line 2", "units"]),
+        ("name,height\nAl,162\nBo,170\n,\nSource: us,", 0, ["line 5", "footnote"]),
+        ("name,n\nAl,1\nname,n\nBo,2", 0, ["line 3", "repeats the header"]),
+        ("name;n\nAl;1\nBo;2\nSumme;3", 1, ["line 4", "totals: \"skip\""]),
+        ("name,n\nAl,1\nBo,2\nAverage,1.5", 1, ["line 4", "totals: \"skip\""]),
+        ("name,n\nAl,1\nBo,2\n,3", 1, ["line 4", "sums of the rows"]),
+        ("name\tn\nAl\t1,250\nBo\t2", 1, ["line 2", "decimal:"]),
+        ("Al,162\nBo,170\nCy,150", 1, ["line 1", "header: false"]),
+        ("name,n\nAl,1\nLee, Bo,2\nCy,3\nDi,4\nEd,5", 1, ["line 3", "more cells"]),
+        ("name,n\nAl,1\n\"Bo,2\nCy,3", 1, ["line 3", "quote"]),
+    ] {
+        let run = read(content, "");
+        assert!(run.status == Some(status) && words.iter().all(|word| run.err.contains(word)), "{content}\n{run:?}");
+    }
+}
+
+#[test]
+fn a_cell_stays_text_in_every_output() {
+    let code = "let t = table([\"=a\", \"<b>\"], [[\"@x<script>\", 1/3], [none, 2]]); t; plot(t, title: \"<i>\"); exact { d1 }";
+    let report = tempfile::tempdir().unwrap();
+    let report = report.path().join("report.html");
+    assert_eq!(
+        script(&["--format", "csv", "--report", report.to_str().unwrap()], code).success(),
+        "'=a,<b>\n'@x<script>,0.33333333333333333\n,2\n\nname,value,probability,fraction,count,low,high\nd1,1,1.0,1,,,\n"
+    );
+    let page = std::fs::read_to_string(report).unwrap();
+    assert!(
+        page.contains("<td>@x&lt;script&gt;</td>") && !["<script>", "<b>", "<i>"].iter().any(|tag| page.contains(tag))
+    );
+    let json = script(&["--format", "json"], code).success();
+    let table = r#"{"type":"table","columns":["=a","<b>"],"rows":[["@x<script>",0.3333333333333333],[null,2]],"text":[["@x<script>","1/3"],["none","2"]]}"#;
+    assert_eq!(json.lines().next(), Some(table));
+}
+
+#[test]
+fn a_chart_holds_the_figures_that_the_data_give() {
+    for (code, fields) in [
+        ("histogram([1, 2, 2.5, 3, 5], bins: [1, 3, 5])", r#""points":[[2.0,3.0],[4.0,2.0]]"#),
+        ("histogram(1..6, bins: 3)", r#""points":[[1.5,2.0],[3.5,2.0],[5.5,2.0]]"#),
+        ("boxplot([1, 2, 4, 7, 9, 15])", r#""points":[[0.0,1.0],[0.0,2.0],[0.0,5.5],[0.0,9.0],[0.0,15.0]]"#),
+        ("plot(counts([1, 3, 3]))", r#""points":[[0.0,1.0],[1.0,0.0],[2.0,2.0]]"#),
+        (
+            "plot(counts(HHT), order: [T, H])",
+            r#""points":[[1.0,2.0],[0.0,1.0]],"mark":"bar"}],"y":"count","categories":["T","H"]"#,
+        ),
+        ("plot(n => factorial(n), from: 1, to: 3)", r#""points":[[1.0,1.0],[2.0,2.0],[3.0,6.0]]"#),
+        ("plot(exact { d6 }, 5, title: \"One die\")", r#""points":[[5.0,0.0]],"mark":"upright"}],"title":"One die""#),
+    ] {
+        let json = script(&["--format", "json"], code).success();
+        assert!(json.contains(fields), "{code}\n{json}");
+    }
+}
