@@ -35,9 +35,18 @@ const markdown = new Marked({
   },
 });
 
+/** The paragraphs with which the course opens tell how to use a terminal. */
+const SETTING_UP = /^You need no programming[\s\S]*?(?=^## )/m;
+
 function chapter(path: string): Chapter {
   const [heading = "", ...lines] = read(path).split("\n");
-  const text = lines.join("\n").replace(/^Solutions: .*?\)\. ?/m, "");
+  const text = lines
+    .join("\n")
+    .replace(/^Solutions: .*?\)\. ?/m, "")
+    .replace(
+      SETTING_UP,
+      "You need no programming for this course. Press Run under each program, and change it as you like.\n\n",
+    );
   // Each starts with a line that says which it is.
   const solutions = Array.from(read(path).matchAll(/\((solutions\/.*?)\)/g), ([, file]) =>
     read(`../docs/course/${file}`).replace(/.*\n/, ""),

@@ -116,7 +116,7 @@ export class Results {
         table !== null && button("Save table", saveTable, "quiet"),
         !!drawing && button("Save chart", saveDrawing, "quiet"),
       ];
-      figure.append(make("p", { className: "downloads" }, ...tools));
+      if (tools.some(Boolean)) figure.append(make("p", { className: "downloads" }, ...tools));
     }
     focusable(holder.querySelectorAll("figure"));
     return [...holder.children];
@@ -134,14 +134,13 @@ function standalone(figure: HTMLElement): string {
   };
   let { width, height } = drawing.viewBox.baseVal;
   for (const key of figure.querySelectorAll(".legend span")) {
-    add("rect", {
-      x: 24,
-      y: height,
-      width: 12,
-      height: 12,
-      fill: key.querySelector("i")?.style.backgroundColor ?? "none",
-    });
-    add("text", { x: 42, y: height + 11, "font-family": "sans-serif", "font-size": 14 }, key.textContent);
+    const sample = key.querySelector("svg")?.cloneNode(true);
+    if (sample instanceof SVGSVGElement) {
+      sample.setAttribute("x", "8");
+      sample.setAttribute("y", String(height));
+      drawing.append(sample);
+    }
+    add("text", { x: 46, y: height + 11, "font-family": "sans-serif", "font-size": 14 }, key.textContent);
     height += 22;
   }
   add("style", {}, `${built.reportStyles}svg { background: #fff; max-width: none; }`);

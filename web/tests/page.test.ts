@@ -138,7 +138,7 @@ visit("a damaged link says so", async (tab) => {
 visit("all that a script prints or names stays text", async (tab) => {
   const markup = "</pre></title></svg><img src=x><b id=got>";
   const code = `let t = "${markup}"\nprint(t); [t]; let d = named(exact { choose([t, "b"]) }, t); d; plot(d)
-plot([t: [1, 2]]); tree { choose([t, 1]) }; assert(false, t)`;
+table([t], [[t]]); grid(1, 1, [t]); plot([t: [1, 2]], title: t, x: t, y: t); tree { choose([t, 1]) }; assert(false, t)`;
   await tab.runs(() => tab.page.goto(`${ADDRESS}${link(code)}&name=${encodeURIComponent(markup)}`));
   await tab.output.locator(".spot").last().hover();
   await tab.sees(markup, tab.page.locator(".tip"));
@@ -169,11 +169,8 @@ visit("two tabs show the same work", async (tab) => {
 });
 
 visit("files come in and go out", async (tab) => {
-  const script = Buffer.from(
-    '\ufeff# é\r\nlet t = read_csv("marks.csv")\r\nexact { parse(choose(t[2..5])[2]) }',
-    "utf16le",
-  );
-  await tab.drops({ "marks.csv": "name;mark\nAnn;1.5\nBo;2\nCy;3\nDi;3\n", "mine.dice": script });
+  const script = Buffer.from('\ufeff# é\r\nlet t = read_table("marks.csv")\r\nexact { choose(t["mark"]) }', "utf16le");
+  await tab.drops({ "marks.csv": "name;mark\nAnn;1,5\nBo;2\nCy;3\nDi;3\n", "mine.dice": script });
   await tab.sees("50.00%");
   assert.match(await tab.downloads("Save the script"), /^# é\nlet t/);
   assert.match(await tab.downloads("Save table"), /,1\.5,0\.25,1\/4,/);
@@ -264,7 +261,7 @@ for (const [colorScheme, width] of [
 ] as const) {
   const everyView = async (tab: Tab): Promise<void> => {
     await tab.run(
-      "let n = slider(1..6, 2)\nshow(trials 99 { d6 }, exact { d6 })\ntree { flips(n) }\nlet x = d6\nP(x > 3)\n1 / 0",
+      'let n = slider(1..6, 2)\nshow(trials 99 { d6 }, exact { d6 })\ntree { flips(n) }\ndraw(deck, 3); HT; table(["a"], [[1], [2]])\nlet x = d6\nP(x > 3)\n1 / 0',
     );
     await tab.page.evaluate(axe.source);
     for (const view of await tab.page.locator("header nav a").all()) {
