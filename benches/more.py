@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Times other wordings of the simulations, and how jobs grow.  Usage: more.py DICE"""
+"""Times other simulations, and how jobs grow.  Usage: more.py DICE [ANOTHER_DICE_TO_COMPARE]"""
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import geometric_mean
 
 HERE = Path(__file__).resolve().parent
 TRIALS = 1_000_000
@@ -22,6 +23,13 @@ def measure(command: list[str]) -> tuple[float, float]:
     return min(runs)
 
 
+def nanoseconds(dice: str, script: Path) -> float:
+    """For one trial on one thread, less the start-up."""
+    command = [os.path.abspath(dice), "run", "--seed", "1", "--threads", "1", str(script)]
+    (full, _), (start_up, _) = measure([*command, str(TRIALS)]), measure([*command, "200"])
+    return (full - start_up) / TRIALS * 1e9
+
+
 def jobs(size: int, data: Path) -> dict[str, str]:
     data.write_text("Ada Lovelace,97\n" * size)
     return {
@@ -35,10 +43,14 @@ def jobs(size: int, data: Path) -> dict[str, str]:
 
 def main() -> None:
     dice = [os.path.abspath(sys.argv[1]), "run", "--seed", "1"]
-    print("ns per trial, one thread")
-    for script in sorted((HERE / "reworded").glob("*.dice")):
-        seconds, _ = measure([*dice, "--threads", "1", str(script), str(TRIALS)])
-        print(f"  {script.stem:24}{seconds / TRIALS * 1e9:8.0f}")
+    for group in "reworded", "everyday":
+        print(f"{group}: ns per trial, one thread")
+        rows = []
+        for script in sorted((HERE / group).glob("*.dice")):
+            rows.append([nanoseconds(program, script) for program in sys.argv[1:]])
+            print(f"  {script.stem:24}" + "".join(f"{cell:8.0f}" for cell in rows[-1]))
+        means = (geometric_mean(column) for column in zip(*rows, strict=True))
+        print(f"  {'geometric mean':24}" + "".join(f"{mean:8.0f}" for mean in means))
     _, megabytes = measure([*dice, str(HERE / "simulate" / "goblin.dice"), "100000000"])
     print(f"100 million goblin trials: {megabytes:.1f} MB")
     with tempfile.TemporaryDirectory() as folder:

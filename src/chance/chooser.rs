@@ -1,12 +1,12 @@
 //! The one door through which all chance passes. It either draws at random, or replays a script of choices and
 //! stops at the first that the script does not hold, so that an engine can try each in turn.
 
-use super::sample::{self, Rng};
+use super::generator::Rng;
+use super::sample;
 use super::source::{Choices, Source};
 use crate::diagnostic::{Result, Signal, Span, signal};
 use crate::meter::Meter;
 use crate::value::{Value, coins, format};
-use rand::{Rng as _, SeedableRng};
 
 /// An enum and not a trait object, so that a plain die costs no call.
 #[repr(u8)]
@@ -63,7 +63,7 @@ pub enum Request {
 
 impl Chooser {
     pub fn seeded(seed: u64) -> Chooser {
-        Chooser::Random(Rng::seed_from_u64(seed))
+        Chooser::Random(Rng::for_trial(seed, 0))
     }
 
     /// Suspends at the first roll.
@@ -71,28 +71,17 @@ impl Chooser {
         Chooser::Replaying(Replay { grain: Grain::Roll, ..Replay::default() })
     }
 
-    /// The stream of one trial, so that trials can run in any order and on any thread.
     #[inline]
     pub fn start_trial(&mut self, experiment: u64, trial: u64) {
-        // Each trial takes its own four steps of the generator wyrand as its state. `seed_from_u64` would do
-        // the same with SplitMix64, which takes a fifth of a short trial's time.
-        let word = |step: u64| {
-            let position =
-                experiment.wrapping_add(trial.wrapping_mul(4).wrapping_add(step).wrapping_mul(0x2d35_8dcc_aa6c_78a5));
-            let wide = position as u128 * (position ^ 0x8bb8_4b93_962e_acc9) as u128;
-            ((wide >> 64) as u64 ^ wide as u64).to_le_bytes()
-        };
         if let Chooser::Random(rng) = self {
-            let mut seed = [0; 32];
-            seed.copy_from_slice([word(0), word(1), word(2), word(3)].as_flattened());
-            *rng = Rng::from_seed(seed);
+            *rng = Rng::for_trial(experiment, trial);
         }
     }
 
     /// A seed for an experiment's trials, unless this is a replay.
     pub fn new_seed(&mut self) -> Option<u64> {
         match self {
-            Chooser::Random(rng) | Chooser::Watching(rng, _) => Some(rng.next_u64()),
+            Chooser::Random(rng) | Chooser::Watching(rng, _) => Some(rng.word()),
             Chooser::Replaying(_) => None,
         }
     }
@@ -109,7 +98,7 @@ impl Chooser {
     pub fn quick_rolls(&mut self, times: usize, count: u32, sides: u32) -> Option<Vec<Value>> {
         let Chooser::Random(stored) = self else { return None };
         // A copy can stay in registers.
-        let mut rng = stored.clone();
+        let mut rng = *stored;
         let totals = (0..times).map(|_| Value::Int(sample::plain_dice(&mut rng, count, sides))).collect();
         *stored = rng;
         Some(totals)

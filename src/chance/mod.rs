@@ -3,11 +3,12 @@
 
 pub mod chain;
 pub mod chooser;
+pub mod generator;
 pub mod odds;
 pub mod pattern;
 pub mod pool;
 mod pool_odds;
-mod sample;
+pub mod sample;
 pub mod source;
 mod source_odds;
 pub mod sums;

@@ -1,26 +1,26 @@
 //! Draws one result of a source. Uses only generators and functions that give the same bits on every machine.
 
+use super::generator::Rng;
 use super::pool::{Faces, Pool};
 use super::source::{Choices, Curve, Probability, Source, small_total};
 use crate::diagnostic::{Result, error};
 use crate::limits;
 use crate::meter::Meter;
 use crate::value::number::{Number, ratio_to_f64, share};
-use crate::value::sequence::Sequence;
-use crate::value::{Value, coins};
+
+use crate::value::{Object, Value, coins};
 use dashu_base::BitTest;
 use dashu_int::UBig;
 use dashu_ratio::RBig;
-use rand::rngs::Xoshiro256PlusPlus;
+
 use rand::{Rng as _, RngExt};
 use rand_distr::{Binomial, Poisson};
 use rustc_hash::FxHashMap;
-
-pub type Rng = Xoshiro256PlusPlus;
+use std::sync::LazyLock;
 
 /// Uniform from 0 up to `bound`, by Lemire's method. `random_range` does the same, but is too large to inline.
 #[inline(always)]
-fn below(rng: &mut Rng, bound: u64) -> u64 {
+pub fn below(rng: &mut Rng, bound: u64) -> u64 {
     loop {
         let wide = rng.next_u64() as u128 * bound as u128;
         if wide as u64 >= bound || is_unbiased(wide as u64, bound) {
@@ -48,7 +48,13 @@ pub fn plain_dice(rng: &mut Rng, count: u32, sides: u32) -> i64 {
 
 #[inline(always)]
 pub fn is_tails(rng: &mut Rng) -> bool {
-    rng.next_u64() >> 63 == 1
+    tails(rng, 1) == 1
+}
+
+/// Up to 63 fair flips, as the bits of a word.
+#[inline(always)]
+pub fn tails(rng: &mut Rng, count: usize) -> u64 {
+    rng.word() >> 1 >> (coins::MOST_PACKED - count)
 }
 
 fn big_below(rng: &mut Rng, bound: &UBig) -> UBig {
@@ -66,13 +72,22 @@ fn big_below(rng: &mut Rng, bound: &UBig) -> UBig {
     }
 }
 
+impl Probability {
+    /// The ways that it happens and all the ways, if it is exact and they fit in a word.
+    #[inline]
+    pub fn small_ways(&self) -> Option<(u64, u64)> {
+        let Number::Exact(ratio, _) = self.value().as_number()? else { return None };
+        u64::try_from(ratio.numerator()).ok().zip(u64::try_from(ratio.denominator()).ok())
+    }
+}
+
 #[inline]
 fn happens(rng: &mut Rng, chance: &Probability) -> bool {
+    if let Some((hits, total)) = chance.small_ways() {
+        return below(rng, total) < hits;
+    }
     match chance.value().as_number() {
-        Some(Number::Exact(ratio, _)) => match (u64::try_from(ratio.numerator()), u64::try_from(ratio.denominator())) {
-            (Ok(hits), Ok(total)) => below(rng, total) < hits,
-            _ => big_below(rng, ratio.denominator()).as_ibig() < ratio.numerator(),
-        },
+        Some(Number::Exact(ratio, _)) => big_below(rng, ratio.denominator()).as_ibig() < ratio.numerator(),
         real => rng.random::<f64>() < real.map_or(0.0, |real| real.to_f64()),
     }
 }
@@ -84,17 +99,27 @@ impl Source {
             Source::Dice(pool) => pool.sample(rng, meter, None),
             Source::Coin(None) => Ok(coins::one(is_tails(rng))),
             Source::Coin(Some(heads)) => Ok(coins::one(!happens(rng, heads))),
-            &Source::Flips(count @ ..=coins::MOST_PACKED, None) => Ok(coins::packed(rng.next_u64(), count)),
-            Source::Flips(count, heads) => {
+            &Source::Flips(count @ ..=coins::MOST_PACKED, None) => Ok(coins::packed(tails(rng, count), count)),
+            &Source::Flips(count, None) => {
+                meter.spend(count as u64 / 8)?;
+                let mut flips = vec![false; count];
+                for some in flips.chunks_mut(64) {
+                    let word = rng.word();
+                    some.iter_mut().enumerate().for_each(|(place, flip)| *flip = word >> place & 1 == 1);
+                }
+                Ok(Object::LongCoins(flips).into())
+            }
+            Source::Flips(count, Some(heads)) => {
                 meter.spend(*count as u64)?;
-                let flip = |_| if let Some(heads) = heads { !happens(rng, heads) } else { is_tails(rng) };
-                Ok(coins::from_flips((0..*count).map(flip)))
+                Ok(coins::from_flips((0..*count).map(|_| !happens(rng, heads))))
             }
             Source::Chance(chance) => Ok(happens(rng, chance).into()),
             Source::Choose(choices) => choices.sample(rng),
             Source::Draw(from, count) => {
                 meter.spend(*count as u64)?;
-                Value::list(draw(rng, from.sequence()?, *count))
+                let (from, mut drawn) = (from.sequence()?, Vec::with_capacity(*count));
+                draw(rng, from.len(), *count, |_, offset| drawn.push(from.get(offset)));
+                Value::list(drawn)
             }
             Source::Race(patterns) => patterns.wait(|| meter.spend(1).map(|()| is_tails(rng))).map(Value::Coins),
             Source::FlipUntil(patterns) => {
@@ -111,16 +136,20 @@ impl Source {
                 // `Poisson` refuses only a mean of 0, as the rest were checked.
                 Ok(Value::Int(Poisson::new(mean.to_f64()?).map_or(0.0, |poisson| rng.sample(poisson)) as i64))
             }
-            Source::Continuous(curve, first, second) => {
-                let (a, b) = (first.to_f64()?, second.to_f64()?);
-                Value::real(match curve {
-                    Curve::Uniform => a + (b - a) * rng.random::<f64>(),
-                    Curve::Normal => a + b * normal(rng),
-                    Curve::Exponential => exponential(rng) / a,
-                    Curve::Gamma => libm::exp(log_of_gamma(rng, a)) / b,
-                    Curve::Beta => 1.0 / (1.0 + libm::exp(-log_of_gamma(rng, a) + log_of_gamma(rng, b))),
-                })
-            }
+            Source::Continuous(curve, a, b) => Value::real(curve.sample(rng, a.to_f64()?, b.to_f64()?)),
+        }
+    }
+}
+
+impl Curve {
+    #[inline(always)]
+    pub fn sample(self, rng: &mut Rng, a: f64, b: f64) -> f64 {
+        match self {
+            Curve::Uniform => a + (b - a) * rng.random::<f64>(),
+            Curve::Normal => a + b * normal(rng),
+            Curve::Exponential => exponential(rng) / a,
+            Curve::Gamma => libm::exp(log_of_gamma(rng, a)) / b,
+            Curve::Beta => 1.0 / (1.0 + libm::exp(-log_of_gamma(rng, a) + log_of_gamma(rng, b))),
         }
     }
 }
@@ -141,74 +170,87 @@ impl Pool {
 impl Choices {
     #[inline]
     fn sample(&self, rng: &mut Rng) -> Result<Value> {
-        match self.value().as_sequence() {
-            Some(items) => Ok(items.get(below(rng, items.len() as u64) as usize)),
-            None => self.sample_by_weight(rng),
+        match self.small_ways() {
+            Some(ways) => self.reached_by(below(rng, ways)),
+            None => self.by_weight(|total| big_below(rng, total)),
         }
     }
 
-    fn sample_by_weight(&self, rng: &mut Rng) -> Result<Value> {
-        if let Some(distribution) = self.value().as_distribution() {
-            let point = big_below(rng, &distribution.weights.total);
-            return Ok(distribution.weights.entries[distribution.cumulative().partition_point(|end| *end <= point)]
-                .0
-                .clone());
+    /// How many equally likely ways there are to choose, if that fits in a word.
+    #[inline]
+    pub fn small_ways(&self) -> Option<u64> {
+        match self.value().as_sequence() {
+            Some(items) => Some(items.len() as u64),
+            None => self
+                .value()
+                .as_map()
+                .and_then(small_total)
+                .or_else(|| u64::try_from(&self.distribution().ok()?.as_distribution()?.weights.total).ok()),
         }
-        let Some((map, total)) = self.value().as_map().and_then(|map| Some((map, small_total(map)?))) else {
-            return Choices::new(&self.distribution()?)?.sample_by_weight(rng);
+    }
+
+    /// What one of those ways gives.
+    #[inline]
+    pub fn reached_by(&self, way: u64) -> Result<Value> {
+        if let Some(items) = self.value().as_sequence() {
+            return Ok(items.get(way as usize));
+        }
+        let Some(map) = self.value().as_map().filter(|map| small_total(map).is_some()) else {
+            return self.by_weight(|_| way.into());
         };
-        let mut left = below(rng, total) as i128;
+        let mut left = way as i128;
         let reached = map.iter().find(|(_, weight)| {
             left -= weight.as_int().unwrap_or(0) as i128;
             left < 0
         });
         Ok(reached.map(|(key, _)| key.clone()).unwrap_or_default())
     }
-}
 
-/// Copies the whole sequence only when most of it is drawn.
-#[inline]
-fn draw(rng: &mut Rng, from: Sequence, count: usize) -> Vec<Value> {
-    let len = from.len();
-    if len <= 64 && count <= len / 2 {
-        return match from {
-            Sequence::Items(items) => draw_few(rng, len, count, |index| items[index].clone()),
-            _ => draw_few(rng, len, count, |index| from.get(index)),
-        };
-    }
-    let mut position = |first: usize| first + below(rng, (len - first) as u64) as usize;
-    if count < len / 8 {
-        // A Fisher-Yates shuffle that writes down only the positions that it disturbs.
-        let mut moved = FxHashMap::default();
-        let mut next = |first: usize| {
-            let replacement = moved.get(&first).copied().unwrap_or(first);
-            let index = position(first);
-            from.get(moved.insert(index, replacement).unwrap_or(index))
-        };
-        (0..count).map(&mut next).collect()
-    } else {
-        let mut items: Vec<Value> = from.iter().collect();
-        (0..count).for_each(|first| items.swap(first, position(first)));
-        items.truncate(count);
-        items
+    /// `point` is given the total weight, and picks a number below it.
+    fn by_weight(&self, point: impl FnOnce(&UBig) -> UBig) -> Result<Value> {
+        let table = self.distribution()?;
+        let Some(distribution) = table.as_distribution() else { unreachable!("it was just made") };
+        let point = point(&distribution.weights.total);
+        Ok(distribution.weights.entries[distribution.cumulative().partition_point(|end| *end <= point)].0.clone())
     }
 }
 
-/// Draws again on a repeat, with the items taken as the bits of one word.
+/// Draws `count` different offsets below `len`, and gives each to `take` with its turn.
 #[inline(always)]
-fn draw_few(stored: &mut Rng, len: usize, count: usize, item: impl Fn(usize) -> Value) -> Vec<Value> {
-    // A copy can stay in registers.
-    let (mut rng, mut taken) = (stored.clone(), 0u64);
-    let next = |_| loop {
-        let index = below(&mut rng, len as u64);
-        if taken & 1 << index == 0 {
-            taken |= 1 << index;
-            break item(index as usize);
+pub fn draw(stored: &mut Rng, len: usize, count: usize, mut take: impl FnMut(usize, usize)) {
+    if len > 64 || count > len / 2 {
+        return draw_by_shuffling(stored, len, count, take);
+    }
+    // Draws again on a repeat, with the items taken as the bits of one word. A copy can stay in registers.
+    let (mut rng, mut taken) = (*stored, 0u64);
+    for turn in 0..count {
+        let mut offset = below(&mut rng, len as u64);
+        while taken >> offset & 1 == 1 {
+            offset = below(&mut rng, len as u64);
         }
-    };
-    let drawn = (0..count).map(next).collect();
+        taken |= 1 << offset;
+        take(turn, offset as usize);
+    }
     *stored = rng;
-    drawn
+}
+
+/// By Fisher and Yates. Unless most of the items are drawn, it writes down only the offsets that it disturbs.
+fn draw_by_shuffling(rng: &mut Rng, len: usize, count: usize, mut take: impl FnMut(usize, usize)) {
+    let mut pick = |turn: usize| turn + below(rng, (len - turn) as u64) as usize;
+    if count < len / 32 {
+        let mut moved = FxHashMap::default();
+        for turn in 0..count {
+            let (replacement, picked) = (moved.get(&turn).copied().unwrap_or(turn), pick(turn));
+            take(turn, moved.insert(picked, replacement).unwrap_or(picked));
+        }
+    } else {
+        let mut offsets: smallvec::SmallVec<[u32; 128]> = (0..len as u32).collect();
+        let offsets = &mut offsets[..];
+        for turn in 0..count {
+            let replacement = offsets[turn];
+            take(turn, std::mem::replace(&mut offsets[pick(turn)], replacement) as usize);
+        }
+    }
 }
 
 /// By inversion. `rand_distr`'s calls the system's logarithm, whose last digit differs between machines.
@@ -216,13 +258,40 @@ fn exponential(rng: &mut Rng) -> f64 {
     -libm::log(rng.sample(rand::distr::Open01))
 }
 
-/// Marsaglia's polar method, for the same reason.
+/// By Marsaglia and Tsang's ziggurat (2000), written out for the same reason: layers of equal area cover the curve,
+/// and nearly every point of a layer lies under it.
+#[inline]
 fn normal(rng: &mut Rng) -> f64 {
+    const TAIL: f64 = 3.654_152_885_361_009;
+    const AREA: f64 = 0.004_928_673_233_974_655;
+    fn height(x: f64) -> f64 {
+        libm::exp(-x * x / 2.0)
+    }
+    // The lowest layer is wider than the tail's start by as much as the tail's area.
+    static WIDTHS: LazyLock<[f64; 257]> = LazyLock::new(|| {
+        let mut widths = [0.0; 257];
+        (widths[0], widths[1]) = (AREA / height(TAIL), TAIL);
+        (1..255).for_each(|layer| {
+            widths[layer + 1] = (-2.0 * libm::log(AREA / widths[layer] + height(widths[layer]))).sqrt()
+        });
+        widths
+    });
     loop {
-        let [x, y] = rng.random::<[f64; 2]>().map(|unit| 2.0 * unit - 1.0);
-        let square = x * x + y * y;
-        if square < 1.0 && square > 0.0 {
-            return x * (-2.0 * libm::log(square) / square).sqrt();
+        let word = rng.word();
+        let (layer, across) = (word as u8 as usize, ((word as i64 >> 12) as f64 + 0.5) / (1u64 << 51) as f64);
+        let (width, above) = (WIDTHS[layer], WIDTHS[layer + 1]);
+        let x = across * width;
+        if x.abs() < above {
+            return x;
+        } else if layer == 0 {
+            loop {
+                let beyond = exponential(rng) / TAIL;
+                if 2.0 * exponential(rng) > beyond * beyond {
+                    return (TAIL + beyond).copysign(x);
+                }
+            }
+        } else if height(width) + (height(above) - height(width)) * rng.random::<f64>() < height(x) {
+            return x;
         }
     }
 }

@@ -32,12 +32,12 @@ impl Walker<'_> {
     fn watching(&mut self, expr: &Expr) -> Flow<(Value, Vec<Witnessed>)> {
         let mut seen = Vec::new();
         if let (true, Chooser::Random(rng)) = (self.world.settings.shows_dice, &self.chooser) {
-            self.chooser = Chooser::Watching(rng.clone(), Vec::new());
+            self.chooser = Chooser::Watching(*rng, Vec::new());
         }
         let value = self.eval(expr);
         if let Chooser::Watching(rng, rolls) = &mut self.chooser {
             seen = std::mem::take(rolls);
-            self.chooser = Chooser::Random(rng.clone());
+            self.chooser = Chooser::Random(*rng);
         }
         Ok((value?, seen))
     }

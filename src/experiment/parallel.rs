@@ -1,4 +1,4 @@
-//! Shares batches of trials among threads. Output and the first error still follow the order of the trials.
+//! Shares stints of trials among threads. Output and the first error still follow the order of the trials.
 
 use super::tally::Tally;
 use super::trials::Simulation;
@@ -13,29 +13,29 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Runs the trials from `first` on. `None` if this is already a worker, or there are no more threads to be had.
-pub fn run(simulation: Simulation, walker: &Walker, first: u64, batch: u64) -> Option<Result<Tally>> {
+pub fn run(simulation: Simulation, walker: &Walker, first: u64, stint: u64) -> Option<Result<Tally>> {
     let pool = walker.held_output.is_none().then(|| pool(walker.world.settings.threads)).flatten()?;
     let (next, first_failure) = (AtomicU64::new(first), AtomicU64::new(u64::MAX));
     let queue = Mutex::new(Queue { released: first, waiting: BTreeMap::new(), failure: None });
     let (world, globals, depth) = (walker.world, &walker.globals, walker.depth);
     let tallies = pool.broadcast(|_| {
         let (mut walker, mut tally) = (Walker::for_worker(world, globals, depth), Tally::default());
-        let block = simulation.block.unshared_if_small();
+        let (block, mut batcher) = (simulation.block.unshared_if_small(), simulation.batcher());
         let simulation = Simulation { block: &block, ..simulation };
         loop {
-            let start = next.fetch_add(batch, Relaxed);
+            let start = next.fetch_add(stint, Relaxed);
             if start >= simulation.runs.min(first_failure.load(Relaxed)) {
                 return tally;
             }
-            let trials = start..simulation.runs.min(start + batch);
+            let trials = start..simulation.runs.min(start + stint);
             walker.meter.race = Some((&first_failure, start));
-            let result = simulation.run_some(&mut walker, trials.clone(), &mut tally);
+            let result = simulation.run_some(&mut walker, &mut batcher, trials.clone(), &mut tally);
             if result.is_err() {
                 first_failure.fetch_min(start, Relaxed);
             }
             let output = walker.held_output.replace(Vec::new()).unwrap_or_default();
             let mut queue = queue.lock().unwrap_or_else(PoisonError::into_inner);
-            queue.hand_in(Batch { trials, output, result }, world.host);
+            queue.hand_in(Stint { trials, output, result }, world.host);
             simulation.report_progress(&walker, queue.released);
             if queue.failure.is_some() {
                 first_failure.store(0, Relaxed);
@@ -48,7 +48,7 @@ pub fn run(simulation: Simulation, walker: &Walker, first: u64, batch: u64) -> O
     }))
 }
 
-struct Batch {
+struct Stint {
     trials: Range<u64>,
     output: Vec<Event>,
     result: Result<()>,
@@ -57,15 +57,15 @@ struct Batch {
 struct Queue {
     /// The output of the trials before this one has been passed on.
     released: u64,
-    waiting: BTreeMap<u64, Batch>,
+    waiting: BTreeMap<u64, Stint>,
     failure: Option<Diagnostic>,
 }
 
 impl Queue {
-    fn hand_in(&mut self, batch: Batch, host: &dyn Frontend) {
-        self.waiting.insert(batch.trials.start, batch);
+    fn hand_in(&mut self, stint: Stint, host: &dyn Frontend) {
+        self.waiting.insert(stint.trials.start, stint);
         while self.failure.is_none()
-            && let Some(Batch { trials, output, result }) = self.waiting.remove(&self.released)
+            && let Some(Stint { trials, output, result }) = self.waiting.remove(&self.released)
         {
             self.failure = output.into_iter().try_for_each(|event| host.emit(event)).and(result).err();
             self.released = trials.end;

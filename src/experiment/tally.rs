@@ -39,6 +39,16 @@ impl Tally {
         Ok(())
     }
 
+    pub fn add_times(&mut self, outcome: Value, times: u64) -> Result<()> {
+        match outcome {
+            Value::False => self.truths += times,
+            Value::True => (self.truths, self.trues) = (self.truths + times, self.trues + times),
+            Value::Int(number) if (number as u64) < SMALL as u64 => self.small[number as usize] += times,
+            other => return self.add_other(other, times),
+        }
+        Ok(())
+    }
+
     #[inline(never)]
     fn add_other(&mut self, outcome: Value, times: u64) -> Result<()> {
         *self.others.entry(outcome).or_default() += times;

@@ -1,6 +1,8 @@
 //! Simulation: really runs the block, again and again. Each trial has a random stream of its own, so the result
 //! is the same however the trials are shared out.
 
+mod batch;
+
 use super::tally::Tally;
 use crate::chance::chooser::Chooser;
 use crate::diagnostic::{Diagnostic, Result, Signal, counted, error, grouped, signal};
@@ -8,10 +10,13 @@ use crate::eval::{Inside, Walker};
 use crate::value::Value;
 use crate::value::distribution::{Distribution, Method};
 use crate::value::format::brief;
+use batch::{Batcher, LEAST_LANES, Pace};
 use std::ops::Range;
 
-/// The work in one batch of trials: a fraction of a millisecond, and several times the cost of waking a thread.
-const BATCH_WORK: u64 = 100_000;
+/// The work in one stint of trials: a fraction of a millisecond, and several times the cost of waking a thread.
+const STINT_WORK: u64 = 100_000;
+/// The walker runs this many trials first, unless they are long, to see how much work one is.
+const FIRST_TRIALS: u64 = 15;
 
 #[derive(Clone, Copy)]
 pub struct Simulation<'b> {
@@ -19,6 +24,8 @@ pub struct Simulation<'b> {
     pub seed: u64,
     pub runs: u64,
     pub is_outermost: bool,
+    /// `None` while the walker runs every trial.
+    pub pace: Option<Pace>,
 }
 
 pub fn run(walker: &mut Walker, block: &Value, count: &Value) -> Result<Value> {
@@ -34,7 +41,7 @@ pub fn run(walker: &mut Walker, block: &Value, count: &Value) -> Result<Value> {
             .hint("use `exact { … }` here too, or run the simulation first and keep it with `let`"),
         _ => signal(Signal::Suspended),
     })?;
-    let simulation = Simulation { block, seed, runs, is_outermost: walker.inside == Inside::Nothing };
+    let simulation = Simulation { block, seed, runs, is_outermost: walker.inside == Inside::Nothing, pace: None };
     walker.inside = Inside::Trials;
     let outer_chooser = std::mem::replace(&mut walker.chooser, Chooser::seeded(seed));
     let tally = simulation.run_all(walker);
@@ -53,24 +60,34 @@ impl Simulation<'_> {
         Distribution::value(super::title(walker, self.block), weights, Method::Trials { runs })
     }
 
-    /// Starts on this thread, in growing batches, so that a short simulation never pays for more threads.
-    fn run_all(self, walker: &mut Walker) -> Result<Tally> {
-        let (mut tally, mut done, mut batch) = (Tally::default(), 0, 1);
+    /// Starts on this thread, in growing stints, so that a short simulation never pays for batches or more threads.
+    fn run_all(mut self, walker: &mut Walker) -> Result<Tally> {
+        let (mut tally, mut done, mut stint) = (Tally::default(), 0, 1);
+        let (start, mut batcher, mut has_paced) = (walker.meter.spent(), None, false);
         while done < self.runs {
-            let (before, end) = (walker.meter.spent(), self.runs.min(done + batch));
-            self.run_some(walker, done..end, &mut tally)?;
+            let (before, end) = (walker.meter.spent(), self.runs.min(done + stint));
+            self.run_some(walker, &mut batcher, done..end, &mut tally)?;
             done = end;
             self.report_progress(walker, done);
             if self.is_outermost {
                 walker.world.host.estimate(&|| self.distribution(walker, tally.clone(), done).ok());
             }
-            if walker.meter.spent() - before < BATCH_WORK / 2 {
-                batch *= 2;
+            let is_long = walker.meter.spent() - before >= STINT_WORK / 2;
+            if !has_paced && (is_long || done >= FIRST_TRIALS) {
+                has_paced = true;
+                batcher = Pace::new(walker, (walker.meter.spent() - start) / done, self.runs - done).map(Batcher::new);
+            }
+            self.pace = batcher.as_ref().and_then(Batcher::pace);
+            if let Some(pace) = self.pace.filter(|pace| stint < pace.lanes) {
+                stint = (4 * stint).clamp(LEAST_LANES, pace.lanes);
+                continue;
+            } else if !is_long {
+                stint *= 2;
                 continue;
             }
             #[cfg(feature = "threads")]
-            if self.runs - done > batch
-                && let Some(shared) = super::parallel::run(self, walker, done, batch)
+            if self.runs - done > stint
+                && let Some(shared) = super::parallel::run(self, walker, done, stint)
             {
                 return shared.and_then(|mut rest| rest.absorb(tally).map(|()| rest));
             }
@@ -84,7 +101,34 @@ impl Simulation<'_> {
         }
     }
 
-    pub fn run_some(self, walker: &mut Walker, trials: Range<u64>, tally: &mut Tally) -> Result<()> {
+    /// What another thread needs to run batches as this one does.
+    #[cfg(feature = "threads")]
+    pub fn batcher(self) -> Option<Batcher> {
+        self.pace.map(Batcher::new)
+    }
+
+    /// In batches for as long as they pay.
+    pub fn run_some(
+        self,
+        walker: &mut Walker,
+        batcher: &mut Option<Batcher>,
+        mut trials: Range<u64>,
+        tally: &mut Tally,
+    ) -> Result<()> {
+        while let Some(batcher) = batcher.as_mut()
+            && let Some(pace) = batcher.pace()
+            && trials.end - trials.start >= LEAST_LANES / 4
+        {
+            let end = trials.end.min(trials.start + pace.lanes);
+            let outcomes = batcher.run(walker, self.block, self.seed, trials.start..end)?;
+            self.walk(walker, outcomes.deferred.iter().copied(), tally)?;
+            batcher.count(&outcomes, tally)?;
+            trials.start = end;
+        }
+        self.walk(walker, trials, tally)
+    }
+
+    fn walk(self, walker: &mut Walker, trials: impl Iterator<Item = u64>, tally: &mut Tally) -> Result<()> {
         walker.in_frame(self.block, |walker, body| {
             for trial in trials {
                 walker.chooser.start_trial(self.seed, trial);

@@ -106,20 +106,31 @@ fn real(operator: Operator, a: f64, b: f64) -> Result<Value> {
         remainder => remainder,
     };
     Value::real(match operator {
-        Operator::Add => a + b,
-        Operator::Subtract => a - b,
-        Operator::Multiply => a * b,
         Operator::Power if a < 0.0 && b.fract() != 0.0 => {
             return Err(error(format!("the negative number {a} has no power {b}")).hint("use `abs(x)` first"));
         }
         Operator::Power if a == 0.0 && b < 0.0 => return Err(division_by_zero(&Value::Int(1))),
-        Operator::Power => libm::pow(a, b),
-        _ if b == 0.0 => return Err(division_by_zero(&Value::real(a)?)),
-        Operator::Divide => a / b,
+        Operator::Divide | Operator::FloorDivide | Operator::Remainder if b == 0.0 => {
+            return Err(division_by_zero(&Value::real(a)?));
+        }
         Operator::FloorDivide => libm::round((a - remainder()) / b),
         Operator::Remainder => remainder(),
-        Operator::Range => unreachable!("a range is no arithmetic"),
+        _ => plain_real(operator, a, b),
     })
+}
+
+/// The operators on reals that fail just where this is not finite.
+#[inline(always)]
+pub fn plain_real(operator: Operator, a: f64, b: f64) -> f64 {
+    match operator {
+        Operator::Add => a + b,
+        Operator::Subtract => a - b,
+        Operator::Multiply => a * b,
+        Operator::Divide => a / b,
+        Operator::Power if b == 2.0 => a * a,
+        Operator::Power => libm::pow(a, b),
+        _ => unreachable!("the others take more than one step"),
+    }
 }
 
 fn division_by_zero(dividend: &Value) -> Diagnostic {

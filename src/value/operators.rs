@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostic, Result, error};
 use crate::limits;
 use crate::syntax::ast::{Comparison, Operator};
 
-pub use super::arithmetic::whole;
+pub use super::arithmetic::{plain_real, whole};
 
 /// The cases of `binary` that allocate nothing and cannot fail.
 #[inline(always)]

@@ -231,21 +231,16 @@ fn intervals_hold_the_truth_95_times_in_100() {
     }
 }
 
-/// SplitMix64 and xoshiro256++ written from their definitions, and Lemire's reduction.
+/// wyrand written from its definition, and Lemire's reduction.
 #[test]
 fn a_seed_gives_the_published_generators_rolls() {
-    let mut seed = 1u64;
-    let mut state = [(); 4].map(|()| {
-        seed = seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (seed ^ (seed >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ (mixed >> 31)
-    });
-    let expected = [(); 8].map(|()| {
-        let [a, b, c, d] = state;
-        state = [a ^ d ^ b, b ^ c ^ a, c ^ a ^ (b << 17), (d ^ b).rotate_left(45)];
-        ((a.wrapping_add(d).rotate_left(23).wrapping_add(a) as u128 * 100) >> 64) + 1
-    });
+    let wyrand = |state: &mut u64| {
+        *state = state.wrapping_add(0x2d35_8dcc_aa6c_78a5);
+        let product = *state as u128 * (*state ^ 0x8bb8_4b93_962e_acc9) as u128;
+        (product >> 64) as u64 ^ product as u64
+    };
+    let mut state = wyrand(&mut 1);
+    let expected = [(); 8].map(|()| ((wyrand(&mut state) as u128 * 100) >> 64) + 1);
     assert_eq!(printed(1, "print(rolls(8, d100))"), format!("{expected:?}\n"));
 }
 

@@ -1,0 +1,283 @@
+//! The built-ins that call a function or go through a list, on lists that have too many cases to look up. A
+//! built-in that is not named here is still run in batches, by `lookups`.
+
+use super::columns::Mask;
+use super::lanes::{Columns, Lanes, MOST_ITEMS, Member};
+use super::lists::has_holes;
+use super::lookups::{Basic, Task, case_count};
+use super::state::Batch;
+use crate::library::{Builtin, Nature};
+use crate::syntax::ast::{Comparison, Operator};
+use crate::value::Value;
+use std::rc::Rc;
+
+/// With no more cases than this, a table is quicker than columns.
+const FEW_CASES: u64 = 64;
+/// The walker adds up a longer list by halves, which rounds reals differently.
+const MOST_ADDED_IN_ORDER: usize = 256;
+
+impl Batch<'_, '_> {
+    pub fn builtin(&mut self, builtin: &'static Builtin, arguments: &[Lanes]) -> Lanes {
+        let (plain, options) = arguments.split_at(arguments.len() - builtin.options.len());
+        let has_options = options.iter().any(|option| option.as_same() != Some(&Value::None));
+        let result = match (builtin.nature, plain) {
+            (Nature::Outside, _) => Some(self.defer_active()),
+            (Nature::Rolls, _) => Some(self.roll(Task::Builtin(builtin), arguments)),
+            _ if has_options => None,
+            (_, [source, function]) if function.is_function() => self.calling(builtin.name(), source, function),
+            (_, [_, _, ..]) if matches!(builtin.name(), "min" | "max") => {
+                self.on_list(builtin, &plain.iter().cloned().map(Member::from).collect::<Vec<_>>().into(), &[])
+            }
+            (_, [list @ Lanes::List(_)]) if builtin.name() == "len" => self.on_list(builtin, list, &[]),
+            (_, [list, rest @ ..])
+                if plain.iter().any(|one| matches!(one, Lanes::List(_))) && case_count(plain) > FEW_CASES =>
+            {
+                self.on_list(builtin, list, rest)
+            }
+            _ => None,
+        };
+        result.unwrap_or_else(|| self.by_walker(Task::Builtin(builtin), arguments))
+    }
+
+    /// Gives `None` only before the first call, as calls may roll.
+    fn calling(&mut self, name: &str, source: &Lanes, function: &Lanes) -> Option<Lanes> {
+        if name == "rolls" {
+            let times = self.counts(source).filter(|times| times.high as usize <= MOST_ITEMS)?;
+            let roll = |done| {
+                let present = self.compare(Comparison::Less, &Lanes::whole(done), &Lanes::of_wholes(times.clone()));
+                let value = self.within(&present, |batch| batch.apply(function, &[]));
+                Member { value: self.if_small(value, 2 * MOST_ITEMS / times.high as usize), present }
+            };
+            return Some((0..times.high as usize).map(roll).collect::<Vec<_>>().into());
+        }
+        // `filter` keeps coins as coins, and `find` takes no map.
+        let is_listed = matches!(name, "filter" | "find") && source.as_columns().is_some();
+        if matches!(source, Lanes::Loose(_)) || !is_listed && !matches!(name, "map" | "count" | "any" | "all") {
+            return None;
+        }
+        let list = self.items(source)?;
+        let stops_at = match name {
+            "any" | "find" => Some(true),
+            "all" => Some(false),
+            _ => None,
+        };
+        let (mut results, mut stopped) = (Vec::new(), Mask::Empty);
+        for item in &list.items {
+            let asked = item.present.minus(&stopped);
+            let answer = self.within(&asked, |batch| batch.apply(function, std::slice::from_ref(&item.value)));
+            if name == "map" {
+                results
+                    .push(Member { value: self.if_small(answer, 2 * MOST_ITEMS / list.items.len()), present: asked });
+                continue;
+            }
+            let passes = self.within(&asked, |batch| batch.truths(&answer));
+            let hits = if stops_at == Some(false) { asked.minus(&passes) } else { asked.and(&passes) };
+            if stops_at.is_some() {
+                stopped = stopped.or(&hits);
+            }
+            results.push(Member { value: item.value.clone(), present: hits });
+        }
+        self.save(20);
+        Some(match name {
+            "count" => Lanes::of_wholes(self.length(&results)),
+            "any" => stopped.into(),
+            "all" => stopped.not().into(),
+            "find" => self.first_position(&list.items, results.into_iter().map(|hit| hit.present).collect()),
+            _ => results.into(),
+        })
+    }
+
+    fn on_list(&mut self, builtin: &'static Builtin, list: &Lanes, rest: &[Lanes]) -> Option<Lanes> {
+        let (name, columns) = (builtin.name(), list.as_columns()?);
+        let items = &columns.items[..];
+        let result = match (name, rest) {
+            ("len", []) => return Some(Lanes::of_wholes(self.length(items))),
+            ("list", []) => Lanes::List(columns.clone()),
+            ("sum", []) => self.total_of(columns.clone())?,
+            ("mean", []) => {
+                let (total, length) = (self.total_of(columns.clone())?, Lanes::of_wholes(self.length(items)));
+                self.binary(Operator::Divide, &total, &length)
+            }
+            ("min" | "max", []) => self.extreme(items, name == "max")?,
+            ("count", [target]) => {
+                let hits =
+                    self.matches(items, target).into_iter().map(|present| Member { value: Lanes::NONE, present });
+                Lanes::of_wholes(self.length(&hits.collect::<Vec<_>>()))
+            }
+            ("any" | "all", []) => {
+                let mut hits = Mask::Empty;
+                for item in items {
+                    let truths = self.within(&item.present, |batch| batch.truths(&item.value));
+                    hits =
+                        hits.or(&if name == "any" { item.present.and(&truths) } else { item.present.minus(&truths) });
+                }
+                if name == "any" { hits } else { hits.not() }.into()
+            }
+            ("unique", []) => Lanes::List(Rc::new(Columns { items: self.distinct(items), awaits_sorting: true })),
+            ("sort", []) => self.ranked(items).into(),
+            ("highest" | "lowest", [count]) => {
+                let (count, sorted) =
+                    (count.as_wholes().filter(|count| count.low >= 0).map(|_| count)?, self.ranked(items));
+                self.end_of(sorted, count, name == "highest").into()
+            }
+            // Their order does not matter, and once sorted the lists have far fewer cases.
+            ("counts" | "median" | "mode" | "product" | "variance" | "sd", [])
+                if items.iter().all(|item| item.value.as_wholes().is_some()) =>
+            {
+                let sorted = self.sorted(items);
+                self.by_walker(
+                    Task::Builtin(builtin),
+                    &[sorted.into()].into_iter().chain(builtin.options.iter().map(|_| Lanes::NONE)).collect::<Vec<_>>(),
+                )
+            }
+            _ => self.on_ordered_list(name, columns.clone(), rest)?,
+        };
+        self.save(20 + 5 * items.len());
+        Some(result)
+    }
+
+    fn on_ordered_list(&mut self, name: &str, list: Rc<Columns>, rest: &[Lanes]) -> Option<Lanes> {
+        let list = self.in_order(list);
+        let items = &list.items[..];
+        Some(match (name, rest) {
+            ("reverse", []) => items.iter().rev().cloned().collect::<Vec<_>>().into(),
+            ("first" | "last", []) => {
+                self.defer(&items.iter().fold(self.active.clone(), |empty, item| empty.minus(&item.present)));
+                let mut inwards: Vec<&Member> = items.iter().collect();
+                if name == "last" {
+                    inwards.reverse();
+                }
+                let reach =
+                    inwards.iter().position(|item| item.present.is_full()).unwrap_or(items.len().checked_sub(1)?);
+                inwards[..reach]
+                    .iter()
+                    .rfold(inwards[reach].value.clone(), |others, item| self.blend(&item.present, &item.value, &others))
+            }
+            ("first" | "last", [count]) if count.as_wholes()?.low >= 0 => {
+                self.end_of(items.to_vec(), count, name == "last").into()
+            }
+            ("find", [target]) => {
+                let hits = self.matches(items, target);
+                self.first_position(items, hits)
+            }
+            ("without", [removed]) => {
+                let (mut kept, removed) = (items.to_vec(), removed.as_columns()?);
+                for unwanted in &removed.items {
+                    let mut owed = unwanted.present.clone();
+                    let hits = self.within(&unwanted.present, |batch| batch.matches(items, &unwanted.value));
+                    for (item, hit) in kept.iter_mut().zip(hits) {
+                        let goes = hit.and(&owed).and(&item.present);
+                        (item.present, owed) = (item.present.minus(&goes), owed.minus(&goes));
+                        self.pay_for_columns(3);
+                    }
+                }
+                kept.into()
+            }
+            ("windows" | "chunks", [Lanes::Same(Value::Int(size @ 1..))]) if !has_holes(items) => {
+                let (size, piece) =
+                    (usize::try_from(*size).ok()?, |piece: &[Member]| Lanes::from(piece.to_vec()).into());
+                let pieces: Vec<Member> = if name == "windows" {
+                    items.windows(size).map(piece).collect()
+                } else {
+                    items.chunks(size).map(piece).collect()
+                };
+                pieces.into()
+            }
+            ("zip", [other]) => {
+                let other = self.in_order(other.as_columns()?);
+                let pair = |(a, b): (&Member, &Member)| Lanes::from(vec![a.clone(), b.clone()]).into();
+                (!has_holes(items) && !has_holes(&other.items))
+                    .then(|| items.iter().zip(&other.items).map(pair).collect::<Vec<_>>())?
+                    .into()
+            }
+            ("cumulative", []) => {
+                let (mut total, mut totals) = (Lanes::whole(0), Vec::new());
+                for item in items {
+                    total = self.plus(&total, item);
+                    totals.push(Member { value: total.clone(), present: item.present.clone() });
+                }
+                totals.into()
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn plus(&mut self, total: &Lanes, item: &Member) -> Lanes {
+        self.pay_for_columns(1);
+        let summand = match &item.value {
+            Lanes::Truths(truths) => Lanes::of_wholes(truths.codes(0)),
+            number if number.as_wholes().is_some() || number.is_real() => number.clone(),
+            other => self.within(&item.present, |batch| batch.by_walker(Basic::Summand, std::slice::from_ref(other))),
+        };
+        let more = self.within(&item.present, |batch| batch.binary(Operator::Add, total, &summand));
+        self.blend(&item.present, &more, total)
+    }
+
+    fn total_of(&mut self, list: Rc<Columns>) -> Option<Lanes> {
+        let is_whole =
+            list.items.iter().all(|item| item.value.as_wholes().is_some() || item.value.as_truths().is_some());
+        let list =
+            if is_whole { list } else { (list.items.len() <= MOST_ADDED_IN_ORDER).then(|| self.in_order(list))? };
+        Some(self.total(&list.items))
+    }
+
+    pub fn total(&mut self, items: &[Member]) -> Lanes {
+        items.iter().fold(Lanes::whole(0), |total, item| self.plus(&total, item))
+    }
+
+    /// Defers the lanes with an item that the walker might refuse to rank, or warn of.
+    fn check_ranks(&mut self, items: &[Member]) {
+        for item in items.iter().filter(|item| item.value.as_wholes().is_none() && !item.value.is_real()) {
+            self.within(&item.present, |batch| batch.by_walker(Basic::Rankable, std::slice::from_ref(&item.value)));
+        }
+    }
+
+    fn ranked(&mut self, items: &[Member]) -> Vec<Member> {
+        self.check_ranks(items);
+        self.save(5 * items.len());
+        self.sorted(items)
+    }
+
+    fn extreme(&mut self, items: &[Member], is_max: bool) -> Option<Lanes> {
+        let is_text = |item: &Member| {
+            self.active.first().is_some_and(|lane| {
+                item.value.value(lane, &self.learned.dictionary).is_ok_and(|value| value.as_text().is_some())
+            })
+        };
+        let (first, others) = items.split_first().filter(|(first, _)| !is_text(first))?;
+        self.check_ranks(items);
+        let best = others.iter().fold(first.clone(), |best, item| {
+            let both = best.present.and(&item.present);
+            let (a, b) = if is_max { (&best.value, &item.value) } else { (&item.value, &best.value) };
+            let beats = self.within(&both, |batch| batch.relate(Basic::Precedes, Comparison::Less, a, b));
+            let wins = best.present.blend(&beats, &Mask::Full).and(&item.present);
+            Member { value: self.blend(&wins, &item.value, &best.value), present: best.present.or(&item.present) }
+        });
+        self.defer(&self.active.minus(&best.present));
+        Some(best.value)
+    }
+
+    /// The first or the last so many items, with holes for the rest.
+    pub fn end_of(&mut self, mut items: Vec<Member>, count: &Lanes, is_last: bool) -> Vec<Member> {
+        let (mut passed, len) = (Lanes::whole(0), items.len());
+        for step in 0..len {
+            let item = &mut items[if is_last { len - 1 - step } else { step }];
+            let is_kept = self.compare(Comparison::Less, &passed, count);
+            passed = self.binary(Operator::Add, &passed, &Lanes::of_wholes(item.present.codes(0)));
+            item.present = item.present.and(&is_kept);
+        }
+        items.retain(|item| !item.present.is_empty());
+        items
+    }
+
+    /// The position of the first item with a hit, or `none`.
+    fn first_position(&mut self, items: &[Member], hits: Vec<Mask>) -> Lanes {
+        let (mut position, mut found) = (Lanes::whole(0), Mask::Empty);
+        for (item, hit) in items.iter().zip(hits) {
+            position = self.binary(Operator::Add, &position, &Lanes::of_wholes(item.present.minus(&found).codes(0)));
+            found = found.or(&hit);
+            self.pay_for_columns(4);
+        }
+        if self.active.minus(&found).is_empty() { position } else { self.blend(&found, &position, &Lanes::NONE) }
+    }
+}

@@ -1,0 +1,269 @@
+//! Chance on columns. Each lane draws from its own trial's stream through the walker's samplers, in the walker's
+//! order, and an inactive lane draws nothing.
+
+use super::columns::{Code, Codes, Mask};
+use super::lanes::{FALSE, HEADS, Lanes, MOST_ITEMS, Member};
+use super::lists::has_holes;
+use super::lookups::{Basic, Task, case_count};
+use super::state::Batch;
+use crate::chance::chooser::{Chooser, Replay, Request};
+use crate::chance::generator::Rng;
+use crate::chance::pool::{Faces, Pool};
+use crate::chance::sample;
+use crate::chance::source::{Choices, Curve, Source};
+use crate::syntax::ast::{Comparison, Modifier, Operator};
+use crate::value::Value;
+use std::hint::select_unpredictable;
+
+/// The longest run of coins, and the most ways to choose, that are worth a table.
+const MOST_LOOKED_UP_FLIPS: usize = 12;
+const MOST_LOOKED_UP_WAYS: u64 = 20_000;
+
+impl Batch<'_, '_> {
+    /// For a draw so quick that making it in every lane costs less than skipping some.
+    #[inline(always)]
+    fn draw_in_each(&mut self, draw: impl Fn(&mut Rng) -> Code) -> Vec<Code> {
+        self.save(2);
+        self.pay(30 + self.width);
+        let Mask::Partial(bits, _) = &self.active else {
+            return if self.active.is_full() {
+                self.rngs.iter_mut().map(draw).collect()
+            } else {
+                vec![draw(&mut { self.rngs[0] }); self.width]
+            };
+        };
+        let draw = |(rng, &bit): (&mut Rng, &i32)| {
+            let mut next = *rng;
+            let code = draw(&mut next);
+            *rng = select_unpredictable(bit != 0, next, *rng);
+            code
+        };
+        self.rngs.iter_mut().zip(bits.iter()).map(draw).collect()
+    }
+
+    #[inline(never)]
+    fn die(&mut self, lowest: Code, sides: u64) -> Lanes {
+        let faces = self.draw_in_each(move |rng| lowest + sample::below(rng, sides) as Code);
+        Lanes::of_wholes(Codes::new(faces, lowest, lowest + (sides - 1) as Code))
+    }
+
+    pub fn plain_dice(&mut self, count: usize, sides: usize) -> Lanes {
+        if count as u64 * sides as u64 >= FALSE as u64 {
+            return self.each_lane(|batch, lane| {
+                Ok(Value::Int(sample::plain_dice(&mut batch.rngs[lane], count as u32, sides as u32)))
+            });
+        }
+        let mut total = Lanes::whole(0);
+        for rolled in 0..count {
+            let face = self.die(1, sides as u64);
+            total = if rolled == 0 { face } else { self.binary(Operator::Add, &total, &face) };
+        }
+        total
+    }
+
+    pub fn flips(&mut self, count: usize) -> Lanes {
+        if count == 1 {
+            return Lanes::Coded(Codes::new(
+                self.draw_in_each(|rng| HEADS + sample::is_tails(rng) as Code),
+                HEADS,
+                HEADS + 1,
+            ));
+        }
+        let bits = Codes::new(self.draw_in_each(move |rng| sample::tails(rng, count) as Code), 0, (1 << count) - 1);
+        self.by_walker(Basic::Coins, &[Lanes::of_wholes(bits), Lanes::whole(count)])
+    }
+
+    /// Dice notation, or a built-in that rolls.
+    pub fn roll(&mut self, task: Task, arguments: &[Lanes]) -> Lanes {
+        self.save(20);
+        if let Some(values) = arguments.iter().map(|argument| argument.as_same().cloned()).collect() {
+            return self.roll_with(task, values);
+        } else if let (Task::Builtin(builtin), [Lanes::List(list), rest @ ..]) = (task, arguments) {
+            let list = self.in_order(list.clone());
+            if let Some(drawn) = self.draw_from_columns(builtin.name(), &list.items, rest) {
+                return drawn;
+            }
+        }
+        if case_count(arguments) < u64::MAX {
+            let together: Vec<Member> = arguments.iter().cloned().map(Member::from).collect();
+            let together = self.by_walker(Basic::Itself, &[together.into()]);
+            if let Some(cases) = self.learned.dictionary.codes(&together) {
+                let case = |batch: &mut Self, values: Value| {
+                    batch.roll_with(task, values.as_sequence().map_or(Vec::new(), |values| values.iter().collect()))
+                };
+                return self.case_by_case(&cases, case, |batch| batch.lane_by_lane(task, arguments));
+            }
+        }
+        self.lane_by_lane(task, arguments)
+    }
+
+    /// Has the walker check the arguments and say what it would roll.
+    fn roll_with(&mut self, task: Task, values: Vec<Value>) -> Lanes {
+        self.pay(200);
+        self.walker.chooser = Chooser::Replaying(Replay::default());
+        if let Some(expr) = task.expr(values.len()) {
+            drop(self.walker.eval_in(&mut values.clone(), &expr));
+        }
+        match std::mem::replace(&mut self.walker.chooser, Chooser::seeded(0)) {
+            Chooser::Replaying(Replay { request: Some(Request::Source(source)), .. }) => self.sample(&source),
+            _ => self.lane_by_lane(task, &values.into_iter().map(Lanes::Same).collect::<Vec<_>>()),
+        }
+    }
+
+    fn sample(&mut self, source: &Source) -> Lanes {
+        let columns = match source {
+            Source::Coin(None) => Some(self.flips(1)),
+            Source::Flips(count @ 1..=MOST_LOOKED_UP_FLIPS, None) => Some(self.flips(*count)),
+            Source::Chance(chance) => chance.small_ways().map(|(hits, total)| {
+                self.save(10);
+                Mask::new(self.draw_in_each(move |rng| -((sample::below(rng, total) < hits) as i32))).into()
+            }),
+            Source::Choose(choices) => self.choose(choices),
+            Source::Continuous(curve, a, b) => a.as_f64().zip(b.as_f64()).map(|(a, b)| self.continuous(*curve, a, b)),
+            Source::Draw(from, count @ ..=MOST_ITEMS) => {
+                from.as_sequence().filter(|from| from.len() < FALSE as usize).map(|items| {
+                    let offsets = self.offsets(&Codes::constant(items.len() as Code), *count).into_iter();
+                    let item = |offset| {
+                        self.by_walker(Basic::ItemAt, &[Lanes::Same(from.clone()), Lanes::of_wholes(offset)]).into()
+                    };
+                    offsets.map(item).collect::<Vec<_>>().into()
+                })
+            }
+            Source::Dice(pool) if pool.count <= MOST_ITEMS / 4 => self.pool(pool),
+            _ => None,
+        };
+        columns.unwrap_or_else(|| {
+            self.save(20);
+            self.pay(self.running() * 25);
+            self.each_lane(|batch, lane| source.sample(&mut batch.rngs[lane], &mut batch.walker.meter))
+        })
+    }
+
+    fn continuous(&mut self, curve: Curve, a: f64, b: f64) -> Lanes {
+        self.save(15);
+        self.pay(self.running() * 8);
+        let mut reals = vec![0.0; self.width];
+        for lane in self.active.places(self.width).into_iter().map(usize::from) {
+            reals[lane] = curve.sample(&mut self.rngs[lane], a, b);
+        }
+        self.finite(reals)
+    }
+
+    fn choose(&mut self, choices: &Choices) -> Option<Lanes> {
+        let ways = choices.small_ways().filter(|&ways| ways <= MOST_LOOKED_UP_WAYS)?;
+        let way = self.die(0, ways);
+        Some(self.by_walker(Basic::Choice, &[Lanes::Same(choices.value().clone()), way]))
+    }
+
+    /// The offsets of `count` items drawn from lists of these lengths, none of them shorter than that.
+    #[inline(never)]
+    fn offsets(&mut self, lengths: &Codes, count: usize) -> Vec<Codes> {
+        self.save(20 + 6 * count);
+        self.pay(self.running() * 3 * count);
+        let mut rows = vec![0; self.width * count];
+        for lane in self.active.places(self.width).into_iter().map(usize::from) {
+            let row = &mut rows[lane * count..][..count];
+            sample::draw(&mut self.rngs[lane], lengths.get(lane) as usize, count, |turn, offset| {
+                row[turn] = offset as Code
+            });
+        }
+        let column =
+            |turn: usize| Codes::new(rows.chunks_exact(count).map(|row| row[turn]).collect(), 0, lengths.high - 1);
+        (0..count).map(column).collect()
+    }
+
+    fn draw_from_columns(&mut self, name: &str, items: &[Member], rest: &[Lanes]) -> Option<Lanes> {
+        let count = match (name, rest) {
+            ("choose", []) => 1,
+            ("shuffle", []) if !has_holes(items) => items.len(),
+            ("draw", [Lanes::Same(Value::Int(count))]) => usize::try_from(*count).ok()?,
+            _ => return None,
+        };
+        let items = Some(self.without_holes(items)).filter(|items| (1..=items.len()).contains(&count))?;
+        let lengths = self.length(&items);
+        self.defer(&self.active.minus(&items[count - 1].present));
+        let offsets = self.offsets(&lengths, count);
+        let mut drawn: Vec<Member> = offsets.iter().map(|offsets| self.picked(&items, offsets).into()).collect();
+        Some(if name == "choose" { drawn.pop()?.value } else { drawn.into() })
+    }
+
+    /// Follows `Pool::roll` step by step.
+    fn pool(&mut self, pool: &Pool) -> Option<Lanes> {
+        let is_small = match &pool.faces {
+            Faces::Numbered(sides) => *sides < FALSE.into(),
+            Faces::Listed(faces) => faces.small_ways().is_some_and(|ways| ways <= MOST_LOOKED_UP_WAYS),
+        };
+        let face = |batch: &mut Self| {
+            batch.save(15);
+            match &pool.faces {
+                Faces::Numbered(sides) => batch.die(1, *sides as u64),
+                Faces::Listed(faces) => batch.choose(faces).unwrap_or_default(),
+            }
+        };
+        let mut dice: Vec<Member> = is_small.then(|| (0..pool.count).map(|_| face(self).into()).collect())?;
+        for (modifier, number) in &pool.modifiers {
+            let number = Lanes::Same(number.clone());
+            dice = match *modifier {
+                _ if modifier.selects() => self.selected(&dice, *modifier, &number),
+                _ => dice.into_iter().flat_map(|die| self.modified(die, *modifier, &number, face)).collect(),
+            };
+            if dice.len() > MOST_ITEMS {
+                return Some(self.defer_active());
+            }
+        }
+        Some(self.total(&dice))
+    }
+
+    /// Highest first, which is the order in which later modifiers roll again.
+    fn selected(&mut self, dice: &[Member], modifier: Modifier, number: &Lanes) -> Vec<Member> {
+        let (sorted, length) = (self.sorted(dice), Lanes::of_wholes(self.length(dice)));
+        let keeps = matches!(modifier, Modifier::KeepHighest | Modifier::KeepLowest);
+        let count = if keeps { number.clone() } else { self.binary(Operator::Subtract, &length, number) };
+        let kept = self.end_of(sorted, &count, matches!(modifier, Modifier::KeepHighest | Modifier::DropLowest));
+        kept.into_iter().rev().collect()
+    }
+
+    /// One die after a modifier, and any that it has exploded into.
+    fn modified(
+        &mut self,
+        die: Member,
+        modifier: Modifier,
+        number: &Lanes,
+        face: impl Fn(&mut Self) -> Lanes,
+    ) -> Vec<Member> {
+        let comparison = match modifier {
+            Modifier::Explode(it) | Modifier::Compound(it) | Modifier::Reroll(it) | Modifier::RerollOnce(it) => it,
+            Modifier::CountSuccesses(it) => it,
+            Modifier::Min => Comparison::Less,
+            Modifier::Max => Comparison::Greater,
+            Modifier::KeepHighest | Modifier::KeepLowest | Modifier::DropHighest | Modifier::DropLowest => {
+                unreachable!("a selection looks at all the dice")
+            }
+        };
+        let (mut latest, mut meeting, mut dice) = (die.value.clone(), die.present.clone(), vec![die]);
+        loop {
+            meeting = self.within(&meeting, |batch| batch.compare(comparison, &latest, number).and(&batch.active));
+            let old = dice[0].value.clone();
+            match modifier {
+                Modifier::CountSuccesses(_) => dice[0].value = Lanes::of_wholes(meeting.codes(0)),
+                Modifier::Min | Modifier::Max => dice[0].value = self.blend(&meeting, number, &old),
+                _ if meeting.is_empty() => {}
+                _ if dice.len() > MOST_ITEMS || self.is_abandoned() => self.defer(&meeting),
+                _ => {
+                    latest = self.under(&meeting, &face);
+                    match modifier {
+                        Modifier::Explode(_) => dice.push(Member { value: latest.clone(), present: meeting.clone() }),
+                        Modifier::Compound(_) => {
+                            dice[0].value = self.plus(&old, &Member { value: latest.clone(), present: meeting.clone() })
+                        }
+                        _ => dice[0].value = self.blend(&meeting, &latest, &old),
+                    }
+                    if !matches!(modifier, Modifier::RerollOnce(_)) {
+                        continue;
+                    }
+                }
+            }
+            return dice;
+        }
+    }
+}
