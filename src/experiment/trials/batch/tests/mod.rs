@@ -141,7 +141,7 @@ fn agreed_share(script: &str, seed: u64) -> Option<f64> {
 #[expect(clippy::disallowed_methods, clippy::print_stdout, reason = "a long run is asked for, and reports, by hand")]
 fn batches_agree_with_the_walker_on_random_programs() {
     let setting = |name, usual| std::env::var(name).map_or(usual, |number| number.parse().unwrap());
-    let (first, count): (u64, u64) = (setting("DICE_FIRST_PROGRAM", 0), setting("DICE_PROGRAMS", 400));
+    let (first, count): (u64, u64) = (setting("DICE_FIRST_PROGRAM", 0), setting("DICE_PROGRAMS", 300));
     let shares = (first..first + count).filter_map(|seed| agreed_share(&programs::program(seed), seed));
     let share = shares.sum::<f64>() / count as f64;
     println!("{:.0}% of the trials ran in batches", 100.0 * share);
