@@ -252,32 +252,16 @@ impl Batch<'_, '_> {
     }
 
     /// For each item, the lanes in which no earlier one equals it, if the codes lie close enough together to be
-    /// compared in 16 bits. A few lanes go through all the earlier items at a time, and so stay in registers.
+    /// compared in 16 bits.
     fn novelties(&mut self, items: &[Member]) -> Option<Vec<Mask>> {
-        const STRIDE: usize = 32;
         let (columns, (low, high)) = self.codes_of(items)?;
         let is_plain = high < FALSE || self.learned.dictionary.is_one_plain_kind(low, high);
         let hole = (is_plain && high.abs_diff(low) < u16::MAX.into()).then(|| Codes::constant(low - 1))?;
-        self.pay(items.len() * (100 + self.width / 2) + items.len().pow(2) * self.width / 50);
-        let (len, strides) = (items.len(), self.width.div_ceil(STRIDE));
-        let (mut rows, mut masks) = (vec![[0i16; STRIDE]; strides * len], Vec::new());
-        for (position, (column, item)) in columns.iter().zip(items).enumerate() {
-            let mut short = column.blend(&item.present, &hole).map(self.width, |code| code as i16);
-            short.resize(strides * STRIDE, 0);
-            let mut bits = vec![[0; STRIDE]; strides];
-            for ((row, own), bits) in rows.chunks_exact_mut(len).zip(short.as_chunks::<STRIDE>().0).zip(&mut bits) {
-                let mut found = [0i16; STRIDE];
-                for earlier in &row[..position] {
-                    (0..STRIDE).for_each(|lane| found[lane] |= -((earlier[lane] == own[lane]) as i16));
-                }
-                row[position] = *own;
-                (0..STRIDE).for_each(|lane| bits[lane] = (!found[lane]).into());
-            }
-            let mut bits = bits.into_flattened();
-            bits.truncate(self.width);
-            masks.push(Mask::new(bits));
-        }
-        Some(masks)
+        self.pay(items.len() * (100 + self.width / 2 + items.len() * self.width / 50));
+        let short =
+            |(column, item): (&Codes, &Member)| column.blend(&item.present, &hole).map(self.width, |code| code as i16);
+        let shorts: Vec<Vec<i16>> = columns.iter().zip(items).map(short).collect();
+        Some((0..items.len()).map(|position| differs_from_all(&shorts[position], &shorts[..position])).collect())
     }
 
     /// The items as codes, and the bounds of them all.
@@ -328,6 +312,22 @@ impl Batch<'_, '_> {
 /// The items, if all are whole numbers, with a code above them all for a hole.
 fn wholes(items: &[Member]) -> Option<Vec<Codes>> {
     items.iter().map(|item| Some(item.value.as_wholes()?.blend(&item.present, &Codes::constant(FALSE)))).collect()
+}
+
+/// Four columns at a time, which spares most of the loads and stores.
+#[inline(never)]
+fn differs_from_all(own: &[i16], others: &[Vec<i16>]) -> Mask {
+    let mut found = vec![0i16; own.len()];
+    let (fours, rest) = others.as_chunks::<4>();
+    for [a, b, c, d] in fours {
+        for (((((found, own), a), b), c), d) in found.iter_mut().zip(own).zip(a).zip(b).zip(c).zip(d) {
+            *found |= -(((own == a) | (own == b) | (own == c) | (own == d)) as i16);
+        }
+    }
+    for other in rest {
+        found.iter_mut().zip(own).zip(other).for_each(|((found, own), other)| *found |= -((own == other) as i16));
+    }
+    Mask::new(found.iter().map(|&found| (!found).into()).collect())
 }
 
 fn bounds(columns: &[Codes]) -> (Code, Code) {

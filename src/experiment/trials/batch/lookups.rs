@@ -319,7 +319,7 @@ impl Batch<'_, '_> {
         // The walker would have done the work inside the operation too, so that counts only towards a look up.
         let (work, size) = (self.walker.meter.spent() - before, result.as_ref().map_or(1, Value::size));
         self.credit += 8 * work as i64;
-        self.pay(8 * work as usize + 12 + 2 * size as usize);
+        self.pay(8 * work as usize + 12 + 4 * size as usize);
         result
     }
 
@@ -412,7 +412,7 @@ impl Batch<'_, '_> {
 
     pub fn lane_by_lane(&mut self, task: Task, arguments: &[Lanes]) -> Lanes {
         let expr = task.expr(arguments.len());
-        let building = 3 * arguments.iter().map(Lanes::size).sum::<usize>() + 20 * expr.is_some() as usize;
+        let building = 3 * arguments.iter().map(Lanes::size).sum::<usize>() + 30 * expr.is_some() as usize;
         self.pay(self.running() * building);
         self.each_lane(|batch, lane| batch.in_lane(task, expr.as_ref(), arguments, lane))
     }

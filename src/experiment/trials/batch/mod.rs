@@ -59,7 +59,7 @@ impl Pace {
         // A few long trials are cut into several batches, so that every thread gets some.
         let lanes =
             fitting(MOST_WORK / 4).min((trials / 4).max(fitting(super::STINT_WORK))).clamp(LEAST_LANES, MOST_LANES);
-        let credit = 20_000 + trials.saturating_mul(work_of_trial + 4).min(200_000_000) as i64;
+        let credit = 20_000 + trials.saturating_mul(work_of_trial / 2 + 2).min(200_000_000) as i64;
         // Near the limit on calls, the walker might fail where a batch does not.
         let is_shallow = walker.depth < walk::MOST_NESTING;
         (is_shallow && trials.min(2 * fitting(MOST_WORK)) >= 2 * LEAST_LANES).then_some(Pace {

@@ -240,7 +240,16 @@ impl Batch<'_, '_> {
                 (None, b) => Member { value: b?.value.clone(), present: b?.present.minus(mask) },
             });
         }
+        if items.len() > no.items.len() && items.len() % 8 == 0 {
+            items = self.under(&Mask::Full, |batch| batch.with_fewer_holes(items));
+        }
         Some(items.into())
+    }
+
+    /// A loop that appends in some lanes each round would otherwise leave ever more holes.
+    fn with_fewer_holes(&mut self, items: Vec<Member>) -> Vec<Member> {
+        let longest = self.length(&items).tightened(&self.active).high as usize;
+        if longest <= items.len() * 2 / 3 { self.without_holes(&items) } else { items }
     }
 
     fn joined(&mut self, left: &Lanes, right: &Lanes) -> Option<Lanes> {
@@ -249,9 +258,8 @@ impl Batch<'_, '_> {
         let mut items = [&left.items[..], &right.items].concat();
         self.save(10);
         self.pay(10 * items.len());
-        // A loop that appends in some lanes each round would otherwise leave ever more holes.
-        if items.len() % 8 == 0 && self.length(&items).tightened(&self.active).high as usize <= items.len() * 2 / 3 {
-            items = self.without_holes(&items);
+        if items.len() > 32 && items.len() % 8 == 1 {
+            items = self.with_fewer_holes(items);
         }
         (items.len() <= MOST_ITEMS).then(|| items.into())
     }
