@@ -106,6 +106,9 @@ fn filter(cx: &mut dyn Context, args: Args) -> Result<Value> {
 }
 
 fn sorted(cx: &mut dyn Context, sequence: &Value) -> Result<Vec<Value>> {
+    if sequence.kind() == Kind::Table {
+        return Err(error("the rows of a table are ranked by a key").hint("write `sort(t, row => row[\"height\"])`"));
+    }
     let mut items = cx.items(sequence)?.into_owned();
     if sequence.as_text().is_none() && items.first().is_some_and(|first| first.as_text().is_some()) {
         ranks::warn_of_numerals(cx, items.iter())?;
@@ -117,9 +120,7 @@ fn sorted(cx: &mut dyn Context, sequence: &Value) -> Result<Vec<Value>> {
 fn sort(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let source = args[0].iterable()?;
     let items = source.sequence()?;
-    if args.len() == 1 && source.kind() == Kind::Table {
-        return Err(error("a table is sorted by a key").hint("write `sort(t, row => row[\"height\"])`"));
-    } else if args.len() == 1 {
+    if args.len() == 1 {
         return items.with_items(sorted(cx, &source)?);
     }
     let mut keyed: Vec<_> = cx.call_on_each(args.function(1)?, items)?.into_iter().zip(0..).collect();

@@ -289,6 +289,7 @@ impl Builtin {
             (_, Kind::Number) if takes.has_items() => Some(slips::DICE_ARE_A_TOTAL.into()),
             (Takes::Distribution, Kind::List) => Some("the share of a list is `count(xs, x) / len(xs)`".into()),
             (Takes::Distribution, _) => Some("`exact { … }` and `trials 1000 { … }` give distributions".into()),
+            (_, Kind::Table) => Some(slips::PICK_A_COLUMN.into()),
             (Takes::Card, Kind::List) => {
                 Some(format!("for a whole hand, write `map(hand, {name})`; for one card, `choose(deck())`"))
             }

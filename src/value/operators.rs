@@ -36,6 +36,7 @@ pub fn binary(operator: Operator, left: &Value, right: &Value) -> Result<Value> 
             let mut joined = left.clone();
             append(&mut joined, right).map(|()| joined)
         }
+        Operator::Add if let (Some(rows), Some(more)) = (left.as_table(), right.as_table()) => rows.stacked(more),
         Operator::Multiply if repeats(left, right) => repeated(left.sequence()?, right),
         Operator::Multiply if repeats(right, left) => repeated(right.sequence()?, left),
         _ => Err(mismatch(operator, left, right)),

@@ -5,6 +5,7 @@ use super::{Kind, Value, card, coins, parse};
 use crate::diagnostic::{Diagnostic, Result, error};
 
 pub const CALL_THE_FUNCTION: &str = "to use a function's result, call it: `f()`";
+pub const PICK_A_COLUMN: &str = "`t[\"name\"]` is one column of a table, as a list";
 pub const DICE_ARE_A_TOTAL: &str = "dice give their total; `rolls(2, d6)` gives a list of the two";
 
 /// Refuses `==` between values of different kinds when one is plainly a misspelling of the other's kind.
@@ -42,8 +43,16 @@ pub fn check_search(target: &Value, items: impl Iterator<Item = impl std::borrow
     slip
 }
 
-/// For a search for `target` in a grid that found nothing: its squares are single, so a run is in none of them.
+/// For a search for `target` that found nothing. A grid's squares are single, so a run is in none of them, and a
+/// table's rows are maps.
 pub fn check_squares(target: &Value, grid: &Value) -> Result<()> {
+    if grid.kind() == Kind::Table && target.kind() != Kind::Map {
+        return Err(error(format!(
+            "this looks at one row of the table at a time, and none can be {}",
+            described(target)
+        ))
+        .hint(format!("look in one column, as in `count(t[\"class\"], {})`", brief(target))));
+    }
     let length = |value: &Value| value.as_sequence().map(|items| items.len());
     let Some(squares) = grid.as_sequence().filter(|_| grid.kind() == Kind::Grid) else { return Ok(()) };
     let is_single = |square: Value| square.kind() != target.kind() || length(&square) == Some(1);
@@ -114,7 +123,7 @@ pub fn conversion_hint(value: &Value) -> Option<&'static str> {
         Kind::Coins => "`count(coins, H)` is the number of heads",
         Kind::Card => "`rank(card)` is a card's number",
         Kind::Map => "`keys(m)` and `values(m)` are a map's lists",
-        Kind::Table => "`t[\"name\"]` is one column of a table, as a list",
+        Kind::Table => PICK_A_COLUMN,
         Kind::Hidden => "`fill(grid, e)` scratches the hidden squares",
         Kind::Distribution => {
             "`mean(d)` and `prob(d, value)` are numbers, `outcomes(d)` is a list, and `choose(d)` rolls it"

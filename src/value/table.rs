@@ -224,6 +224,16 @@ impl Table {
         Table::of_lists(self.names.to_vec(), self.columns.iter().map(column).collect::<Result<_>>()?, self.look.clone())
     }
 
+    /// `t + more`: the rows of both, with the columns in this one's order.
+    pub fn stacked(&self, more: &Table) -> Result<Value> {
+        if let Some((name, _)) = more.columns().find(|(name, _)| self.position(name).is_err()) {
+            return Err(error(format!("only one of these tables has the column {:?}", clipped(name, 40)))
+                .hint("pick the same columns from both, as in `t[[\"name\", \"height\"]]`"));
+        }
+        let both = |(name, own): (&str, &[Value])| Value::list([own, cells(more.column(name)?)].concat());
+        Table::of_lists(self.names.to_vec(), self.columns().map(both).collect::<Result<_>>()?, self.look.clone())
+    }
+
     /// A table of some of this one's rows, as `row` gave them.
     pub fn with_rows(&self, rows: &[Value]) -> Result<Value> {
         let cell = |row: &Value, name: &Value| {
