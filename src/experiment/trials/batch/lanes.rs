@@ -143,6 +143,15 @@ impl Lanes {
         }
     }
 
+    pub fn is_deeper_than(&self, levels: usize) -> bool {
+        let is_deep = |inner: &Lanes| levels == 0 || inner.is_deeper_than(levels - 1);
+        match self {
+            Lanes::List(list) => list.items.iter().any(|item| is_deep(&item.value)),
+            Lanes::Closure(_, captures) => captures.iter().any(is_deep),
+            _ => false,
+        }
+    }
+
     /// How many columns it takes up.
     pub fn size(&self) -> usize {
         match self {

@@ -15,6 +15,8 @@ use std::rc::Rc;
 
 /// Bounds the stack that a batch uses. Deeper expressions and calls are left to the walker.
 pub const MOST_NESTING: usize = 200;
+/// Lists within lists beyond this are left to the walker, which has the limit on them.
+const MOST_LEVELS: usize = 8;
 /// Narrowing this few lanes saves less than it costs.
 const LEAST_NARROWED: usize = 64;
 
@@ -43,7 +45,7 @@ impl Batch<'_, '_> {
         self.nesting += 1;
         let value = self.node(expr, is_wanted);
         self.nesting -= 1;
-        value
+        if value.is_deeper_than(MOST_LEVELS) { self.defer_active() } else { value }
     }
 
     fn node(&mut self, expr: &Expr, is_wanted: bool) -> Lanes {
