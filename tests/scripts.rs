@@ -35,7 +35,9 @@ fn main() {
 fn number(text: &str) -> f64 {
     let text = text.replace('$', "");
     let (top, bottom) = text.split_once('/').unwrap_or((&text, "1"));
-    top.parse::<f64>().unwrap() / bottom.parse::<f64>().unwrap()
+    // Both parts of a long fraction may be beyond the range of an `f64`.
+    let scaled = |part: &str| if bottom.len() > 100 { format!("{part}e-{}", bottom.len()) } else { part.into() };
+    scaled(top).parse::<f64>().unwrap() / scaled(bottom).parse::<f64>().unwrap()
 }
 
 fn check(path: &Path) {

@@ -34,8 +34,6 @@ pub struct Replay {
     pub position: usize,
     /// The choice that the script lacked.
     pub request: Option<Request>,
-    /// Whether that choice arose in a function that a built-in was calling.
-    pub is_indirect: bool,
     /// What that choice is, if it is one of the many in a source.
     pub piece: Option<&'static str>,
 }

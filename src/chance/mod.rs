@@ -3,6 +3,7 @@
 
 pub mod chain;
 pub mod chooser;
+mod elimination;
 pub mod generator;
 pub mod odds;
 pub mod pattern;

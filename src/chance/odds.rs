@@ -232,10 +232,6 @@ impl<K: Hash + Eq> Mixture<K> {
         self.by_denominator.values().map(Odds::len).sum()
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = &K> {
-        self.by_denominator.values().flat_map(|odds| odds.weights.keys())
-    }
-
     pub fn total(mut self, effort: &mut Effort) -> Result<Odds<K>> {
         if self.by_denominator.len() <= 1 {
             return Ok(self.by_denominator.pop().map(|(_, odds)| odds).unwrap_or_default());
@@ -264,7 +260,16 @@ pub fn binomials(n: usize) -> impl Iterator<Item = UBig> {
     })
 }
 
+pub fn combinations(all: usize, picked: usize) -> UBig {
+    binomials(all).nth(picked.min(all - picked.min(all))).filter(|_| picked <= all).unwrap_or_default()
+}
+
 /// 1, `base`, its square, and so on.
 pub fn powers(base: &UBig) -> impl Iterator<Item = UBig> {
     std::iter::successors(Some(UBig::ONE), move |power| Some(power * base))
+}
+
+#[cfg(test)]
+pub fn with_effort<T>(work: impl FnOnce(&mut Effort) -> Result<T>) -> T {
+    work(&mut Effort { meter: &mut Meter::new(&crate::experiment::Silent), pass: &mut Pass::new(80, 1.0) }).unwrap()
 }

@@ -54,10 +54,6 @@ impl Patterns {
         self.0.iter().copied().find(|&pattern| ends_with(flips, pattern))
     }
 
-    pub fn shortest(&self) -> usize {
-        self.0.iter().map(|pattern| pattern.ilog2() as usize).min().unwrap_or(0)
-    }
-
     /// The latest flips that could still grow into a pattern, after one more flip.
     pub fn advance(&self, progress: u64, is_tails: bool) -> u64 {
         let flips = progress << 1 | is_tails as u64;

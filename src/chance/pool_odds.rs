@@ -25,6 +25,32 @@ impl Pool {
         let fresh = self.faces.choices()?.odds(effort)?;
         Solver { fresh: &fresh, effort }.solve(vec![(fresh.clone(), self.count)], &self.modifiers)
     }
+
+    /// `None` unless it is one die that explodes once, and whose parts are simply added.
+    pub fn as_series(&self, effort: &mut Effort) -> Result<Option<super::source_odds::Terms>> {
+        let explodes =
+            |(modifier, _): &(Modifier, Value)| matches!(modifier, Modifier::Explode(_) | Modifier::Compound(_));
+        let Some(at) = self.modifiers.iter().position(explodes).filter(|_| self.count == 1) else { return Ok(None) };
+        let (before, (modifier, target), after) =
+            (&self.modifiers[..at], &self.modifiers[at], &self.modifiers[at + 1..]);
+        let comparison = match *modifier {
+            _ if after.iter().any(explodes) || self.modifiers.iter().any(|(modifier, _)| modifier.selects()) => {
+                return Ok(None);
+            }
+            Modifier::Explode(comparison) => comparison,
+            Modifier::Compound(comparison) if after.is_empty() => comparison,
+            _ => return Ok(None),
+        };
+        let fresh = self.faces.choices()?.odds(effort)?;
+        let mut solver = Solver { fresh: &fresh, effort };
+        let mut terms = |before: &Modifiers| {
+            let (hits, misses) = split(&solver.worth(fresh.clone(), before)?, comparison, target);
+            let mut terms = solver.worth(hits, after)?.map(|term| (term, true));
+            terms.absorb(solver.worth(misses, after)?.map(|term| (term, false)));
+            Result::<_>::Ok(terms)
+        };
+        Ok(Some([terms(before)?, terms(&[])?]))
+    }
 }
 
 struct Solver<'s, 'e, 'a> {
@@ -147,11 +173,25 @@ impl Solver<'_, '_, '_> {
         }
         // Then the extra dice, one at a time, until none is owed.
         let mut finished = Mixture::default();
+        // If only the top face explodes, then once it fills the places that are kept, later dice change nothing.
+        let top = groups
+            .iter()
+            .map(|(die, _)| die)
+            .chain([self.fresh])
+            .flat_map(|die| die.weights.keys())
+            .max_by(|a, b| sort_order(a, b));
+        let is_top = |kind: &Odds| kind.len() == 1 && kind.weights.keys().next() == top;
+        let places =
+            rest.first().filter(|(modifier, _)| *modifier == Modifier::KeepHighest && is_top(&kinds[fresh_parts.0]));
+        let places = places.and_then(|(_, number)| number.as_int()).map_or(usize::MAX, |number| number as usize);
         while !layouts.is_empty() {
-            let done = layouts.weights.extract_if(.., |(_, waiting), _| *waiting == 0);
+            let done =
+                layouts.weights.extract_if(.., |(counts, waiting), _| *waiting == 0 || counts[fresh_parts.0] >= places);
             finished.over(&layouts.denominator).extend(done.map(|((counts, _), weight)| (counts, weight)));
             layouts = then_roll(&layouts, fresh_parts, 1, self.effort)?;
-            layouts.round_down(self.effort.pass.bits);
+            if places > 100 {
+                layouts.round_down(self.effort.pass.bits);
+            }
         }
 
         let finished: Odds<Counts> = finished.total(self.effort)?;

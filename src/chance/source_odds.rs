@@ -1,7 +1,7 @@
 //! The odds of each source that gives one value. Sources of whole sequences depend on how the program reads them,
 //! and are left to `exact`.
 
-use super::chain::{self, Row, Target};
+use super::chain::{Chain, Target};
 use super::odds::{Effort, GUARD_BITS, Odds, Ordered};
 use super::pattern::{Patterns, START};
 use super::source::{Choices, Probability, Source, whole_weights};
@@ -22,9 +22,11 @@ impl Source {
             Source::Chance(chance) => Ok(chance.odds(Value::True, Value::False, effort)),
             Source::Choose(choices) => choices.odds(effort),
             Source::Race(patterns) => race(patterns, effort),
-            Source::Binomial(tries, chance) => {
-                power(&chance.odds(Value::Int(1), Value::Int(0), effort), *tries as usize, effort)
-            }
+            Source::Binomial(tries, chance) => power(
+                &chance.odds(Value::Int(1), Value::Int(0), effort),
+                usize::try_from(*tries).unwrap_or(usize::MAX),
+                effort,
+            ),
             Source::Geometric(chance) => {
                 let mut win = chance.odds(Value::Int(1), Value::None, effort);
                 let mut again = Odds::over(win.denominator.clone());
@@ -44,6 +46,24 @@ impl Source {
             Source::Flips(..) | Source::Draw(..) | Source::FlipUntil(_) => {
                 unreachable!("a sequence has no table of its own")
             }
+        }
+    }
+}
+
+/// The terms of a sum without end: the first and each later one, with whether another follows it.
+pub type Terms = [Odds<(Value, bool)>; 2];
+
+impl Source {
+    pub fn as_series(&self, effort: &mut Effort) -> Result<Option<Terms>> {
+        match self {
+            Source::Dice(pool) => pool.as_series(effort),
+            Source::Geometric(chance) => {
+                let tries = chance
+                    .odds(Value::False, Value::True, effort)
+                    .map(|goes_on| (Value::Int(1), goes_on == Value::True));
+                Ok(Some([tries.clone(), tries]))
+            }
+            _ => Ok(None),
         }
     }
 }
@@ -84,16 +104,17 @@ impl Choices {
 
 fn race(patterns: &Patterns, effort: &mut Effort) -> Result<Odds> {
     let mut progress: Ordered<u64, ()> = [(START, ())].into_iter().collect();
-    let mut rows = Vec::new();
-    while let Some((&state, ())) = progress.get_index(rows.len()) {
+    let mut winners = Ordered::<u64, ()>::default();
+    let mut chain = Chain::default();
+    while let Some((&state, ())) = progress.get_index(chain.states.len()) {
         let target = |is_tails: bool| match patterns.winner(state << 1 | is_tails as u64) {
-            Some(winner) => Target::Exit(winner as usize),
-            None => Target::State(progress.insert_full(patterns.advance(state, is_tails), ()).0),
+            Some(winner) => Target::Exit(winners.insert_full(winner, ()).0 as u32),
+            None => Target::State(progress.insert_full(patterns.advance(state, is_tails), ()).0 as u32),
         };
-        rows.push(Row::from_weights([false, true].map(target).map(|target| (target, UBig::ONE))));
+        chain.states.push(Odds::from_weights([false, true].map(target).map(|target| (target, UBig::ONE))).into());
     }
-    let winners = chain::solve(rows, Odds::certain(0), effort)?;
-    Ok(winners.unwrap_or_default().map(|winner| Value::Coins(winner as u64)))
+    let odds = chain.solve(effort)?.map(|endings| endings.odds).unwrap_or_default();
+    Ok(odds.map(|exit| Value::Coins(winners.get_index(exit as usize).map_or(START, |(winner, ())| *winner))))
 }
 
 /// Each weight follows from its neighbour's, outwards from the commonest count, so `e` is never needed.
@@ -104,7 +125,7 @@ fn poisson(mean: &RBig, effort: &mut Effort) -> Result<Odds> {
     let (top, bottom) = (mean.numerator().clone().into_parts().1, mean.denominator());
     let commonest = u64::try_from(&top / bottom).unwrap_or(0);
     let peak = UBig::ONE << (effort.pass.bits + GUARD_BITS);
-    effort.room((commonest as usize * effort.pass.bits).isqrt(), peak.bit_len(), 1)?;
+    effort.room(commonest.saturating_mul(effort.pass.bits as u64).isqrt() as usize, peak.bit_len(), 1)?;
     let up = |(count, weight): &(u64, UBig)| Some((count + 1, weight * &top / (bottom * (count + 1))));
     let down = |(count, weight): &(u64, UBig)| Some((count.checked_sub(1)?, weight * bottom * count / &top));
     let matters = |(_, weight): &(u64, UBig)| weight.bit_len() > GUARD_BITS;

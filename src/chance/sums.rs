@@ -75,7 +75,9 @@ impl Ladder {
         faces.sort_unstable();
         let lowest = faces[0].0;
         let step = faces[1..].iter().map(|(face, _)| face.abs_diff(lowest)).reduce(Gcd::gcd).unwrap_or(1);
-        let rung = |&(face, weight): &(i64, &UBig)| ((face.abs_diff(lowest) / step) as usize, weight.clone());
+        let rung = |&(face, weight): &(i64, &UBig)| {
+            (usize::try_from(face.abs_diff(lowest) / step).unwrap_or(usize::MAX), weight.clone())
+        };
         let rungs: Vec<_> = faces.iter().map(rung).collect();
         let is_dense = rungs[rungs.len() - 1].0 <= rungs.len().saturating_mul(count).saturating_mul(4);
         is_dense.then_some(Ladder {
@@ -89,7 +91,7 @@ impl Ladder {
     /// Each coefficient of a power of a polynomial follows from a few before it, since `Q = Pⁿ` has `Q′P = nP′Q`.
     fn power(&self, count: usize, denominator: &UBig, effort: &mut Effort) -> Result<Odds> {
         let (sides, degree) = (self.rungs.len(), self.rungs[self.rungs.len() - 1].0);
-        let (len, bits) = (degree.saturating_mul(count) + 1, count.saturating_mul(denominator.bit_len()));
+        let (len, bits) = (degree.saturating_mul(count).saturating_add(1), count.saturating_mul(denominator.bit_len()));
         let is_fair = sides == degree + 1 && self.rungs.iter().all(|(_, weight)| weight.is_one());
         effort.room(len, bits, 1)?;
         effort.products(len.saturating_mul(if is_fair { 3 } else { sides }), bits, denominator.bit_len())?;

@@ -9,6 +9,7 @@ use crate::ir::tree::Op;
 use crate::library::nearness::Simulated;
 use crate::library::{self, Builtin, Context, Nature};
 use crate::limits;
+use crate::syntax::ast::Form;
 use crate::value::Value;
 use crate::value::sequence::Sequence;
 
@@ -46,11 +47,7 @@ impl Walker<'_> {
 
 impl Context for Walker<'_> {
     fn call(&mut self, function: &Value, argument: Value) -> Result<Value> {
-        self.call_with(function, argument).inspect_err(|_| {
-            if let Chooser::Replaying(replay) = &mut self.chooser {
-                replay.is_indirect = true;
-            }
-        })
+        self.call_with(function, argument)
     }
 
     fn call_without_chance(&mut self, function: &Value, argument: Value) -> Result<Option<Value>> {
@@ -96,6 +93,14 @@ impl Context for Walker<'_> {
 
     fn roll(&mut self, source: Source) -> Result<Value> {
         self.chooser.roll(source, &mut self.meter)
+    }
+
+    fn long_run(&mut self, start: &Value, step: &Value) -> Result<Value> {
+        (self.world.experiments)(self, Form::Exact, step, Some(start))
+    }
+
+    fn ask_again(&mut self, recipe: &Value, test: &Value) -> Result<Value> {
+        (self.world.experiments)(self, Form::Probability, recipe, Some(test))
     }
 
     fn spend(&mut self, work: u64) -> Result<()> {

@@ -119,8 +119,8 @@ pub struct Walker<'a> {
     pub score: Score,
     /// The outermost simulations so far, oldest first.
     pub simulations: Vec<Simulated>,
-    /// The results of `exact` blocks inside the experiment in progress, during which globals cannot change.
-    pub solved: FxHashMap<(Form, Value), Value>,
+    /// The results of `exact` blocks and of calls inside the experiment in progress, during which globals cannot change.
+    pub solved: FxHashMap<(Option<Form>, Value), Value>,
 }
 
 impl<'a> Walker<'a> {

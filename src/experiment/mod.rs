@@ -6,6 +6,7 @@ mod agreement;
 mod exact;
 #[cfg(feature = "threads")]
 mod parallel;
+mod recipe;
 mod replay;
 mod tally;
 mod tree;
@@ -16,14 +17,17 @@ use crate::eval::{Inside, Walker};
 use crate::library;
 use crate::syntax::ast::Form;
 use crate::value::Value;
+#[cfg(test)]
+pub use agreement::Silent;
+use exact::Question;
 
-/// Past this many, remembering solved blocks costs more memory than it is likely to save time.
-const MOST_REMEMBERED: usize = 100_000;
-
+/// `count` is that of `trials`. With `P` it is a test, and the block a recipe; with `exact`, the start of a long run.
 pub fn run(walker: &mut Walker, form: Form, block: &Value, count: Option<&Value>) -> Result<Value> {
     let outer = walker.inside;
     let result = match (form, count) {
         (Form::Trials, Some(count)) => trials::run(walker, block, count),
+        (Form::Probability, Some(test)) => recipe::ask(walker, block, test),
+        (Form::Exact, Some(start)) => exact::solve(walker, block, Question::LongRun(start), 1.0),
         (Form::Tree, _) => tree::draw(walker, block),
         _ => remembered(walker, form, block),
     };
@@ -35,13 +39,18 @@ pub fn run(walker: &mut Walker, form: Form, block: &Value, count: Option<&Value>
 }
 
 fn remembered(walker: &mut Walker, form: Form, block: &Value) -> Result<Value> {
-    let key = (form, block.clone());
+    let key = (Some(form), block.clone());
     if let Some(known) = walker.solved.get(&key) {
         return Ok(known.clone());
     }
     // An outermost `exact` starts with an empty memo, so that its work is the same on whichever thread it runs.
     let earlier = (walker.inside != Inside::Exact).then(|| std::mem::take(&mut walker.solved));
-    let solved = exact::solve(walker, block, 1.0);
+    let question = match form {
+        Form::Probability => Question::Truth,
+        Form::Expectation => Question::Mean,
+        _ => Question::Table,
+    };
+    let solved = exact::solve(walker, block, question, 1.0);
     if let Some(earlier) = earlier {
         walker.solved = earlier;
     }
@@ -51,12 +60,7 @@ fn remembered(walker: &mut Walker, form: Form, block: &Value) -> Result<Value> {
         (Form::Expectation, Some(distribution)) => distribution.mean()?,
         _ => solved,
     };
-    if walker.solved.len() == MOST_REMEMBERED {
-        walker.solved.clear();
-    }
-    if value.size() < 1_000 {
-        walker.solved.insert(key, value.clone());
-    }
+    walker.remember(key, &value);
     Ok(value)
 }
 

@@ -14,8 +14,6 @@ pub enum Attempt {
 pub struct Choice {
     pub request: Request,
     pub span: Span,
-    /// Whether the code asked for it itself, and not through a function that a built-in called.
-    pub is_direct: bool,
     /// As in `Replay`.
     pub piece: Option<&'static str>,
 }
@@ -32,8 +30,8 @@ pub fn attempt<'a>(
     match (result, std::mem::replace(&mut walker.chooser, outer)) {
         (Ok(value), _) => Ok(Attempt::Ended(Some(value))),
         (Err(stop), _) if stop.is(Signal::Rejected) => Ok(Attempt::Ended(None)),
-        (Err(stop), Chooser::Replaying(Replay { request: Some(request), is_indirect, piece, .. })) => {
-            Ok(Attempt::Needs(Choice { request, span: stop.span.unwrap_or_default(), is_direct: !is_indirect, piece }))
+        (Err(stop), Chooser::Replaying(Replay { request: Some(request), piece, .. })) => {
+            Ok(Attempt::Needs(Choice { request, span: stop.span.unwrap_or_default(), piece }))
         }
         (Err(failure), _) => Err(failure),
     }

@@ -47,10 +47,13 @@ pub fn draw(walker: &mut Walker, block: &Value) -> Result<Value> {
     }
     let is_impossible = kept.is_empty() && tree.hidden.is_zero();
     if !tree.hidden.is_zero() {
-        tree.result = super::exact::solve(walker, block, 0.1).map(Some).or_else(|failure| match failure.cause {
-            _ if failure.cause == Failure::Stopped || failure.is(Signal::Abandoned) => Err(failure),
-            _ => Ok(None),
-        })?;
+        tree.result =
+            super::exact::solve(walker, block, super::exact::Question::Table, 0.1).map(Some).or_else(|failure| {
+                match failure.cause {
+                    _ if failure.cause == Failure::Stopped || failure.is(Signal::Abandoned) => Err(failure),
+                    _ => Ok(None),
+                }
+            })?;
     } else if !is_impossible {
         let scale = kept.iter().fold(UBig::ONE, |scale, (_, chance)| lcm(&scale, chance.denominator()));
         let weights = Weights::new(

@@ -3,6 +3,7 @@
 
 pub mod effects;
 mod gaps;
+pub mod liveness;
 pub mod shortcut;
 pub mod tree;
 pub mod types;

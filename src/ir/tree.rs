@@ -183,6 +183,15 @@ impl Expr {
         (first, second)
     }
 
+    /// Tells this node from every other, for as long as its program lasts.
+    pub fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    pub fn is_loop(&self) -> bool {
+        matches!(self.op, Op::For(_) | Op::While | Op::Repeat | Op::Until)
+    }
+
     /// This node and all below it, parents first.
     pub fn nodes(&self) -> impl Iterator<Item = &Expr> {
         let mut waiting = vec![self];
@@ -215,10 +224,6 @@ impl Expr {
     /// The variables that this node itself reads or changes.
     pub fn touches(&self) -> impl Iterator<Item = Variable> {
         self.reads().into_iter().chain(self.writes())
-    }
-
-    pub fn writes_or_jumps(&self) -> bool {
-        self.writes().next().is_some() || matches!(self.op, Op::Break | Op::Continue | Op::Return)
     }
 
     /// The variable and the item, if this is `xs += [item]`.
@@ -255,10 +260,6 @@ impl Expr {
         let Op::Builtin(builtin) = self.op else { return None };
         Some(builtin.parameters(self.args.len()).nth(index)?.takes)
     }
-
-    pub fn builtin_name(&self) -> Option<&'static str> {
-        if let Op::Builtin(builtin) = self.op { Some(builtin.name()) } else { None }
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -272,6 +273,8 @@ pub struct Function {
     pub slots: Vec<Declaration>,
     pub body: Expr,
     pub effects: Effects,
+    /// Whether its own body calls it by name.
+    pub calls_itself: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -19,6 +19,9 @@ pub trait Context {
     /// A list of so many results of a function without arguments.
     fn repeat(&mut self, function: &Value, times: usize) -> Result<Value>;
     fn roll(&mut self, source: Source) -> Result<Value>;
+    fn long_run(&mut self, start: &Value, step: &Value) -> Result<Value>;
+    /// The exact distribution of whether an endless experiment's result passes a test, or `none` if it has none.
+    fn ask_again(&mut self, recipe: &Value, test: &Value) -> Result<Value>;
     fn spend(&mut self, work: u64) -> Result<()>;
     fn emit(&mut self, event: Event) -> Result<()>;
     /// Said once for each place, however often the call is made.

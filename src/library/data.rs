@@ -16,7 +16,7 @@ use dashu_ratio::RBig;
 rows! {
     /// The probability of `true`, of a value, or of passing a test.
     prob(d: Distribution) -> Figure | (d: Distribution, value_or_test: ValueOrTest) -> Figure, Calls:
-    "prob(exact { 2d6 }, x => x >= 10)" => "1/6", |cx, args| args.distribution(0)?.chance_of(&weight_of(cx, args)?);
+    "prob(exact { 2d6 }, x => x >= 10)" => "1/6", prob;
     /// The 95% interval `[low, high]` for a simulation's mean, or for a probability.
     interval(d: Distribution) -> Numbers | (d: Distribution, value_or_test: ValueOrTest) -> Numbers, Calls:
     "map(interval(trials 10 { d6 }, 7), p => round(p, 3))" => "[0, 0.278]", interval;
@@ -26,8 +26,13 @@ rows! {
     /// The same distribution, with a title for tables and charts.
     named(d: Distribution, title: Text) -> Distribution:
     "mean(named(exact { d6 }, \"one die\"))" => "7/2", |_, args| {
-        let distribution = args.distribution(0)?;
-        Distribution::value(args.text(1)?.into(), distribution.weights.clone(), distribution.method.clone())
+        let Distribution { weights, method, derived, .. } = args.distribution(0)?.clone();
+        Distribution::endless(args.text(1)?.into(), weights, method, derived)
+    };
+    /// The exact share of time that a chain spends in each state, if `step` rolls the next state from the last.
+    long_run(start: Any, step: Function) -> Distribution:
+    "prob(long_run(1, n => if n == 1 { d2 } else { 1 }), 1)" => "2/3", |cx, args| {
+        if args[1].kind() == Kind::Function { cx.long_run(&args[0], &args[1]) } else { Err(args[1].is_not("a function")) }
     };
     /// The average of a list, or the expected value of a distribution.
     mean(xs: Data) -> Figure:
@@ -86,6 +91,18 @@ pub fn weight_of_true(distribution: &Distribution) -> Result<UBig> {
         return Err(error(message).hint(hint));
     }
     Ok(distribution.weights.weight_of(&Value::True).cloned().unwrap_or_default())
+}
+
+fn prob(cx: &mut dyn Context, args: Args) -> Result<Value> {
+    let (all, weight) = (args.distribution(0)?, weight_of(cx, args)?);
+    let Some((derived, test)) = all.derived.as_ref().zip(args.get(1)) else { return all.chance_of(&weight) };
+    if let Some(fraction) = all.fraction_of(test, &weight) {
+        return Ok(fraction);
+    }
+    match cx.ask_again(&derived.recipe, test)?.as_distribution() {
+        Some(answer) => answer.chance_of(&weight_of_true(answer)?),
+        None => all.chance_of(&weight),
+    }
 }
 
 fn weight_of(cx: &mut dyn Context, args: Args) -> Result<UBig> {

@@ -9,6 +9,7 @@ mod curves;
 mod data;
 mod describe;
 mod files;
+mod folds;
 mod frames;
 pub mod keywords;
 pub mod nearness;
@@ -24,6 +25,7 @@ mod text;
 pub use checks::GAP;
 pub use context::{Args, Context, verdict};
 pub use data::weight_of_true;
+pub use folds::Fold;
 pub use output::show;
 pub use signature::{Builtin, Nature, Returns, Takes};
 

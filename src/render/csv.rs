@@ -3,7 +3,6 @@
 use super::printable;
 use super::wording::text;
 use crate::host::Event;
-use crate::value::distribution::Method;
 use crate::value::number::share;
 use crate::value::table::Table;
 use crate::value::{Value, format};
@@ -52,8 +51,7 @@ fn distributions(values: &[Value]) -> Option<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     for distribution in values.iter().filter_map(Value::as_distribution) {
         for (value, weight) in &distribution.weights.entries {
-            let fraction =
-                (distribution.method == Method::Exact).then(|| distribution.chance_of(weight).ok()).flatten();
+            let fraction = distribution.fraction_of(value, weight);
             let simulated =
                 distribution.chance_interval(weight).map(|(low, high)| [weight.to_string(), real(low), real(high)]);
             let always =

@@ -101,12 +101,12 @@ fn distribution(distribution: &Distribution) -> Json {
     let total = &distribution.weights.total;
     let outcome = |(value, weight): &(Value, dashu_int::UBig)| {
         let object = with_text(json!({"value": data(value), "probability": share(weight, total)}), value);
-        match (distribution.chance_interval(weight), &distribution.method) {
-            (Some((low, high)), _) => {
+        match distribution.chance_interval(weight) {
+            Some((low, high)) => {
                 with(object, [("count", json!(u64::try_from(weight).ok())), ("low", json!(low)), ("high", json!(high))])
             }
-            (_, Method::Exact) => {
-                with(object, [("fraction", json!(distribution.chance_of(weight).ok().as_ref().map(text)))])
+            _ if let Some(fraction) = distribution.fraction_of(value, weight) => {
+                with(object, [("fraction", json!(text(&fraction)))])
             }
             _ => object,
         }

@@ -37,7 +37,10 @@ pub struct Column {
 }
 
 pub fn table(distributions: &[&Distribution], is_whole: bool) -> OddsTable {
-    let buckets = buckets::group(distributions, if is_whole { usize::MAX } else { MOST_ROWS });
+    let mut buckets = buckets::group(distributions, if is_whole { usize::MAX } else { MOST_ROWS });
+    if let ([endless], false) = (distributions, is_whole) {
+        end_with_the_fractions(endless, &mut buckets);
+    }
     let mut labels: Vec<String> = buckets.all.iter().map(|bucket| bucket.label.clone()).collect();
     let (first_figure, is_alone) = (labels.len(), distributions.len() == 1);
     let has_figure_rows = buckets.is_numeric && !is_alone;
@@ -61,6 +64,30 @@ pub fn table(distributions: &[&Distribution], is_whole: bool) -> OddsTable {
         columns: columns.collect(),
         at_least: (is_alone && buckets.is_numeric && first_figure > 1).then(|| at_least(distributions[0], &buckets)),
         notes,
+    }
+}
+
+/// For each row of an endless distribution, its fraction if that is known and short.
+fn derived_fractions(distribution: &Distribution, buckets: &Buckets, which: usize) -> Vec<String> {
+    let mut before = UBig::ZERO;
+    let fraction = |bucket: &buckets::Bucket| {
+        let fraction = short_fraction(distribution.derived_chance(&before, &bucket.weights[which]));
+        before += &bucket.weights[which];
+        fraction
+    };
+    buckets.all.iter().filter(|_| buckets.is_numeric && distribution.derived.is_some()).map(fraction).collect()
+}
+
+/// Joins the rows from where the fractions get long into one, unless those are a large part of the whole.
+fn end_with_the_fractions(distribution: &Distribution, buckets: &mut Buckets) {
+    let Some(long) = derived_fractions(distribution, buckets, 0).iter().position(String::is_empty) else { return };
+    // The rest's own fraction is about as long as that of the row before it.
+    let first = long.saturating_sub(1);
+    let rest: UBig = buckets.all[first..].iter().map(|bucket| &bucket.weights[0]).sum();
+    let row = distribution.cumulative().partition_point(|so_far| *so_far <= &distribution.weights.total - &rest);
+    if share(&rest, &distribution.weights.total) < 0.15 && row < distribution.weights.entries.len() {
+        let label = format!("≥ {}", buckets::label(&distribution.weights.entries[row].0));
+        buckets.all.splice(first.., [buckets::Bucket { label, weights: vec![rest], extent: None }]);
     }
 }
 
@@ -96,7 +123,8 @@ fn reach(centre: f64, (low, high): (f64, f64)) -> f64 {
 }
 
 fn outcome_cells(distributions: &[&Distribution], buckets: &Buckets, which: usize, truth: Option<usize>) -> Column {
-    let (distribution, mut column) = (distributions[which], Column::default());
+    let distribution = distributions[which];
+    let mut column = Column { fractions: derived_fractions(distribution, buckets, which), ..Column::default() };
     for bucket in &buckets.all {
         let weight = &bucket.weights[which];
         let chance = share(weight, &distribution.weights.total);
@@ -197,7 +225,7 @@ fn summary(distribution: &Distribution) -> String {
         (Ok(low), Ok(high)) => format!("{low} to {high}"),
         (Ok(low), _) => format!("from {low} up"),
         (_, Ok(high)) => format!("from {high} down"),
-        _ => "without end".into(),
+        _ => "not known".into(),
     };
     format!("mean {}, sd {}, range {range}", mean.join(" "), sd(distribution))
 }
@@ -224,7 +252,7 @@ fn method_notes(distributions: &[&Distribution], has_verdicts: bool) -> Vec<Stri
         notes.push(format!("± is a 95% interval{}", if has_verdicts { "; ✓ if it holds the exact value" } else { "" }));
     }
     if distributions.iter().any(|distribution| matches!(distribution.method, Method::Cut { .. })) {
-        notes.push("endless: followed until less than 1e-15 was left".into());
+        notes.push("endless: a figure without a fraction leaves out less than 1e-15 of the runs".into());
     }
     notes
 }

@@ -81,6 +81,9 @@ pub fn method(distribution: &Distribution) -> String {
     match distribution.method {
         Method::Trials { runs } => counted(runs, "trial"),
         Method::Exact => "exact".into(),
+        Method::Cut { .. } if distribution.derived.as_ref().is_some_and(|derived| !derived.head.entries.is_empty()) => {
+            "exact".into()
+        }
         Method::Rounded | Method::Cut { .. } => "≈ exact".into(),
     }
 }

@@ -86,6 +86,12 @@ impl Context for Folder {
     fn roll(&mut self, _: Source) -> Result<Value> {
         refuse()
     }
+    fn long_run(&mut self, _: &Value, _: &Value) -> Result<Value> {
+        refuse()
+    }
+    fn ask_again(&mut self, _: &Value, _: &Value) -> Result<Value> {
+        refuse()
+    }
     fn emit(&mut self, _: Event) -> Result<()> {
         refuse()
     }

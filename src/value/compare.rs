@@ -56,6 +56,11 @@ fn order<'v>(left: &'v Value, right: &'v Value, by_style: bool) -> Ordering {
             (_, Some(Object::Grid(a)), Some(Object::Grid(b))) => {
                 a.columns.cmp(&b.columns).then_with(|| items(&mut a.items.iter(), &mut b.items.iter()))
             }
+            (_, Some(Object::Distribution(a)), Some(Object::Distribution(b)))
+                if let Some(order) = a.order_of_endless(b) =>
+            {
+                order
+            }
             (_, Some(Object::Distribution(a)), Some(Object::Distribution(b))) => {
                 let (a, b) = (&a.weights, &b.weights);
                 item_by_item(a.entries.iter(), b.entries.iter(), |(x, x_weight), (y, y_weight)| {

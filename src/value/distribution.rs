@@ -1,13 +1,13 @@
 //! The result of an experiment. A figure is a fraction only if it is exact, and is refused if it has not settled.
 
 use super::containers::Extent;
-use super::format::brief;
+use super::endless::{self, Derived};
 use super::memo::{Figure, Memo};
 use super::number::{share, square_root};
 use super::sums::{Precision, Statistic, Weighted};
 use super::weights::Weights;
-use super::{Kind, Object, Value, equal};
-use crate::diagnostic::{Diagnostic, Result, error};
+use super::{Kind, Object, Value, curves, equal};
+use crate::diagnostic::Result;
 use dashu_int::UBig;
 use dashu_ratio::RBig;
 use std::hash::{Hash, Hasher};
@@ -15,8 +15,6 @@ use std::sync::OnceLock;
 
 /// An endless experiment is followed until less than this share of what it keeps is unexplored.
 pub const MOST_UNEXPLORED: f64 = 1e-15;
-/// A figure has settled when two depths agree to this share of its size.
-pub const TOLERANCE: f64 = 1e-9;
 /// The normal quantile for a 95% interval.
 const Z: f64 = 1.959963984540054;
 
@@ -43,6 +41,8 @@ pub struct Distribution {
     /// Never empty.
     pub weights: Weights,
     pub method: Method,
+    /// Only with `Method::Cut`.
+    pub derived: Option<Box<Derived>>,
     pub(super) extent: Extent,
     pub(super) memo: Memo,
     cumulative: OnceLock<Vec<UBig>>,
@@ -64,10 +64,14 @@ impl Hash for Distribution {
 
 impl Distribution {
     pub fn value(name: String, weights: Weights, method: Method) -> Result<Value> {
+        Distribution::endless(name, weights, method, None)
+    }
+
+    pub fn endless(name: String, weights: Weights, method: Method, derived: Option<Box<Derived>>) -> Result<Value> {
         let extent = Extent::around(weights.outcomes());
         extent.check()?;
         let distribution =
-            Distribution { name, weights, method, extent, memo: Memo::default(), cumulative: OnceLock::new() };
+            Distribution { name, weights, method, derived, extent, memo: Memo::default(), cumulative: OnceLock::new() };
         Ok(Object::Distribution(Box::new(distribution)).into())
     }
 
@@ -104,16 +108,28 @@ impl Distribution {
         Value::real(libm::round(chance / step) * step)
     }
 
+    /// The chance of one of its outcomes, if that is known exactly.
+    pub fn fraction_of(&self, outcome: &Value, weight: &UBig) -> Option<Value> {
+        match &self.derived {
+            Some(derived) => Value::fraction(derived.head.weight_of(outcome)?.clone(), derived.head.total.clone()).ok(),
+            None => self.chance_of(weight).ok().filter(|_| self.method == Method::Exact),
+        }
+    }
+
     pub fn mean(&self) -> Result<Value> {
         self.memo.get_or(Figure::Mean, || match self.method {
-            Method::Cut { .. } => self.figure("mean", Weights::mean, |weights| weights.real_mean_of(f64::abs)),
+            _ if let Some(mean) = self.derived.as_ref().and_then(|derived| derived.mean.clone()) => Ok(mean),
+            Method::Cut { ref coarse, .. } => endless::settled("mean", &self.weights, coarse, Weights::mean),
             _ => self.as_precise(self.weights.iter().mean(self.precision())?).value(),
         })
     }
 
     pub fn variance(&self) -> Result<Value> {
         self.memo.get_or(Figure::Variance, || match self.method {
-            Method::Cut { .. } => self.figure("variance", Weights::variance, |weights| weights.variance()?.to_f64()),
+            _ if let Some(variance) = self.derived.as_ref().and_then(|derived| derived.variance.clone()) => {
+                Ok(variance)
+            }
+            Method::Cut { ref coarse, .. } => endless::settled("variance", &self.weights, coarse, Weights::variance),
             _ => self.as_precise(self.weights.iter().variance(self.precision())?).value(),
         })
     }
@@ -135,35 +151,15 @@ impl Distribution {
         Statistic { style: figure.style.filter(|_| self.method == Method::Exact), ..figure }
     }
 
-    fn figure(
-        &self,
-        name: &str,
-        figure: fn(&Weights) -> Result<Value>,
-        size: fn(&Weights) -> Result<f64>,
-    ) -> Result<Value> {
-        let value = figure(&self.weights)?;
-        let Method::Cut { coarse, .. } = &self.method else { return Ok(value) };
-        let rough = figure(coarse)?;
-        let approximate = |value: &Value| value.as_number().map_or(f64::NAN, |number| number.to_f64());
-        let (fine, size) = (approximate(&value), size(&self.weights).unwrap_or(f64::NAN));
-        let gap = (fine - approximate(&rough)).abs();
-        if gap <= TOLERANCE * size {
-            // What is left of a mean of 0 is noise from the cut.
-            Value::real(if fine.abs() <= gap.max(1e-15 * size) { 0.0 } else { fine })
-        } else {
-            let (rough, fine) = (Value::real(approximate(&rough)).unwrap_or(rough), Value::real(fine).unwrap_or(value));
-            Err(unsettled(name, &rough, &fine)
-                .hint(format!("it may have no {name}: try `median(d)`, or cap the values with `min`")))
-        }
-    }
-
     /// An outcome picked by `pick`, which must pick the same at both depths.
-    pub fn settled(&self, name: &str, pick: impl Fn(&Weights, f64) -> &Value) -> Result<Value> {
+    fn settled(&self, name: &str, pick: impl Fn(&Weights, f64) -> &Value) -> Result<Value> {
         let fine = pick(&self.weights, self.slack(self.unexplored()));
         if let Method::Cut { coarse, coarse_unexplored, .. } = &self.method {
             let rough = pick(coarse, self.slack(*coarse_unexplored));
             if !equal(rough, fine) {
-                return Err(unsettled(name, rough, fine).hint("the outcomes have no end: try `quantile(d, 0.999)`"));
+                return Err(
+                    endless::unsettled(name, rough, fine).hint("the outcomes have no end: try `quantile(d, 0.999)`")
+                );
             }
         }
         Ok(fine.clone())
@@ -178,10 +174,11 @@ impl Distribution {
         if matches!(self.method, Method::Exact | Method::Trials { .. }) {
             let needed = UBig::try_from((level * &self.weights.total).ceil()).unwrap_or_default();
             return Ok(self.weights.entries[self.cumulative().partition_point(|so_far| *so_far < needed)].0.clone());
+        } else if level.is_zero() || level.is_one() {
+            return self.extreme(level.is_one());
         }
         self.settled("quantile", |weights, slack| {
-            let slack = if level.is_one() { RBig::ZERO } else { RBig::try_from(slack).unwrap_or_default() };
-            weights.quantile(&(level - slack))
+            weights.quantile(&(level - RBig::try_from(slack).unwrap_or_default()))
         })
     }
 
@@ -193,11 +190,11 @@ impl Distribution {
     }
 
     pub fn min(&self) -> Result<Value> {
-        self.settled("minimum", |weights, _| &weights.entries[0].0)
+        self.extreme(false)
     }
 
     pub fn max(&self) -> Result<Value> {
-        self.settled("maximum", |weights, _| &weights.entries[weights.entries.len() - 1].0)
+        self.extreme(true)
     }
 
     /// Wilson's 95% interval for the chance behind `weight`, which is never empty, even for no hits.
@@ -222,24 +219,9 @@ impl Distribution {
     pub fn mean_reach(&self) -> Option<RBig> {
         let freedom = self.kept().filter(|&runs| runs >= 2.0)? - 1.0;
         let (sd, _) = square_root(&self.weights.iter().variance(Precision::Ample).ok()?.ratio);
-        Some(sd * RBig::try_from(student_quantile(freedom) / freedom.sqrt()).ok()?)
+        Some(
+            sd * RBig::try_from(curves::distance_to_tail(0.025, |t| curves::t_cdf(t, freedom)) / freedom.sqrt())
+                .ok()?,
+        )
     }
-}
-
-/// The 97.5% quantile of Student's t: a table for few degrees of freedom, then Fisher's expansion.
-fn student_quantile(freedom: f64) -> f64 {
-    const FIRST: [f64; 8] = [12.7062, 4.30265, 3.18245, 2.77645, 2.57058, 2.44691, 2.36462, 2.30600];
-    let square = Z * Z;
-    let terms = [
-        (square + 1.0) / 4.0,
-        ((5.0 * square + 16.0) * square + 3.0) / 96.0,
-        (((3.0 * square + 19.0) * square + 17.0) * square - 15.0) / 384.0,
-    ];
-    let expansion = || Z * (1.0 + terms.iter().rev().fold(0.0, |sum, term| (sum + term) / freedom));
-    FIRST.get(freedom as usize - 1).copied().unwrap_or_else(expansion)
-}
-
-fn unsettled(name: &str, rough: &Value, fine: &Value) -> Diagnostic {
-    error(format!("the {name} does not settle: it keeps changing as more of this endless experiment is explored"))
-        .note(format!("it was {} at one depth, and {} at a greater one", brief(rough), brief(fine)))
 }

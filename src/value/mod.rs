@@ -10,6 +10,7 @@ mod compare;
 mod containers;
 pub mod curves;
 pub mod distribution;
+pub mod endless;
 pub mod format;
 pub mod hole;
 pub mod index;

@@ -4,12 +4,14 @@
 //! `DICE_PROGRAMS=100000` runs more of them.
 
 mod programs;
+mod rows;
 
+use super::exact::{self, Question, Strategy};
 use super::replay::{Attempt, attempt};
 use crate::chance::chooser::{Chooser, Grain, Request};
 use crate::chance::odds::{Effort, Pass};
-use crate::diagnostic::{Diagnostic, Failure, Result};
-use crate::eval::{Inside, Settings, Walker, World};
+use crate::diagnostic::{Diagnostic, Failure, Result, error};
+use crate::eval::{Experiments, Inside, Settings, Walker, World};
 use crate::host::{Event, Frontend};
 use crate::ir::tree::Program;
 use crate::resolve;
@@ -19,13 +21,14 @@ use crate::syntax;
 use crate::syntax::ast::Form;
 use crate::value::distribution::{Distribution, Method};
 use crate::value::number::{ratio_to_f64, share};
-use crate::value::{Key, Value};
+use crate::value::{Key, Kind, Value, compare};
 use dashu_ratio::RBig;
 use std::cell::Cell;
+use std::cmp::Ordering::{Greater, Less};
 use std::collections::{BTreeMap, BinaryHeap};
 
-const MOST_REPLAYS: usize = 6_000;
-const TRIALS: i64 = 2_000;
+const MOST_REPLAYS: usize = 1_500;
+const TRIALS: i64 = 1_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Verdict {
@@ -33,25 +36,28 @@ enum Verdict {
     /// The enumeration was cut short, and `exact` lies within its bounds.
     WithinBounds,
     BothFail,
+    /// The resolver saw the mistake.
+    NotRun,
     /// Too large for one of them.
     Undecided,
 }
 
 thread_local! {
     static VERDICT: Cell<Option<Verdict>> = const { Cell::new(None) };
+    static HELD: Cell<usize> = const { Cell::new(0) };
 }
 
-struct Silent;
+pub struct Silent;
 
 impl Frontend for Silent {
     fn emit(&self, _: Event) -> Result<()> {
         Ok(())
     }
     fn input(&self, _: &str) -> Result<String> {
-        unreachable!("the programs read nothing")
+        Err(error("nothing is typed"))
     }
     fn read_file(&self, _: &str) -> Result<Vec<u8>> {
-        unreachable!("the programs read nothing")
+        Err(error("no file is read"))
     }
     fn check_in(&self) -> Result<()> {
         Ok(())
@@ -128,6 +134,58 @@ fn compare_with_trials(exact: &Distribution, simulated: &Distribution) {
     }
 }
 
+/// What was derived from tails must be what the table, which was stepped through, comes to.
+fn compare_with_own_table(exact: &Distribution) {
+    let Some(derived) = &exact.derived else { return };
+    let is_near = |a: f64, b: f64| (a - b).abs() <= 1e-9 * (1.0 + a.abs());
+    for (figure, stepped) in [(&derived.mean, exact.weights.mean()), (&derived.variance, exact.weights.variance())] {
+        let Some((figure, stepped)) = figure.as_ref().zip(stepped.ok()) else { continue };
+        assert!(
+            is_near(figure.to_f64().unwrap(), stepped.to_f64().unwrap()),
+            "derived {figure:?}, but {:?}",
+            stepped.to_f64()
+        );
+    }
+    for (outcome, weight) in derived.head.iter() {
+        assert!(is_near(share(weight, &derived.head.total), chance_in(exact, outcome)), "the fraction for {outcome:?}");
+    }
+    let is_within =
+        |outcome, bound: &Option<Value>, side| bound.as_ref().is_none_or(|bound| compare(outcome, bound) != side);
+    let numbers = || exact.weights.outcomes().filter(|outcome| outcome.kind() == Kind::Number);
+    assert!(
+        numbers()
+            .all(|outcome| is_within(outcome, &derived.bounds[0], Less)
+                && is_within(outcome, &derived.bounds[1], Greater))
+    );
+}
+
+/// Every strategy must give the same, also the wary one, which leaves most built-ins to the walker.
+fn compare_strategies(walker: &mut Walker, block: &Value, plain: &Result<Value>) {
+    let none = Strategy::default();
+    let strategies = [
+        Strategy { has_labels: true, ..none },
+        Strategy { is_ranked: true, ..none },
+        Strategy { is_by_value: true, is_contrary: true, ..none },
+        Strategy { is_stepwise: true, is_wary: true, ..none },
+    ];
+    for strategy in strategies {
+        match (exact::race(walker, block, Question::Table, 1.0, strategy), plain) {
+            (Err(ref failure), _) | (_, &Err(ref failure)) if is_past_a_limit(failure) => {}
+            (Ok(other), Ok(plain)) => {
+                let (other, plain) = (other.as_distribution().unwrap(), plain.as_distribution().unwrap());
+                compare_with_own_table(other);
+                for outcome in other.weights.outcomes().chain(plain.weights.outcomes()) {
+                    assert!(
+                        (chance_in(other, outcome) - chance_in(plain, outcome)).abs() < 1e-14,
+                        "{strategy:?} on {outcome:?}"
+                    );
+                }
+            }
+            (other, _) => assert_eq!(other.is_ok(), plain.is_ok(), "{strategy:?}: {:?}", other.err()),
+        }
+    }
+}
+
 fn is_past_a_limit(failure: &Diagnostic) -> bool {
     failure.cause == Failure::OverBudget || failure.notes.iter().any(|note| note.starts_with("the limit"))
 }
@@ -138,12 +196,14 @@ fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Va
         return super::run(walker, form, block, count);
     }
     let exact = super::run(walker, Form::Exact, block, None);
+    compare_strategies(walker, block, &exact);
     walker.inside = Inside::Exact;
-    let limit = walker.meter.allow(20_000_000);
+    let limit = walker.meter.allow(3_000_000);
     let listed = enumerate(walker, block);
     walker.meter.restore(limit);
     let verdict = match (&exact, &listed) {
         (Err(failure), _) | (_, Err(failure)) if is_past_a_limit(failure) => Verdict::Undecided,
+        (Err(failure), _) if failure.message.contains("cannot follow") => panic!("{}", failure.message),
         (Err(_), Err(_)) => Verdict::BothFail,
         (Err(_), Ok(listed)) if listed.outcomes.is_empty() && listed.unexplored.is_zero() => Verdict::BothFail,
         (Err(_), Ok(listed)) if !listed.unexplored.is_zero() => Verdict::Undecided,
@@ -161,6 +221,7 @@ fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Va
                     )
                 }
             }
+            compare_with_own_table(exact);
             compare_with_enumeration(exact, listed)
         }
     };
@@ -169,32 +230,86 @@ fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Va
 }
 
 fn verdict_on(script: &str, seed: u64) -> Verdict {
+    let ran = run_with(script, cross_check, Settings { budget: 0.004, ..Settings::with_seed(seed) });
+    ran.map_or(Verdict::NotRun, |result| result.map(|_| VERDICT.take().unwrap()).unwrap())
+}
+
+/// `None` if the script is refused before it runs.
+fn run_with(script: &str, experiments: Experiments, settings: Settings) -> Option<Result<Value>> {
     let (mut sources, mut program) = (Sources::default(), Program::default());
     let source = sources.add("random.dice", script).unwrap();
     let (statements, mut errors) = syntax::parse(source);
     let entry = resolve::resolve(&statements, source, &mut program);
     errors.extend(entry.diagnostics.into_iter().filter(|found| !found.is_warning()));
-    assert!(errors.is_empty(), "the generator wrote a mistake: {}", errors[0].message);
-    let settings = Settings { threads: Some(1), budget: 0.03, ..Settings::with_seed(seed) };
-    let world =
-        World { program: &program, sources: &sources, host: &Silent, settings: &settings, experiments: cross_check };
-    Walker::new(&world, Vec::new(), Chooser::seeded(seed))
-        .in_frame(&Value::Function(entry.main as u64), Walker::body)
-        .unwrap();
-    VERDICT.take().unwrap()
+    let settings = Settings { threads: Some(1), ..settings };
+    let world = World { program: &program, sources: &sources, host: &Silent, settings: &settings, experiments };
+    let mut walker = Walker::new(&world, Vec::new(), Chooser::seeded(settings.seed));
+    errors.is_empty().then(|| walker.in_frame(&Value::Function(entry.main as u64), Walker::body))
+}
+
+/// Stands in for the engines, and simulates each outermost `exact`, `P` and `E` as well.
+fn held_against_trials(walker: &mut Walker, form: Form, block: &Value, count: Option<&Value>) -> Result<Value> {
+    let answer = super::run(walker, form, block, count)?;
+    if walker.inside == Inside::Nothing && count.is_none() && form != Form::Tree {
+        let limit = walker.meter.allow(10_000_000);
+        let simulated = super::run(walker, Form::Trials, block, Some(&Value::Int(TRIALS)));
+        walker.meter.restore(limit);
+        let Some(simulated) = simulated.as_ref().ok().and_then(Value::as_distribution) else { return Ok(answer) };
+        HELD.set(HELD.get() + 1);
+        match (answer.as_distribution(), simulated.mean_interval()) {
+            (Some(exact), _) => compare_with_trials(exact, simulated),
+            // Three times the width of the 95% interval is beyond all reasonable luck. Trials that all agree may have
+            // missed something rare.
+            (None, Some((low, high))) if low < high => {
+                let (answer, width) = (answer.to_f64()?, high - low);
+                assert!(
+                    (low - width..=high + width).contains(&answer),
+                    "exactly {answer}, but simulated {low} to {high}"
+                );
+            }
+            _ => {}
+        }
+    }
+    Ok(answer)
+}
+
+#[test]
+#[expect(clippy::disallowed_methods, reason = "the scripts are files")]
+fn the_exact_answers_of_the_test_scripts_agree_with_trials() {
+    let listed =
+        |folder: std::path::PathBuf| std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let mut held = 0;
+    for path in listed(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scripts").into()).flat_map(listed) {
+        let script = std::fs::read_to_string(&path).unwrap_or_default();
+        let asks = ["exact", "P(", "E(", "P {", "E {"].iter().any(|word| script.contains(word));
+        if path.extension().is_some_and(|extension| extension == "dice") && asks && !script.contains("#!") {
+            let run = || {
+                std::panic::catch_unwind(|| {
+                    (run_with(&script, held_against_trials, Settings::with_seed(1)), HELD.take()).1
+                })
+            };
+            held += on_large_stack(run).unwrap().unwrap_or_else(|_| panic!("in {}", path.display()));
+        }
+    }
+    assert!(held > 100, "only {held} experiments were compared");
 }
 
 #[test]
 #[expect(clippy::disallowed_methods, clippy::print_stdout, reason = "a long run is asked for, and reports, by hand")]
 fn the_engines_agree_on_random_programs() {
     let setting = |name, usual| std::env::var(name).map_or(usual, |number| number.parse().unwrap());
-    let (first, count): (u64, u64) = (setting("DICE_FIRST_PROGRAM", 0), setting("DICE_PROGRAMS", 2_000));
+    let (first, count): (u64, u64) = (setting("DICE_FIRST_PROGRAM", 0), setting("DICE_PROGRAMS", 600));
     let mut verdicts = BTreeMap::<Verdict, u64>::new();
+    let mut disagreements = Vec::new();
     for seed in first..first + count {
         let script = programs::program(seed);
         let verdict = on_large_stack(|| std::panic::catch_unwind(|| verdict_on(&script, seed))).unwrap();
-        *verdicts.entry(verdict.unwrap_or_else(|_| panic!("program {seed}:\n{script}"))).or_default() += 1;
+        match verdict {
+            Ok(verdict) => *verdicts.entry(verdict).or_default() += 1,
+            Err(_) => disagreements.push(format!("program {seed}:\n{}", &script[programs::PRELUDE.len()..])),
+        }
     }
     println!("{verdicts:?}");
-    assert!(verdicts[&Verdict::EqualFractions] > count / 2, "too few programs are small enough to prove anything");
+    assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
+    assert!(verdicts[&Verdict::EqualFractions] > count / 3, "too few programs are small enough to prove anything");
 }

@@ -1,13 +1,14 @@
 //! Writes small random programs that are right in their types, and rich in what `exact` analyses.
 //!
 //! A template's capitals stand for a number (N), a list of numbers (L), coins (C), a truth (B), a small count (K),
-//! a function on a number (F), a test of a number (Q) and dice notation (D). Each is written `<N>`.
+//! a function on a number (F), a test of a number (Q), a number or a test (V), a sequence (X) and dice notation (D). Each is written `<N>`.
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
+use std::sync::LazyLock;
 
-const PRELUDE: &str = "
+pub const PRELUDE: &str = "
 die fresh = d2
 fn twice(x) { x + x }
 fn above(xs, bar) { count(xs, x => x > bar) }
@@ -24,6 +25,8 @@ fn evens(xs) { let n = 0; for x in xs { if x == 3 { continue }; n += x % 2; n -=
 fn spelled(xs) { let ys = []; for x in xs { ys += [x] }; first(ys + [0]) }
 fn streak(xs) { let n = 0; for x in xs { n += x * n + 1 }; n }
 fn more(xs) { xs + [d2] }
+fn tally(xs, test) { count(xs, test) }
+fn wait(run) { if run == 2 { 0 } else if d2 == 1 { 1 + wait(run + 1) } else { wait(0) + 2 } }
 ";
 
 #[rustfmt::skip]
@@ -35,7 +38,7 @@ const NUMBERS: &[&str] = &[
     "twice(<N>)", "above(<L>, <N>)", "even(<N>)", "again(<K>)", "apply(<F>, <L>)", "peak(<F>, <L>)",
     "head(<L>)", "choose(<L> + [4])", "product(<L>)",
     "choose([1: 2, 3: 1/2, 4: 0])", "floor(E(d2 + <K>))", "median(<L> + [2])", "floor(mean(<L> + [1]))", "len(runs(<C>))", "len(runs(<L>))",
-    "max(map(runs(<C>), len) + [0])", "max([0] + map(runs(<L>), r => len(r)))", "evens(<L>)", "spelled(<L>)", "streak(<L>)",
+    "max(map(runs(<C>), len) + [0])", "max([0] + map(runs(<L>), r => len(r)))", "evens(<L>)", "spelled(<L>)", "tally(<L>, <V>)", "streak(<L>)",
     "count([1, 3, 3], x => x in <L>)", "len(filter([HT, T], x => x not in <C>))",
     "rolls(3, d2)[d3]", "shuffle([1, 2, 2])[<K> + 1]", "max(draw(1..4, 2))",
     "[() => d2, () => 3][d2]()", "[1: x => x + d2][1](<N>)", "[choose, max][d2](<L> + [1])",
@@ -81,6 +84,8 @@ const STATEMENTS: &[&str] = &[
     "{ let t = <L> + [0]; t[1] = <N>; <l> = t }",
 ];
 
+static ROWS: LazyLock<Vec<(u8, String)>> = LazyLock::new(super::rows::templates);
+
 struct Writer {
     rng: Xoshiro256PlusPlus,
     /// The variables declared so far: numbers, lists and coins.
@@ -91,7 +96,9 @@ pub fn program(seed: u64) -> String {
     let mut writer = Writer { rng: Xoshiro256PlusPlus::seed_from_u64(seed), variables: Default::default() };
     let lines = match seed % 10 {
         0 => writer.collecting(),
-        1..4 => writer.sprawling(),
+        1..3 => writer.sprawling(),
+        3..6 => writer.built_in(seed / 10 * 3 + seed % 10),
+        6..8 => writer.endless(),
         _ => writer.pipeline(),
     };
     format!("{PRELUDE}exact {{\n  {}\n}}\n", lines.join("\n  "))
@@ -121,6 +128,72 @@ impl Writer {
         let readers = if self.rng.random_bool(0.3) { TRUTHS } else { NUMBERS };
         lines.push(if self.rng.random_bool(0.3) { "xs".into() } else { self.reading_a_list(readers) });
         lines
+    }
+
+    /// Each built-in in turn, on a random list, in one of the places where `exact` treats code differently.
+    fn built_in(&mut self, turn: u64) -> Vec<String> {
+        let source = self.pick(&[
+            "let xs = rolls(3, d3)",
+            "let xs = draw([1, 1, 2, 3, 4], 3)",
+            "let xs = []; repeat 3 { xs += [d3] }",
+            "let xs = [2, 1]; while d4 == 1 and len(xs) < 5 { xs += [d2] }",
+            "let xs = shuffle(1..3)",
+        ]);
+        self.variables = [vec!["a"], vec!["xs"], vec!["cs"]];
+        let mut call = ROWS[turn as usize % ROWS.len()].1.clone();
+        if self.rng.random_bool(0.5) {
+            call = call.replace("<Q>", "test").replace("<V>", "test").replace("<F>", "f");
+        }
+        let call = self.filled(&call, 0);
+        let place = self.pick(&[
+            "@",
+            "@",
+            "[@, <N>]",
+            "if a == 1 { @ } else { 0 }",
+            "if len(xs) > 9 { @ } else { sum(xs) }",
+            "((xs, test, f) => @)(xs, test, f)",
+            "let n = 1; let r = 0; while d3 == 1 { n += 1; a = xs[min(n, 2)]; r = @ }; [r, n > 2]",
+            "let n = 1; while d3 == 1 { n += 1 }; a = xs[min(n, 2)]; @",
+            "let r = @; given r != 1; r",
+            "map([1, 2], a => @)",
+        ]);
+        let functions = self.filled("let test = <Q>; let f = <F>", 0);
+        vec![
+            source.into(),
+            "let cs = flips(2); let a = d2".into(),
+            functions,
+            self.filled(place, 0).replace('@', &call),
+        ]
+    }
+
+    /// A loop without a bound, with counters and a history, and a question about them.
+    fn endless(&mut self) -> Vec<String> {
+        #[rustfmt::skip]
+        const STEPS: &[&str] = &[
+            "n += 1", "n += 1", "t += x", "t -= x", "t += x - 2", "t += $2", "n += x / 2", "seen += [x]", "seen += [x]", "if x == 1 { n += 2 }",
+            "if x == 2 { n = 0 }", "if n > 2 { t += 1 }", "if n % 2 == 0 { t += x }", "t += (d2!)", "n += open()", "t = max(t, x)",
+            "given n < 3 or x > 1", "if t < -2 { break }", "if n == 3 { return t }", "while d3 == 1 { n += 1 }", "t += min(n, 2)", "cs += coin",
+            "if x in seen { t += 1 }", "if x == 3 { continue }",
+        ];
+        #[rustfmt::skip]
+        const ASKED: &[&str] = &[
+            "n", "t", "n", "t", "n + t", "2 * n - t", "n * t", "n * n", "n <= 3", "t > 2", "t < -1", "n % 3", "n // 2", "min(n, 4)", "max(n, t)", "max(t, 2)",
+            "len(seen)", "sum(seen)", "count(seen, 1)", "last([0] + seen)", "len(unique(seen))", "max(seen + [0])", "[n > 1, t % 2]", "len(cs) + n",
+            "HH in cs", "n + (2d2!)", "n - wait(0)", "(3d2!!kh2) > 4 + min(n, 1)", "n + len(flip_until(HT))", "if n > 1 { t } else { -n }",
+            "given n % 2 == 0 or d2 == 1; n", "given n <= 3; t", "given t >= 0; n", "sum(map(seen, x => x * x))", "ends_with(seen, [1, 2])",
+        ];
+        let steps: Vec<_> = (0..self.rng.random_range(1..4)).map(|_| self.pick(STEPS)).collect();
+        let round = self.pick(&[
+            "while d2 == 1 { @ }",
+            "repeat { @ } until x != 1",
+            "while true { if d3 > 1 { break }; @ }",
+            "while n < 3 and d4 > 2 { @ }",
+            "while not ends_with(seen, [1]) and d2 == 1 { @ }",
+            "repeat 2 { while d3 == 1 { @ } }",
+        ]);
+        let (start, body) = (self.pick(&["0", "0", "1", "d2", "-2"]), format!("x = d3; {}", steps.join("; ")));
+        let first = format!("let n = {start}; let t = 0; let x = 0; let seen = []; let cs = flips(0)");
+        vec![first, round.replace('@', &body), self.pick(ASKED).into()]
     }
 
     /// Rolls that are collected as labels, and now and then read in a way that tells them apart.
@@ -193,6 +266,22 @@ impl Writer {
             b'C' if is_leaf => self.leaf(2, &["coin", "flips(2)", "HT"]),
             b'B' if depth == 0 => self.pick(&["<N> > 1", "coin == H", "<N> == 2"]),
             b'S' if depth == 0 => self.pick(&STATEMENTS[..9]),
+            b'N' | b'L' | b'B' if self.rng.random_bool(0.2) => {
+                let rows: Vec<&str> =
+                    ROWS.iter().filter(|(gives, _)| *gives == kind).map(|(_, call)| &**call).collect();
+                self.pick(&rows)
+            }
+            b'X' if depth > 0 => "<L>",
+            b'X' => self.pick(&[
+                "<L>",
+                "<L>",
+                "<L>",
+                "(<L> + [1, 2])[1..2]",
+                "(<L> + [1, 2])[d2..-1]",
+                "[(<L> + [1, 2])[d2], 2]",
+                "<C>",
+            ]),
+            b'V' => self.pick(&["<N>", "<Q>"]),
             b'N' => self.pick(NUMBERS),
             b'L' => self.pick(LISTS),
             b'C' => self.pick(COINS),

@@ -1,127 +1,93 @@
 //! Says why a problem is too large or has no end: which variable grew, and what to try.
 
-use super::Engine;
-use super::propagate::State;
-use super::steps::Loop;
-use crate::chance::chooser::Request;
-use crate::chance::source::Source;
-use crate::diagnostic::{Diagnostic, Failure, Span, clipped, error, grouped};
-use crate::ir::tree::{Declaration, Expr, Function};
+use super::cell::{Cell, Doubt, Fault};
+use super::circuit::Checkpoint;
+use super::{Engine, Question, Stop};
+use crate::diagnostic::{Diagnostic, Span, clipped, error, grouped};
+use crate::eval::Walker;
 use crate::limits;
-use crate::value::{Kind, Value, format};
-use rustc_hash::FxHashSet;
+use crate::value::Value;
+
+/// A longer block is not worth repeating in a hint.
+const LONGEST_QUOTED: usize = 90;
 
 /// The likeliest cause found so far, as the failure passes outwards.
 pub struct Suspect {
+    /// The name of a variable, or a roll.
+    pub span: Span,
     /// How many different values it was seen to take.
-    variety: usize,
-    name: String,
-    span: Span,
-    culprit: Culprit,
+    pub variety: f64,
+    pub is_sequence: bool,
     /// The loop of unknown length in which it grew.
-    in_loop: Option<Span>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Culprit {
-    Variable,
-    GrowingSequence,
-    Roll,
-    RolledSequence,
-    Wait,
+    pub in_loop: Option<Span>,
 }
 
 impl Engine<'_, '_> {
-    /// Blames a roll whose own table did not fit, or took much of the work since `work_before`.
-    pub(super) fn blame_roll(
-        &mut self,
-        failure: Diagnostic,
-        request: &Request,
-        span: Span,
-        work_before: u64,
-    ) -> Diagnostic {
-        let meter = &self.walker.meter;
-        let is_its_fault =
-            meter.spent() <= meter.limit() || meter.spent() - work_before > self.pass.scaled(limits::EXACT_WORK) / 4;
-        let culprit = match request {
-            Request::Call(..) => return failure,
-            Request::Source(Source::FlipUntil(_)) => Culprit::Wait,
-            Request::Repeat(..) | Request::Source(Source::Flips(..) | Source::Draw(..)) => Culprit::RolledSequence,
-            Request::Source(_) => Culprit::Roll,
-        };
-        if failure.cause == Failure::OverBudget && is_its_fault && self.suspect.is_none() {
-            let name = clipped(self.walker.world.sources.slice(span), 40);
-            self.suspect = Some(Suspect { variety: usize::MAX, name, span, culprit, in_loop: None });
-        }
-        failure
-    }
-
-    /// Blames a roll that made very many states if no variable did, and calls it by the name that was to hold it.
-    pub(super) fn name_suspect(&mut self, roll: &Expr, variable: Option<&Declaration>, states: usize) {
-        if self.suspect.is_none() && states > 10_000 {
-            let name = clipped(self.walker.world.sources.slice(roll.span), 40);
-            self.suspect = Some(Suspect { variety: 1, name, span: roll.span, culprit: Culprit::Roll, in_loop: None });
-        }
-        if let Some((suspect, variable)) = self.suspect.as_mut().zip(variable)
-            && suspect.span == roll.span
-            && !variable.name.is_empty()
-        {
-            suspect.name = variable.name.clone();
+    pub(super) fn accuse(&mut self, suspect: Suspect) {
+        if suspect.variety > self.suspect.as_ref().map_or(1.0, |known| known.variety) {
+            self.suspect = Some(suspect);
         }
     }
 
-    /// Blames the variable that takes the most values in these states.
-    pub(super) fn blame_states<'s>(
-        &mut self,
-        failure: Diagnostic,
-        function: &Function,
-        states: impl Iterator<Item = &'s State>,
-        a_loop: Option<&Loop>,
-    ) -> Diagnostic {
-        if failure.cause != Failure::OverBudget {
-            return failure;
-        }
-        let states: Vec<&State> = states.collect();
-        let sample: Vec<&State> = states.iter().copied().step_by(states.len().div_ceil(5_000).max(1)).collect();
-        for (slot, Declaration { name, span, .. }) in
-            function.slots.iter().enumerate().filter(|(_, slot)| !slot.name.is_empty())
-        {
-            let values: FxHashSet<&Value> = sample.iter().map(|state| &state[slot]).collect();
-            if values.len() > self.suspect.as_ref().map_or(1, |suspect| suspect.variety) {
-                let is_sequence =
-                    values.iter().any(|value| matches!(value.kind(), Kind::List | Kind::Coins | Kind::Text));
-                let culprit = if is_sequence { Culprit::GrowingSequence } else { Culprit::Variable };
-                self.suspect =
-                    Some(Suspect { variety: values.len(), name: name.clone(), span: *span, culprit, in_loop: None });
+    pub(super) fn doubtful(&mut self, doubt: Doubt) -> Stop {
+        Stop::Fault(self.cells.fault(Fault::Doubt(doubt)))
+    }
+
+    /// A failure with the place where the script meets it, and the calls that led there.
+    pub(super) fn placed(&mut self, fault: Cell, checkpoint: &Checkpoint) -> Cell {
+        let placed = match self.cells.fault_in(fault) {
+            Fault::Mistake(_) if checkpoint.is_speculative => Fault::Doubt(Doubt::Kinds),
+            Fault::Mistake(mistake) => {
+                let callers = std::iter::successors(checkpoint.trail.as_ref(), |caller| caller.outer.as_ref());
+                Fault::Mistake(callers.fold(mistake.at(checkpoint.span), |mistake, caller| {
+                    self.walker.passing_through(mistake, &Value::Function(caller.function as u64), caller.span)
+                }))
             }
-        }
-        if let Some((suspect, a_loop)) = self.suspect.as_mut().zip(a_loop.filter(|a_loop| !a_loop.is_counted)) {
-            suspect.in_loop.get_or_insert(a_loop.span);
-        }
-        failure
+            doubt => doubt,
+        };
+        self.cells.fault(placed)
     }
 }
 
-pub fn too_large(suspect: Option<Suspect>, running: Option<Span>) -> Diagnostic {
+/// The line that estimates what `exact` could not work out.
+fn simulation(walker: &Walker, function: &Value, question: Question) -> String {
+    let body =
+        function.as_closure().map(|(id, _)| walker.world.sources.slice(walker.world.program.functions[id].body.span));
+    let body = body.unwrap_or_default().trim();
+    let body = body.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(body).trim();
+    let body = if body.contains(['\n', '#']) || body.len() > LONGEST_QUOTED { "…" } else { body };
+    match question {
+        Question::Truth => format!("prob(trials 100_000 {{ {body} }})"),
+        Question::Mean => format!("mean(trials 100_000 {{ {body} }})"),
+        Question::LongRun(_) => {
+            "trials 10_000 { let state = start; repeat 1000 { state = step(state) }; state }".into()
+        }
+        _ => format!("trials 100_000 {{ {body} }}"),
+    }
+}
+
+pub fn too_large(
+    walker: &Walker,
+    function: &Value,
+    question: Question,
+    suspect: Option<Suspect>,
+    running: Option<Span>,
+) -> Diagnostic {
     let mut report = error("this is too much work for `exact`, or has a loop that may never end");
     report.span = running;
-    if let Some(Suspect { name, span, culprit, in_loop, .. }) = suspect {
-        let (grew, advice) = match culprit {
-            Culprit::Variable => (
-                "takes too many different values",
-                format!("keep it in a smaller range, as in `{name} = min({name}, 100)`"),
-            ),
-            Culprit::GrowingSequence => (
-                "takes too many different values",
-                format!("keep only what matters of it: a count or a total, or `last({name}, 3)` if only its end is read"),
-            ),
-            Culprit::Roll => ("has too many outcomes", "try fewer or smaller dice first".into()),
-            Culprit::RolledSequence => (
-                "has too many outcomes",
-                "read less of it: only with `sum`, `count`, `max` or `in`, or as just what matters of each item, `map(hand, suit)`".into(),
-            ),
- Culprit::Wait => ("has too many outcomes", "`race(…)` gives the pattern that came first, and `len(flip_until(…))` the wait".into()),
+    if let Some(Suspect { span, is_sequence, in_loop, .. }) = suspect {
+        let name = clipped(walker.world.sources.slice(span), 40);
+        let is_variable =
+            walker.world.program.functions.iter().flat_map(|function| &function.slots).any(|slot| slot.span == span);
+        let advice = match (is_variable, is_sequence) {
+            (true, false) => format!("keep it in a smaller range, as in `{name} = min({name}, 100)`"),
+            (false, false) => "try fewer or smaller dice first".into(),
+            (_, true) => {
+                "keep only what matters of it, such as a count, a total or its last few items, or try a shorter one"
+                    .into()
+            }
         };
+        let grew = if is_variable { "takes too many different values" } else { "has too many outcomes" };
         report = error(format!("this is too large for `exact`: `{name}` {grew}")).at(span).hint(advice);
         if let Some(a_loop) = in_loop {
             report = report.related(a_loop, "it keeps growing in this loop, which may never end");
@@ -132,20 +98,36 @@ pub fn too_large(suspect: Option<Suspect>, running: Option<Span>) -> Diagnostic 
         grouped(limits::EXACT_STATES)
     );
     let or = if report.hints.is_empty() { "" } else { "or " };
-    report.hint(format!("{or}estimate the answer with `trials 100_000 {{ … }}`")).note(limit)
+    report.hint(format!("{or}estimate the answer with `{}`", simulation(walker, function, question))).note(limit)
 }
 
-pub fn never_ends(a_loop: &Loop, function: &Function, stuck: Option<&State>) -> Diagnostic {
-    let variables = function.slots.iter().zip(stuck.into_iter().flatten()).enumerate();
-    let telling = variables.filter(|(_, (slot, value))| !slot.name.is_empty() && **value != Value::None);
-    let (growing, fixed): (Vec<_>, Vec<_>) = telling.partition(|(index, _)| a_loop.tallies.contains(index));
-    let fixed: Vec<_> =
-        fixed.iter().take(4).map(|(_, (slot, value))| format!("`{}` is {}", slot.name, format::brief(value))).collect();
+pub fn cannot_follow(roll: Option<Span>) -> Diagnostic {
+    let mut report = error("`exact` cannot follow this roll").hint("simulate it with `trials 100_000 { … }`");
+    report.span = roll;
+    report
+}
+
+pub fn no_end_in_sight(is_all_rejected: bool, deepest_call: Option<Span>) -> Diagnostic {
+    match deepest_call {
+        _ if is_all_rejected => error("`given` rejects every run that could be explored, so nothing is left")
+            .hint("its condition is impossible, or far too rare: check it by itself, with `P(…)`"),
+        Some(call) => error("this function keeps calling itself, and may never end")
+            .at(call)
+            .hint("give it a case in which it stops, and check that every run reaches it"),
+        None => error("this experiment may never end: too much of it stays unexplored, however far it is followed")
+            .hint("check that every loop can stop, or estimate it with `trials 10_000 { … }`"),
+    }
+}
+
+/// `stuck` has a variable's name, and its value unless it grows.
+pub fn never_ends(a_loop: Span, stuck: &[(&str, Option<String>)]) -> Diagnostic {
+    let fixed = stuck.iter().filter_map(|(name, value)| Some(format!("`{name}` is {}", value.as_ref()?)));
+    let fixed: Vec<String> = fixed.take(4).collect();
     let once = if fixed.is_empty() { String::new() } else { format!(" once {}", fixed.join(" and ")) };
-    let grows = growing.first().map(|(_, (slot, _))| format!(", and `{}` grows for ever", slot.name));
-    let label = format!("there is no way out{once}{}", grows.unwrap_or_default());
+    let grows =
+        stuck.iter().find(|(_, value)| value.is_none()).map(|(name, _)| format!(", and `{name}` grows for ever"));
     error("this loop may never end")
-        .at(a_loop.span)
-        .label(label)
+        .at(a_loop)
+        .label(format!("there is no way out{once}{}", grows.unwrap_or_default()))
         .hint("give every case a way out, or limit the number of rounds with `repeat 100 { … }`")
 }

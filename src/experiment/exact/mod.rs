@@ -1,180 +1,258 @@
-//! The exact engine. A function is lowered to steps, the steps are marked with what each variable is still needed
-//! for, and a table of states moves through them. This file runs the passes and decides what the result is worth.
+//! The exact engine. `trace` turns code into a circuit, `solve` finds the odds of its result, and `loops` deals with
+//! what cannot be unrolled. `passes` decides how often that is done, and what the result is worth. This file tries
+//! the ways of going about it, of which none is best for every experiment.
 //!
 //! Always, kept + rejected + unexplored = 1. Only the end of the experiment divides by what was kept.
 
 mod blame;
-mod choices;
-mod for_loops;
-mod lister;
-mod lists;
-mod liveness;
+mod bounds;
+mod cell;
+mod circuit;
+mod hidden;
+mod jobs;
 mod loops;
-mod lower;
-mod need;
-mod order;
-mod propagate;
-mod reading;
-mod steps;
-mod symmetry;
+mod operation;
+mod passes;
+mod solve;
+mod tail;
+mod trace;
 
 use crate::chance::chooser::Chooser;
-use crate::chance::odds::{Effort, Odds, Pass};
-use crate::diagnostic::{Diagnostic, Failure, Result, Signal, error};
+use crate::chance::odds::{Effort, Ordered, Pass};
+use crate::diagnostic::{Diagnostic, Failure, Result, Signal};
 use crate::eval::{Inside, Walker};
+use crate::ir::tree::{Expr, FunctionId};
 use crate::limits;
-use crate::value::distribution::{Distribution, MOST_UNEXPLORED, Method};
-use crate::value::number::share;
-use crate::value::weights::Weights;
-use crate::value::{Kind, Value};
-use dashu_int::UBig;
-use need::Reading;
+use crate::value::Value;
+use bounds::Bounds;
+use cell::{Cell, Cells, Numbered, Row};
+use operation::Operation;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use std::rc::Rc;
+use trace::history::{HistoryKey, View};
 
-/// The first pass. Chances down to 1e-24 leave room for millions of them to be dropped.
-const FIRST_BITS: usize = 80;
-const MOST_BITS: usize = 3_000;
-const FIRST_DEPTH: usize = 200;
-/// Leaves room under the limit on calls for the finer pass.
-const MOST_DEPTH: usize = limits::CALLS * 2 / 3;
+/// The share of the budget that the plain strategy gets in each round, and that each of the others gets.
+const SHARES: [(f64, f64); 3] = [(0.004, 0.004), (0.04, 0.03), (1.0, 0.25)];
 
-/// The results of some code. `None` is a run that `given` rejected.
-type Outcomes = Odds<Option<Value>>;
+/// What is wanted of a function.
+#[derive(Clone, Copy)]
+pub enum Question<'q> {
+    /// The distribution of its result.
+    Table,
+    /// The same, where only a truth is expected.
+    Truth,
+    /// The mean of its result, or else the distribution.
+    Mean,
+    /// The distribution of whether its result equals a value, or passes a test.
+    Passes(&'q Value),
+    /// The share of time in each state, if it is the step of a chain that starts here.
+    LongRun(&'q Value),
+}
+
+/// Why some work was cut short.
+enum Stop {
+    /// No run gets past here.
+    Dead,
+    Fault(Cell),
+    /// Something was learnt that the pass should have known from its start.
+    Again,
+    /// A job was nested too deeply, and waits in `Memo::put_off`.
+    Later,
+    Failed(Diagnostic),
+}
+
+type Solving<T> = std::result::Result<T, Stop>;
+
+impl From<Diagnostic> for Stop {
+    fn from(failure: Diagnostic) -> Stop {
+        Stop::Failed(failure)
+    }
+}
+
+/// Every strategy gives the same answer, if it finishes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Strategy {
+    /// Faces that are only compared with each other are not told apart.
+    pub has_labels: bool,
+    /// A function that reads the whole list is applied to each value, and not to each position.
+    pub is_by_value: bool,
+    /// A sorted list is dealt from its lowest item up.
+    pub is_ranked: bool,
+    /// Deal by face where that looks slower than by position, and the other way round.
+    pub is_contrary: bool,
+    /// Loops go round by round, where they could be unrolled.
+    pub is_stepwise: bool,
+    /// A built-in gets its list whole, unless the kinds of the items are known.
+    pub is_wary: bool,
+}
+
+/// What tracing has found out about the program.
+#[derive(Default)]
+struct Learnt<'a> {
+    is_recursive: FxHashMap<FunctionId, bool>,
+    /// The functions that gave a single value.
+    scalar: FxHashSet<FunctionId>,
+    /// The jobs that were too much work to do just in case.
+    costly: FxHashSet<(u32, Row)>,
+    /// These four go by address: the loops, those that could not be unrolled, those with endlessly many states, and
+    /// the code whose list must keep its order.
+    outlines: FxHashMap<usize, Rc<trace::rounds::Outline>>,
+    chained: FxHashSet<usize>,
+    endless: FxHashSet<usize>,
+    ordered: FxHashSet<usize>,
+    views: FxHashMap<HistoryKey, Option<Vec<View<'a>>>>,
+    /// The urns whose faces could be labels, and those whose faces turned out to be more.
+    labels: FxHashSet<u32>,
+    unlabelled: FxHashSet<u32>,
+}
+
+/// The input of a gate on one draw: a lookup, or a constant.
+type Operand = std::result::Result<u32, Cell>;
 
 struct Engine<'w, 'a> {
     walker: &'w mut Walker<'a>,
     pass: Pass,
-    plans: liveness::Plans,
-    memo: choices::Memo,
-    representatives: reading::Representatives,
-    /// The loops, by address, that have too many states to solve.
-    endless: rustc_hash::FxHashSet<usize>,
+    strategy: Strategy,
+    /// Whether this strategy will get another turn, if it gives up early.
+    is_first_try: bool,
+    /// The changes of strategy that would have made a difference.
+    noticed: Strategy,
+    learnt: Learnt<'a>,
+    /// How far counters are listed, and by what they are divided. Without a horizon, endless things are cut off.
+    horizon: Option<u64>,
+    modulus: u64,
+    has_tails: bool,
+    wants_variances: bool,
+    /// A roll without fractions can still show which outcomes are possible, given weights that mean nothing.
+    wants_bounds: bool,
+    has_made_up_weights: bool,
+    stamps: u64,
+    cells: Cells,
+    lookups: Numbered<Rc<[Cell]>>,
+    /// For each lookup, also whether it holds a failure.
+    lookup_bounds: Vec<(Bounds, bool)>,
+    tabulated: FxHashMap<(Operation, SmallVec<[Operand; 3]>), u32>,
+    results: FxHashMap<(Operation, Row), Cell>,
+    templates: Ordered<(usize, usize, usize), Rc<Expr>>,
+    piles: FxHashMap<Cell, Rc<circuit::Urn>>,
+    jobs: Numbered<jobs::Job<'a>>,
+    memo: jobs::Memo,
     suspect: Option<blame::Suspect>,
+    /// The work that a stage would have taken, if it was given up early.
+    foreseen: Option<u64>,
 }
 
-/// What one pass found.
-struct Finding {
-    kept: Weights,
-    is_whole: bool,
-    has_rejections: bool,
-    /// Relative to what was kept.
-    unexplored: f64,
-    work: u64,
+/// Answers a question about a function, using at most about this share of the budget.
+pub fn solve(walker: &mut Walker, function: &Value, question: Question, share: f64) -> Result<Value> {
+    race(walker, function, question, share, Strategy::default())
 }
 
-/// The distribution of a block, using at most this share of the budget.
-pub fn solve(walker: &mut Walker, block: &Value, share_of_budget: f64) -> Result<Value> {
-    let pass = Pass::new(FIRST_BITS, walker.world.settings.budget * share_of_budget);
-    let is_nested = std::mem::replace(&mut walker.inside, Inside::Exact) == Inside::Exact;
-    let limit = walker.meter.allow(pass.scaled(limits::EXACT_WORK));
-    let (plans, representatives, endless) = Default::default();
-    let mut engine =
-        Engine { walker, pass, plans, memo: choices::Memo::new(FIRST_DEPTH), representatives, endless, suspect: None };
-    // A roll that the analysis missed must stop the run, and never be drawn at random.
-    let chooser = std::mem::replace(&mut engine.walker.chooser, Chooser::without_choices());
-    let result = engine.deepen(block).map_err(|failure| match failure.cause {
-        _ if failure.is(Signal::Suspended) => {
-            let mut missed = error("`exact` cannot follow this roll").hint("simulate it with `trials 100_000 { … }`");
-            missed.span = failure.span;
-            missed
+/// Gives each strategy a little of the budget and then more, so that no answer waits long for a hopeless one.
+pub fn race(walker: &mut Walker, function: &Value, question: Question, share: f64, first: Strategy) -> Result<Value> {
+    walker.inside = Inside::Exact;
+    let pass = Pass::new(passes::FIRST_BITS, walker.world.settings.budget * share);
+    // Each with the least work that it is known to need.
+    let (mut strategies, mut suspect, mut running) = (vec![(first, 0)], None, None);
+    for (round, (plain, other)) in SHARES.into_iter().enumerate() {
+        let mut next = 0;
+        while let Some(&(strategy, needed)) = strategies.get(next) {
+            let is_alone = round > 0 && strategies.iter().filter(|(_, needed)| *needed < u64::MAX).count() == 1;
+            let share = if is_alone {
+                1.0
+            } else if next == 0 {
+                plain
+            } else {
+                other
+            };
+            let (allowed, start) = ((pass.scaled(limits::EXACT_WORK) as f64 * share) as u64, walker.meter.spent());
+            next += 1;
+            if needed > allowed {
+                continue;
+            }
+            let mut engine = Engine { is_first_try: round == 0, ..Engine::new(walker, pass.clone(), strategy) };
+            let result = engine.within(allowed, function, question);
+            let failure = match result {
+                Err(failure) if failure.cause == Failure::OverBudget => failure,
+                result => return result,
+            };
+            let spent = engine.walker.meter.spent() - start;
+            strategies[next - 1].1 = if spent > allowed { spent } else { engine.foreseen.unwrap_or(u64::MAX) };
+            for rival in engine.rivals() {
+                strategies.extend(strategies.iter().all(|(known, _)| *known != rival).then_some((rival, 0)));
+            }
+            if next == 1 || suspect.is_none() {
+                (suspect, running) = (engine.suspect.or(suspect), failure.span);
+            }
+            // An outer experiment has run out.
+            if walker.meter.spent() > walker.meter.limit() {
+                return Err(failure);
+            }
         }
-        Failure::OverBudget if !is_nested || engine.suspect.is_some() => {
-            blame::too_large(engine.suspect.take(), failure.span)
-        }
-        _ => failure,
-    });
-    walker.chooser = chooser;
-    walker.meter.restore(limit);
-    let (weights, method) = result?;
-    Distribution::value(super::title(walker, block), weights, method)
+    }
+    Err(blame::too_large(walker, function, question, suspect, running))
 }
 
-impl<'a> Engine<'_, 'a> {
+impl<'w, 'a> Engine<'w, 'a> {
+    fn new(walker: &'w mut Walker<'a>, pass: Pass, strategy: Strategy) -> Self {
+        let (noticed, learnt, cells, lookups, lookup_bounds, tabulated, results, templates, piles, jobs, memo) =
+            Default::default();
+        let (horizon, modulus, has_tails, stamps, suspect, foreseen) = (Some(0), 1, false, 0, None, None);
+        Engine {
+            walker,
+            pass,
+            strategy,
+            noticed,
+            learnt,
+            horizon,
+            modulus,
+            has_tails,
+            stamps,
+            cells,
+            lookups,
+            lookup_bounds,
+            tabulated,
+            results,
+            templates,
+            piles,
+            jobs,
+            memo,
+            suspect,
+            foreseen,
+            is_first_try: false,
+            wants_variances: false,
+            wants_bounds: false,
+            has_made_up_weights: false,
+        }
+    }
+
     fn effort(&mut self) -> Effort<'_, 'a> {
         Effort { meter: &mut self.walker.meter, pass: &mut self.pass }
     }
 
-    fn one_pass(&mut self, block: &Value, bits: usize, depth: usize) -> Result<Finding> {
-        (self.pass.bits, self.memo) = (bits, choices::Memo::new(depth));
-        let before = self.walker.meter.spent();
-        let outcomes = self.run_function(block, &[], &Reading::Whole)?;
-        let lost = &outcomes.denominator - outcomes.mass();
-        let has_rejections = outcomes.weights.contains_key(&None);
-        let kept = Weights::new(outcomes.weights.into_iter().filter_map(|(value, weight)| Some((value?, weight))));
-        let unexplored = if kept.total.is_zero() { f64::INFINITY } else { share(&lost, &kept.total) };
-        Ok(Finding {
-            kept,
-            is_whole: lost.is_zero(),
-            has_rejections,
-            unexplored,
-            work: self.walker.meter.spent() - before,
-        })
+    fn within(&mut self, work: u64, function: &Value, question: Question) -> Result<Value> {
+        let limit = self.walker.meter.allow(work);
+        // A roll that the analysis missed must stop the run, and never be drawn at random.
+        let chooser = std::mem::replace(&mut self.walker.chooser, Chooser::without_choices());
+        let answer = self.answer(function, question);
+        self.walker.chooser = chooser;
+        self.walker.meter.restore(limit);
+        answer
+            .map_err(|failure| if failure.is(Signal::Suspended) { blame::cannot_follow(failure.span) } else { failure })
     }
 
-    /// Runs ever deeper passes until nothing is unexplored, or little enough is.
-    fn deepen(&mut self, block: &Value) -> Result<(Weights, Method)> {
-        let (mut bits, mut depth) = (FIRST_BITS, FIRST_DEPTH);
-        let mut coarse = self.one_pass(block, bits, depth)?;
-        while !coarse.is_whole && coarse.unexplored >= MOST_UNEXPLORED {
-            let is_all_rejected = coarse.kept.entries.is_empty() && coarse.has_rejections;
-            let is_too_shallow = self.memo.deepest_call().is_some();
-            if bits >= MOST_BITS || is_too_shallow && depth >= MOST_DEPTH {
-                return Err(self.no_end_in_sight(is_all_rejected));
-            }
-            // What is unexplored may be due to the depth alone, and then finer weights would only be slower.
-            bits = if is_too_shallow && !coarse.has_rejections { bits + 16 } else { bits * 2 };
-            depth = if is_too_shallow { MOST_DEPTH.min(depth * 4) } else { depth };
-            coarse = self.one_pass(block, bits, depth).map_err(|failure| match failure.cause {
-                Failure::OverBudget if is_all_rejected => self.no_end_in_sight(true),
-                _ => failure,
-            })?;
-        }
-        if coarse.is_whole {
-            return self.complete(coarse);
-        }
-        self.pass.is_fine = true;
-        (bits, depth) = (bits * 3 / 2, depth * 3 / 2);
-        let mut fine = self.one_pass(block, bits, depth)?;
-        // A yes-or-no answer deserves all its digits, however small it is, for as long as they come cheap.
-        while fine.has_unresolved_truth() && bits < 1_100 && fine.work < self.pass.scaled(limits::EXACT_WORK) / 200 {
-            (bits, depth) = (bits * 2, limits::CALLS.min(depth * 2));
-            match self.one_pass(block, bits, depth) {
-                Ok(finer) => coarse = std::mem::replace(&mut fine, finer),
-                Err(failure) if failure.cause == Failure::OverBudget => break,
-                Err(failure) => return Err(failure),
-            }
-        }
-        if fine.is_whole {
-            return self.complete(fine);
-        }
-        Ok((
-            fine.kept,
-            Method::Cut { unexplored: fine.unexplored, coarse: coarse.kept, coarse_unexplored: coarse.unexplored },
-        ))
-    }
-
-    fn complete(&self, finding: Finding) -> Result<(Weights, Method)> {
-        if finding.kept.entries.is_empty() {
-            return Err(super::impossible_given());
-        }
-        Ok((finding.kept, if self.pass.met_real_weight { Method::Rounded } else { Method::Exact }))
-    }
-
-    fn no_end_in_sight(&self, is_all_rejected: bool) -> Diagnostic {
-        match self.memo.deepest_call() {
-            _ if is_all_rejected => error("`given` rejects every run that could be explored, so nothing is left")
-                .hint("its condition is impossible, or far too rare: check it by itself, with `P(…)`"),
-            Some(call) => error("this function keeps calling itself, and may never end")
-                .at(call)
-                .hint("give it a case in which it stops, and check that every run reaches it"),
-            None => error("this experiment may never end: too much of it stays unexplored, however far it is followed")
-                .hint("check that every loop can stop, or estimate it with `trials 10_000 { … }`"),
-        }
-    }
-}
-
-impl Finding {
-    fn has_unresolved_truth(&self) -> bool {
-        let chance = |truth| share(self.kept.weight_of(&truth).unwrap_or(&UBig::ZERO), &self.kept.total);
-        self.kept.are_all(Kind::Boolean) && chance(Value::True).min(chance(Value::False)) < self.unexplored * 1e13
+    /// The strategies worth trying after this one. Only labels go well with another change.
+    fn rivals(&self) -> Vec<Strategy> {
+        let (own, noticed) = (self.strategy, self.noticed);
+        let has_labels = !self.learnt.labels.is_subset(&self.learnt.unlabelled);
+        let changes = [
+            Strategy { has_labels, ..own },
+            Strategy { is_by_value: noticed.is_by_value, ..own },
+            Strategy { is_ranked: noticed.is_ranked, ..own },
+            Strategy { is_contrary: noticed.is_contrary, ..own },
+            Strategy { is_stepwise: noticed.is_stepwise, ..own },
+        ];
+        let is_plain = Strategy { has_labels: false, is_wary: false, ..own } == Strategy::default();
+        changes.into_iter().filter(|_| is_plain && (has_labels || !own.has_labels) && !own.is_wary).collect()
     }
 }

@@ -1,0 +1,294 @@
+//! A value as one word, so that states are small and quick to compare. Whole numbers are their own word, and all
+//! else is stored once. A cell can also hold what no script can see, such as an error that may never be reached.
+
+use super::tail::Tail;
+use crate::chance::odds::Ordered;
+use crate::diagnostic::Diagnostic;
+use crate::value::Value;
+use dashu_int::UBig;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+pub type Numbered<T> = IndexSet<T, FxBuildHasher>;
+pub type Row = SmallVec<[Cell; 6]>;
+
+const WHOLE: u32 = 1 << 31;
+const FAULT: u32 = 1 << 30;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Cell(u32);
+
+impl Cell {
+    pub const FALSE: Cell = Cell(0);
+    pub const TRUE: Cell = Cell(1);
+    pub const NONE: Cell = Cell(2);
+    /// What an item that is not there adds to a fold.
+    pub const NOTHING: Cell = Cell(3);
+    /// The result of a run that `given` rejected.
+    pub const REJECTED: Cell = Cell(4);
+    /// A value that nothing will read. It spreads like an error, but is none.
+    pub const BLANK: Cell = Cell(FAULT);
+    pub const ZERO: Cell = Cell::count(0);
+
+    /// A length or a position, which the limits keep small.
+    pub const fn count(count: usize) -> Cell {
+        Cell(WHOLE | count as u32)
+    }
+
+    #[inline]
+    pub fn whole(number: i64) -> Option<Cell> {
+        (-(1 << 30)..1 << 30).contains(&number).then_some(Cell(WHOLE | number as u32))
+    }
+
+    #[inline]
+    pub fn as_whole(self) -> Option<i64> {
+        (self.0 >= WHOLE).then_some(((self.0 << 1) as i32 >> 1).into())
+    }
+
+    pub fn as_count(self) -> Option<usize> {
+        self.as_whole()?.try_into().ok()
+    }
+
+    #[inline]
+    pub fn is_fault(self) -> bool {
+        self.0 >> 30 == 1
+    }
+}
+
+impl From<bool> for Cell {
+    fn from(truth: bool) -> Cell {
+        Cell(truth.into())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Content {
+    Value(Value),
+    Mark(Cell),
+    Tuple(Row),
+    Tail(Box<Tail>),
+    /// Several ways into a loop, each a tuple with its weight.
+    Starts(Vec<(Cell, UBig)>),
+    /// A face of which only this is known: which other faces of its urn it equals. Outside the job that drew it,
+    /// it is sealed, and not even that is known.
+    Label {
+        urn: u32,
+        number: u32,
+        is_sealed: bool,
+    },
+    /// A list of those. Without an order, it is sorted by cell.
+    Labels {
+        labels: Row,
+        is_ordered: bool,
+    },
+}
+
+/// Why a pass could not tell a value, though the script is not at fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Doubt {
+    /// An endless number was not known well enough. It may be the counter at this position of a loop's state.
+    Tail(Need, Option<usize>),
+    /// The faces of this urn are more than labels.
+    Labels(u32),
+    /// A fold met items about which only the built-in itself can judge.
+    Kinds,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Need {
+    /// Its values must be listed so much further.
+    Horizon(u64),
+    Modulus(u64),
+    Everything,
+}
+
+#[derive(Clone, Debug)]
+pub enum Fault {
+    Mistake(Diagnostic),
+    Doubt(Doubt),
+}
+
+pub struct Cells {
+    contents: Numbered<Content>,
+    /// For each content, whether it is or holds a tail, and a label.
+    holds: Vec<(bool, bool)>,
+    faults: Ordered<Result<String, Doubt>, Fault>,
+    /// The size of all the contents, in values.
+    pub size: u64,
+}
+
+impl Default for Cells {
+    fn default() -> Cells {
+        let mut cells = Cells { contents: Numbered::default(), holds: Vec::new(), faults: Ordered::default(), size: 0 };
+        for value in [Value::False, Value::True, Value::None] {
+            cells.store(Content::Value(value));
+        }
+        [Cell::NOTHING, Cell::REJECTED].into_iter().for_each(|mark| _ = cells.store(Content::Mark(mark)));
+        cells.faults.insert(Ok(String::new()), Fault::Doubt(Doubt::Kinds));
+        cells
+    }
+}
+
+impl Cells {
+    pub fn store(&mut self, content: Content) -> Cell {
+        let (index, is_new) = self.contents.insert_full(content);
+        if is_new {
+            let (holds, size) = match &self.contents[index] {
+                Content::Tuple(parts) | Content::Labels { labels: parts, .. } => {
+                    let any = |test: fn(&Cells, Cell) -> bool| parts.iter().any(|&part| test(self, part));
+                    ((any(Cells::has_tail), any(Cells::has_label)), parts.len() as u64 / 4)
+                }
+                Content::Tail(_) => ((true, false), 30),
+                Content::Label { .. } => ((false, true), 0),
+                Content::Value(value) => ((false, false), if value.is_shared() { 1 } else { 4 + value.size() }),
+                Content::Starts(starts) => ((false, false), 2 * starts.len() as u64),
+                Content::Mark(_) => ((false, false), 0),
+            };
+            self.holds.push(holds);
+            self.size += 4 + size;
+        }
+        Cell(index as u32)
+    }
+
+    #[inline]
+    pub fn of(&mut self, value: Value) -> Cell {
+        value.as_int().and_then(Cell::whole).unwrap_or_else(|| self.store(Content::Value(value)))
+    }
+
+    pub fn tuple(&mut self, parts: &[Cell]) -> Cell {
+        self.store(Content::Tuple(parts.into()))
+    }
+
+    pub fn content(&self, cell: Cell) -> Option<&Content> {
+        self.contents.get_index(cell.0 as usize)
+    }
+
+    /// `None` for anything that a script cannot see.
+    pub fn value(&self, cell: Cell) -> Option<Value> {
+        match self.content(cell) {
+            Some(Content::Value(value)) => Some(value.clone()),
+            _ => cell.as_whole().map(Value::Int),
+        }
+    }
+
+    pub fn parts(&self, cell: Cell) -> &[Cell] {
+        if let Some(Content::Tuple(parts) | Content::Labels { labels: parts, .. }) = self.content(cell) {
+            parts
+        } else {
+            &[]
+        }
+    }
+
+    pub fn tail(&self, cell: Cell) -> Option<&Tail> {
+        if let Some(Content::Tail(tail)) = self.content(cell) { Some(tail) } else { None }
+    }
+
+    pub fn has_tail(&self, cell: Cell) -> bool {
+        self.holds.get(cell.0 as usize).is_some_and(|holds| holds.0)
+    }
+
+    pub fn has_label(&self, cell: Cell) -> bool {
+        self.holds.get(cell.0 as usize).is_some_and(|holds| holds.1)
+    }
+
+    pub fn is_hidden(&self, cell: Cell) -> bool {
+        self.has_tail(cell) || self.has_label(cell)
+    }
+
+    pub fn is_sealed(&self, cell: Cell) -> bool {
+        matches!(self.content(cell), Some(Content::Label { is_sealed: true, .. }))
+            || self.parts(cell).iter().any(|&part| self.is_sealed(part))
+    }
+
+    pub fn tails_in(&self, cell: Cell) -> Vec<&Tail> {
+        let inner = self.parts(cell).iter().filter(|&&part| self.has_tail(part)).flat_map(|&part| self.tails_in(part));
+        self.tail(cell).into_iter().chain(inner).collect()
+    }
+
+    pub fn of_tail(&mut self, tail: Tail) -> Result<Cell, Doubt> {
+        let Some(number) = tail.as_number() else { return Ok(self.store(Content::Tail(Box::new(tail)))) };
+        let value = Value::exact(number.clone(), tail.style).map_err(|_| Doubt::Tail(Need::Everything, None))?;
+        Ok(self.of(value))
+    }
+
+    pub fn labels(&mut self, mut labels: Row, is_ordered: bool) -> Cell {
+        if labels.is_empty() {
+            return self.of(Value::list(Vec::new()).unwrap_or_default());
+        } else if !is_ordered {
+            labels.sort_unstable();
+        }
+        self.store(Content::Labels { labels, is_ordered })
+    }
+
+    /// Raises, for each urn, the number of its labels that are in use.
+    pub fn count_labels(&self, cell: Cell, issued: &mut FxHashMap<u32, usize>) {
+        if let Some(&Content::Label { urn, number, .. }) = self.content(cell) {
+            let count = issued.entry(urn).or_default();
+            *count = (number as usize + 1).max(*count);
+        }
+        self.parts(cell).iter().for_each(|&part| self.count_labels(part, issued));
+    }
+
+    /// The cell with `change` applied to each tail and label in it.
+    pub fn rewritten(&mut self, cell: Cell, change: &mut dyn FnMut(&mut Cells, Content) -> Cell) -> Cell {
+        let Some(content) = self.content(cell).filter(|_| self.is_hidden(cell)).cloned() else { return cell };
+        let parts: Row =
+            Row::from_slice(self.parts(cell)).into_iter().map(|part| self.rewritten(part, change)).collect();
+        match content {
+            _ if let Some(&fault) = parts.iter().find(|part| part.is_fault()) => fault,
+            Content::Tuple(_) => self.tuple(&parts),
+            Content::Labels { is_ordered, .. } => self.labels(parts, is_ordered),
+            content => change(self, content),
+        }
+    }
+
+    /// The cell with the labels of each urn numbered in the order in which they appear.
+    pub fn relabelled(&mut self, cell: Cell) -> Cell {
+        let mut seen: FxHashMap<u32, Numbered<u32>> = FxHashMap::default();
+        self.rewritten(cell, &mut |cells, mut content| {
+            if let Content::Label { urn, number, is_sealed: false } = &mut content {
+                *number = seen.entry(*urn).or_default().insert_full(*number).0 as u32;
+            }
+            cells.store(content)
+        })
+    }
+
+    pub fn sealed(&mut self, cell: Cell) -> Cell {
+        self.rewritten(cell, &mut |cells, content| match content {
+            Content::Label { urn, .. } => cells.store(Content::Label { urn, number: 0, is_sealed: true }),
+            other => cells.store(other),
+        })
+    }
+
+    pub fn fault(&mut self, fault: Fault) -> Cell {
+        let key = match &fault {
+            Fault::Mistake(mistake) => Ok(format!("{:?}{}{:?}", mistake.span, mistake.message, mistake.calls)),
+            Fault::Doubt(doubt) => Err(*doubt),
+        };
+        let entry = self.faults.entry(key);
+        let index = entry.index();
+        entry.or_insert_with(|| {
+            self.size += 40;
+            fault
+        });
+        Cell(FAULT | index as u32)
+    }
+
+    pub fn fault_in(&self, cell: Cell) -> Fault {
+        self.faults[(cell.0 ^ FAULT) as usize].clone()
+    }
+
+    /// Why the walker cannot be given this cell.
+    pub fn doubt(&self, cell: Cell) -> Doubt {
+        match self.content(cell) {
+            Some(Content::Tail(tail)) => tail.doubt(Need::Everything),
+            Some(Content::Label { urn, .. }) => Doubt::Labels(*urn),
+            _ => self
+                .parts(cell)
+                .iter()
+                .find(|&&part| self.is_hidden(part))
+                .map_or(Doubt::Kinds, |&part| self.doubt(part)),
+        }
+    }
+}

@@ -1,0 +1,332 @@
+//! An experiment as flat steps without jumps: gates, each of which reads the wires of earlier ones.
+//!
+//! Gates are simplified as they are added. Above all, whatever depends on just one draw becomes a table with an
+//! entry for each face: `rank(c) == 14` is one lookup, and shows that a deck holds just two kinds of card.
+
+use super::Engine;
+use super::bounds::Bounds;
+use super::cell::{Cell, Row};
+use super::operation::{Operation, Reducer};
+use crate::diagnostic::{Result, Span};
+use crate::syntax::ast::{Comparison, Operator};
+use dashu_int::UBig;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// A larger table would cost more to keep than it saves.
+const LARGEST_LOOKUP: usize = 20_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Wire(pub u32);
+
+impl Wire {
+    pub const FALSE: Wire = Wire(0);
+    pub const TRUE: Wire = Wire(1);
+}
+
+pub type Wires = SmallVec<[Wire; 3]>;
+
+#[derive(Clone)]
+pub struct Gate {
+    pub operation: Operation,
+    pub inputs: Wires,
+    pub bounds: Bounds,
+    pub may_fail: bool,
+    /// The variable or the roll to blame if it takes too many values.
+    pub origin: Option<Span>,
+}
+
+/// Where draws come from.
+#[derive(Clone)]
+pub struct Urn {
+    /// The lookup that gives each face.
+    pub faces: u32,
+    /// Without replacement, how many there are of each.
+    pub weights: Vec<UBig>,
+    pub denominator: UBig,
+    /// The share of all outcomes that these are, if some are unexplored.
+    pub explored: Option<(UBig, UBig)>,
+    /// Whether it has more than a few faces, all equally likely.
+    pub is_uniform: bool,
+    pub replaces: bool,
+    /// The number of the urn as labels know it, if its draws are mere labels.
+    pub labels: Option<u32>,
+    /// The list whose items these are.
+    pub list: Option<Cell>,
+}
+
+/// Where a failure is reported, and the calls that led there.
+pub struct Checkpoint {
+    pub span: Span,
+    pub trail: Trail,
+    /// Whether the script might not run this code at all.
+    pub is_speculative: bool,
+}
+
+pub type Trail = Option<Rc<Caller>>;
+
+pub struct Caller {
+    pub function: usize,
+    pub span: Span,
+    pub outer: Trail,
+}
+
+#[derive(Default)]
+pub struct Circuit {
+    pub gates: Vec<Gate>,
+    pub urns: Vec<Rc<Urn>>,
+    /// For each urn of labels, how many the constants hold already.
+    pub issued: FxHashMap<u32, usize>,
+    /// `Urn::explored` for each draw that has it.
+    pub lacking: Vec<(UBig, UBig)>,
+    /// The draws that a sorted list stands for, which nothing else may read.
+    pub spent: Vec<Wire>,
+    known: FxHashMap<(Operation, Wires), Wire>,
+}
+
+impl std::ops::Index<Wire> for Circuit {
+    type Output = Gate;
+    fn index(&self, wire: Wire) -> &Gate {
+        &self.gates[wire.0 as usize]
+    }
+}
+
+impl Circuit {
+    pub fn new(engine: &Engine) -> Circuit {
+        let mut circuit = Circuit::default();
+        circuit.gates.reserve(64);
+        circuit.known.reserve(64);
+        [Cell::FALSE, Cell::TRUE].into_iter().for_each(|truth| _ = circuit.constant(engine, truth));
+        circuit
+    }
+
+    pub fn push(&mut self, operation: Operation, inputs: &[Wire], bounds: Bounds, may_fail: bool) -> Wire {
+        let origin = inputs.iter().find_map(|&input| self[input].origin);
+        self.gates.push(Gate { operation, inputs: inputs.into(), bounds, may_fail, origin });
+        Wire(self.gates.len() as u32 - 1)
+    }
+
+    fn shared(&mut self, operation: Operation, inputs: &[Wire], bounds: impl FnOnce(&Self) -> (Bounds, bool)) -> Wire {
+        let key = (operation, Wires::from_slice(inputs));
+        self.known.get(&key).copied().unwrap_or_else(|| {
+            let (bounds, may_fail) = bounds(self);
+            let wire = self.push(operation, inputs, bounds, may_fail);
+            self.known.insert(key, wire);
+            wire
+        })
+    }
+
+    pub fn constant(&mut self, engine: &Engine, cell: Cell) -> Wire {
+        let bounds = || {
+            cell.as_whole()
+                .map_or_else(|| Bounds::of_cells(&[cell], &engine.cells), |whole| Bounds::between(whole, whole))
+        };
+        self.shared(Operation::Constant(cell), &[], |_| (bounds(), cell.is_fault()))
+    }
+
+    pub fn lookup(&mut self, engine: &Engine, draw: Wire, table: u32) -> Wire {
+        match engine.lookup_bounds[table as usize] {
+            (bounds, _) if bounds.variety == 1.0 => self.constant(engine, engine.lookups[table as usize][0]),
+            known => self.shared(Operation::Lookup(table), &[draw], |_| known),
+        }
+    }
+
+    /// Whether it is a spent draw, or another from the same pile, which depends on those.
+    pub fn is_spent(&self, wire: Wire) -> bool {
+        let pile = |wire: Wire| match self[wire].operation {
+            Operation::Draw { urn, .. } => Some(urn).filter(|&urn| !self.urns[urn as usize].replaces),
+            _ => None,
+        };
+        self.spent.iter().any(|&spent| spent == wire || pile(wire).is_some() && pile(wire) == pile(spent))
+    }
+
+    pub fn cell(&self, wire: Wire) -> Option<Cell> {
+        if let Operation::Constant(cell) = self[wire].operation { Some(cell) } else { None }
+    }
+
+    /// The draw and the table, if the wire is a lookup.
+    pub fn leaf(&self, wire: Wire) -> Option<(Wire, u32)> {
+        if let Operation::Lookup(table) = self[wire].operation { Some((self[wire].inputs[0], table)) } else { None }
+    }
+
+    pub fn gate(&mut self, engine: &mut Engine, operation: Operation, inputs: &[Wire]) -> Result<Wire> {
+        engine.walker.meter.spend(6)?;
+        if let Some(cells) = inputs.iter().map(|&input| self.cell(input)).collect::<Option<Row>>() {
+            let cell = engine.evaluate(operation, &cells)?;
+            return Ok(self.constant(engine, cell));
+        } else if let Some(wire) = self.simplified(engine, operation, inputs)? {
+            return Ok(wire);
+        } else if let Some(wire) = self.tabulated(engine, operation, inputs)? {
+            return Ok(wire);
+        }
+        engine.effort().room(3 * self.gates.len(), 0, 0)?;
+        let bounds = |circuit: &Circuit| {
+            Bounds::after(operation, &inputs.iter().map(|&input| circuit[input].bounds).collect::<SmallVec<[_; 3]>>())
+        };
+        Ok(self.shared(operation, inputs, bounds))
+    }
+
+    fn tabulated(&mut self, engine: &mut Engine, operation: Operation, inputs: &[Wire]) -> Result<Option<Wire>> {
+        let Some((draw, first)) = inputs.iter().find_map(|&input| self.leaf(input)) else { return Ok(None) };
+        let column = |&input: &Wire| match self.leaf(input) {
+            Some((own, table)) => (own == draw).then_some(Ok(table)),
+            None => self.cell(input).filter(|&cell| !engine.cells.has_tail(cell)).map(Err),
+        };
+        let faces = engine.lookups[first as usize].len();
+        let columns = inputs.iter().map(column).collect::<Option<_>>();
+        let Some(key) = columns.filter(|_| faces <= LARGEST_LOOKUP).map(|columns| (operation, columns)) else {
+            return Ok(None);
+        };
+        if let Some(&table) = engine.tabulated.get(&key) {
+            return Ok(Some(self.lookup(engine, draw, table)));
+        }
+        engine.walker.meter.spend(20 + 2 * faces as u64)?;
+        let entry = |face: usize| {
+            let cell = |column: &Result<u32, Cell>| {
+                column.map_or_else(|cell| cell, |table| engine.lookups[table as usize][face])
+            };
+            let cells: Row = key.1.iter().map(cell).collect();
+            engine.evaluate(operation, &cells)
+        };
+        let table = (0..faces).map(entry).collect::<Result<_>>()?;
+        let table = engine.lookup(table);
+        engine.tabulated.insert(key, table);
+        Ok(Some(self.lookup(engine, draw, table)))
+    }
+
+    fn simplified(&mut self, engine: &mut Engine, operation: Operation, inputs: &[Wire]) -> Result<Option<Wire>> {
+        use Operation::*;
+        let is = |wire: Wire, cell: Cell| self.cell(wire) == Some(cell);
+        let is_truth = |wire: Wire| self[wire].bounds.kind == Some(crate::value::Kind::Boolean);
+        let (zero, one) = (Cell::ZERO, Cell::count(1));
+        Ok(Some(match (operation, inputs) {
+            (Select, &[Wire::TRUE, value, _] | &[Wire::FALSE, _, value]) | (When, &[Wire::TRUE, value]) => value,
+            (Select, &[_, a, b]) if a == b => a,
+            (Select, &[condition, a, Wire::FALSE]) if is_truth(a) => {
+                self.gate(engine, Reduce(Reducer::And), &[condition, a])?
+            }
+            (Select, &[condition, Wire::TRUE, b]) if is_truth(b) => {
+                self.gate(engine, Reduce(Reducer::Or), &[condition, b])?
+            }
+            (Select, &[condition, a, b]) if (a == Wire::FALSE || b == Wire::TRUE) && is_truth(a) && is_truth(b) => {
+                let opposite = self.gate(engine, Not, &[condition])?;
+                self.gate(engine, Select, &[opposite, b, a])?
+            }
+            (Select, &[condition, a, b]) if let Some(reducer) = self.extreme(condition, a, b) => {
+                self.gate(engine, Reduce(reducer), &[b, a])?
+            }
+            (Select, &[condition, a, b]) => return self.factored(engine, condition, a, b),
+            (When, &[condition, value]) if condition == Wire::FALSE || is(value, Cell::NOTHING) => {
+                self.constant(engine, Cell::NOTHING)
+            }
+            (Not, &[input]) if self[input].operation == Not => self[input].inputs[0],
+            (Reduce(Reducer::And), _) if inputs.contains(&Wire::FALSE) => Wire::FALSE,
+            (Reduce(Reducer::Or), _) if inputs.contains(&Wire::TRUE) => Wire::TRUE,
+            (Reduce(reducer), &[a, b]) => {
+                let is_idle = |wire: Wire, other: Wire| {
+                    is(wire, Cell::NOTHING)
+                        || is(wire, reducer.identity()) && (reducer != Reducer::Add || self[other].bounds.is_exact)
+                };
+                return Ok(is_idle(a, b).then_some(b).or(is_idle(b, a).then_some(a)));
+            }
+            (Repeated(reducer), &[times, _]) if is(times, zero) => self.constant(engine, reducer.identity()),
+            (Repeated(_), &[times, value]) if is(times, one) => value,
+            (Repeated(Reducer::Add), &[times, value]) if is(value, one) || is(value, zero) => {
+                if is(value, one) {
+                    times
+                } else {
+                    value
+                }
+            }
+            (Append, &[so_far, _, times]) if is(times, zero) => so_far,
+            (Binary(Operator::Add), &[a, b]) if self[a].bounds.is_exact && self[b].bounds.is_exact => {
+                self.gate(engine, Reduce(Reducer::Add), inputs)?
+            }
+            (Binary(Operator::Subtract), &[a, b]) if self[a].bounds.is_exact && self[b].bounds.is_exact => {
+                let negated = self.gate(engine, Negate, &[b])?;
+                self.gate(engine, Reduce(Reducer::Add), &[a, negated])?
+            }
+            (Compare(comparison), &[a, b]) if let Some(holds) = self[a].bounds.decides(comparison, self[b].bounds) => {
+                Wire(holds.into())
+            }
+            (Same | Matches, &[a, b]) if self[a].bounds.range.and(self[b].bounds.range).is_some() => {
+                self.gate(engine, Compare(Comparison::Equal), inputs)?
+            }
+            // Whether an item that a condition keeps is there.
+            (Compare(Comparison::Greater), &[times, none])
+                if is(none, zero)
+                    && self[times].operation == Select
+                    && is(self[times].inputs[1], one)
+                    && is(self[times].inputs[2], zero) =>
+            {
+                self[times].inputs[0]
+            }
+            (Verdict, &[answer]) if is_truth(answer) => answer,
+            (Summand | Rankable, &[value]) if self[value].bounds.kind == Some(crate::value::Kind::Number) => value,
+            (Summand, &[truth]) if is_truth(truth) => {
+                let (one, zero) = (self.constant(engine, one), self.constant(engine, zero));
+                self.gate(engine, Select, &[truth, one, zero])?
+            }
+            (Part(part), &[tuple]) if self[tuple].operation == Tuple => self[tuple].inputs[part as usize],
+            _ => return Ok(None),
+        }))
+    }
+
+    /// `if x > best { best = x }` is a maximum, which takes any order.
+    fn extreme(&self, condition: Wire, a: Wire, b: Wire) -> Option<Reducer> {
+        let (Operation::Compare(comparison), &[left, right]) = (self[condition].operation, &self[condition].inputs[..])
+        else {
+            return None;
+        };
+        let picks_greater = match comparison {
+            Comparison::Greater | Comparison::AtLeast => left == a,
+            Comparison::Less | Comparison::AtMost => left != a,
+            _ => return None,
+        };
+        let is_choice = ((left, right) == (a, b) || (left, right) == (b, a))
+            && self[a].bounds.range.and(self[b].bounds.range).is_some();
+        is_choice.then_some(if picks_greater { Reducer::Max } else { Reducer::Min })
+    }
+
+    /// `if c { total += x }` adds `x` or 0, so that a loop of such steps is one sum, which takes any order.
+    fn factored(&mut self, engine: &mut Engine, condition: Wire, a: Wire, b: Wire) -> Result<Option<Wire>> {
+        let parts = |wire: Wire| match (self[wire].operation, &self[wire].inputs[..]) {
+            (Operation::Reduce(reducer @ (Reducer::Add | Reducer::Max | Reducer::Min)), &[so_far, more])
+                if self[wire].bounds.is_exact =>
+            {
+                Some((reducer, so_far, more))
+            }
+            _ => None,
+        };
+        let (reducer, so_far, more) = match (parts(a), parts(b)) {
+            (Some((reducer, so_far, more)), _) if so_far == b => (reducer, so_far, [Some(more), None]),
+            (_, Some((reducer, so_far, more))) if so_far == a => (reducer, so_far, [None, Some(more)]),
+            (Some((reducer, so_far, x)), Some((same, base, y))) if (reducer, so_far) == (same, base) => {
+                (reducer, so_far, [Some(x), Some(y)])
+            }
+            _ => return Ok(None),
+        };
+        let more = match more {
+            [Some(more), None] if reducer != Reducer::Add => self.gate(engine, Operation::When, &[condition, more])?,
+            [None, _] | [_, None] if reducer != Reducer::Add => return Ok(None),
+            _ => {
+                let [x, y] = more.map(|more| more.unwrap_or_else(|| self.constant(engine, Cell::ZERO)));
+                self.gate(engine, Operation::Select, &[condition, x, y])?
+            }
+        };
+        self.gate(engine, Operation::Reduce(reducer), &[so_far, more]).map(Some)
+    }
+}
+
+impl Engine<'_, '_> {
+    pub(super) fn lookup(&mut self, table: Rc<[Cell]>) -> u32 {
+        let (index, is_new) = self.lookups.insert_full(table);
+        if is_new {
+            let table = &self.lookups[index];
+            self.cells.size += 8 + table.len() as u64 / 4;
+            self.lookup_bounds.push((Bounds::of_cells(table, &self.cells), table.iter().any(|cell| cell.is_fault())));
+        }
+        index as u32
+    }
+}

@@ -1,0 +1,272 @@
+//! Jobs: rolls, calls and loops that are solved apart from the code around them, once for each set of inputs.
+
+use super::cell::{Cell, Content, Fault, Row};
+use super::circuit::Urn;
+use super::loops::RoundMemo;
+use super::tail::Unknown;
+use super::trace::ranked::Ranking;
+use super::trace::rounds::Looping;
+use super::trace::{Site, Term};
+use super::{Engine, Solving, Stop};
+use crate::chance::chooser::{Grain, Request};
+use crate::chance::odds::{Mixture, Odds};
+use crate::chance::pattern::Patterns;
+use crate::chance::source::Source;
+use crate::diagnostic::Span;
+use crate::experiment::replay::{Attempt, attempt};
+use crate::ir::tree::{Expr, Op};
+use crate::library::{self, Builtin};
+use crate::value::{Kind, Value, equal, sort_order};
+use dashu_int::UBig;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+/// The memo starts afresh when it holds about this many bytes.
+const MOST_REMEMBERED_BYTES: u64 = 200 << 20;
+/// A job within this many others is put off, and done first. A browser's stack is small.
+const MOST_NESTED: usize = if cfg!(target_arch = "wasm32") { 10 } else { 500 };
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Job<'a> {
+    Source(Source),
+    /// Its inputs are the function and the arguments.
+    Call(Site<'a>),
+    /// A roll whose arguments were not known when it was traced.
+    Apply(Site<'a>, Option<&'static Builtin>),
+    /// A built-in that the walker runs again for every combination of its rolls.
+    Replay(Site<'a>, &'static Builtin),
+    Loop(Rc<Looping<'a>>),
+    /// The next item of a sorted list.
+    Ranked(Rc<Ranking>),
+    /// `flip_until`
+    Flips(Site<'a>, Patterns),
+}
+
+pub struct Solved {
+    pub odds: Odds<Cell>,
+    pub is_whole: bool,
+    /// The same odds to draw from, if every outcome is a plain one.
+    pub urn: Option<Rc<Urn>>,
+}
+
+#[derive(Default)]
+pub struct Memo {
+    /// A table that met the limit on depth holds only at the depth where it was made.
+    tables: FxHashMap<(u32, Row, Option<usize>), Rc<Solved>>,
+    bytes: u64,
+    /// The calls in progress, and the jobs on the stack.
+    depth: usize,
+    nested: usize,
+    pub most_depth: usize,
+    /// How often a call has been left unexplored, and where the first was.
+    cuts: u64,
+    pub first_cut: Option<Span>,
+    /// For a loop and the values that it only reads, or for a function, the rounds that are known.
+    pub rounds: FxHashMap<(usize, Row), RoundMemo>,
+    put_off: Vec<(u32, Row, usize)>,
+    /// For a stamp within a job's outcome and one use of that job, the stamp outside.
+    stamps: FxHashMap<(u64, u64), u64>,
+}
+
+impl Memo {
+    pub fn new(most_depth: usize) -> Memo {
+        Memo { most_depth, ..Memo::default() }
+    }
+}
+
+impl<'a> Engine<'_, 'a> {
+    /// Runs `code` again after each job that it puts off.
+    pub(super) fn patiently<T>(&mut self, code: &dyn Fn(&mut Self) -> Solving<T>) -> Solving<T> {
+        loop {
+            let Some((job, inputs, depth)) = self.memo.put_off.last().cloned() else {
+                self.memo.depth = 0;
+                match code(self) {
+                    Err(Stop::Later) => continue,
+                    result => return result,
+                }
+            };
+            self.memo.depth = depth;
+            match self.outcomes(job, &inputs) {
+                Err(Stop::Later) => {}
+                result => drop((result?, self.memo.put_off.pop())),
+            }
+        }
+    }
+
+    /// A job that can fail has that failure as its one outcome, since the script may never get to it.
+    pub(super) fn outcomes(&mut self, job: u32, inputs: &[Cell]) -> Solving<Rc<Solved>> {
+        let mut key = (job, Row::from_slice(inputs), None);
+        if let Some(solved) = self.memo.tables.get(&key) {
+            return Ok(solved.clone());
+        }
+        key.2 = Some(self.memo.depth);
+        if let Some(solved) = self.memo.tables.get(&key) {
+            self.memo.cuts += 1;
+            return Ok(solved.clone());
+        } else if self.memo.nested == MOST_NESTED {
+            self.memo.put_off.push((job, key.1, self.memo.depth));
+            return Err(Stop::Later);
+        }
+        let cuts = self.memo.cuts;
+        self.memo.nested += 1;
+        let odds = self.run_job(self.jobs[job as usize].clone(), inputs);
+        self.memo.nested -= 1;
+        let mut odds = match odds {
+            Err(Stop::Fault(fault)) => Odds::certain(fault),
+            Err(Stop::Failed(mistake)) if mistake.is_mistake() => {
+                Odds::certain(self.cells.fault(Fault::Mistake(mistake)))
+            }
+            odds => odds?,
+        };
+        if self.strategy.has_labels {
+            odds = odds.map(|cell| self.cells.sealed(cell));
+        }
+        if self.memo.cuts == cuts {
+            key.2 = None;
+        } else {
+            odds.round_down(self.pass.bits);
+        }
+        let odds = odds.reduced();
+        self.walker.meter.spend(40 + 8 * odds.len() as u64)?;
+        let is_plain = !odds.is_empty() && odds.weights.keys().all(|&cell| !self.cells.is_hidden(cell));
+        self.has_tails |= odds.weights.keys().any(|&cell| self.cells.has_tail(cell));
+        let list =
+            if let Job::Source(Source::Choose(from)) = &self.jobs[job as usize] { Some(from.value()) } else { None };
+        let list = list.filter(|list| list.kind() == Kind::List).map(|list| self.cells.of(list.clone()));
+        let urn = is_plain.then(|| self.urn(&odds, true, list));
+        self.memo.bytes += 500 + odds.len() as u64 * (96 + odds.bits() as u64 / 4);
+        if self.memo.bytes > self.pass.scaled(MOST_REMEMBERED_BYTES) {
+            (self.memo.tables, self.memo.rounds, self.memo.bytes) = Default::default();
+        }
+        let solved = Rc::new(Solved { is_whole: odds.is_whole(), odds, urn });
+        self.memo.tables.insert(key, solved.clone());
+        Ok(solved)
+    }
+
+    fn run_job(&mut self, job: Job<'a>, inputs: &[Cell]) -> Solving<Odds<Cell>> {
+        let values = if matches!(job, Job::Loop(_) | Job::Ranked(_)) { Vec::new() } else { self.values(inputs)? };
+        let applied = |engine: &mut Self, op: &Op, site: &'a Expr| {
+            engine.traced(&[], &|tracer| {
+                let args = inputs.iter().map(|&input| Term::from(tracer.constant(input))).collect();
+                tracer.apply(op, site, args)
+            })
+        };
+        match job {
+            Job::Source(source) => match self.endless_source(&source)? {
+                Some(odds) => Ok(odds),
+                None => Ok(source.odds(&mut self.effort())?.map(|value| self.cells.of(value))),
+            },
+            Job::Apply(Site(site), builtin) => {
+                applied(self, &builtin.map_or_else(|| site.op.clone(), Op::Builtin), site)
+            }
+            Job::Replay(Site(site), builtin) => self.replayed(&Op::Builtin(builtin), site, values),
+            Job::Ranked(ranking) => self.next_ranked(&ranking, inputs[0]),
+            Job::Loop(looping) => self.run_loop(&looping, inputs),
+            Job::Flips(Site(site), patterns) => self.flip_until(&patterns, site, inputs),
+            Job::Call(Site(site)) => {
+                let functions = &self.walker.world.program.functions;
+                match (&values[0], values[0].as_closure()) {
+                    (_, Some((id, _)))
+                        if functions[id].effects.rolls && functions[id].parameters + 1 == inputs.len() =>
+                    {
+                        self.call(id, site, inputs)
+                    }
+                    (&Value::Builtin(number), _) if library::numbered(number).check_count(inputs.len() - 1).is_ok() => {
+                        applied(self, &Op::Call, site)
+                    }
+                    _ => self.replayed(&Op::Call, site, values),
+                }
+            }
+        }
+    }
+
+    pub(super) fn values(&mut self, cells: &[Cell]) -> Solving<Vec<Value>> {
+        let values = cells.iter().map(|&cell| self.cells.value(cell).ok_or_else(|| self.cells.doubt(cell)));
+        values.collect::<Result<_, _>>().map_err(|doubt| self.doubtful(doubt))
+    }
+
+    fn call(&mut self, function: usize, site: &'a Expr, inputs: &[Cell]) -> Solving<Odds<Cell>> {
+        if self.memo.depth >= self.memo.most_depth {
+            self.memo.cuts += 1;
+            self.memo.first_cut.get_or_insert(site.span);
+            return Ok(Odds::default());
+        }
+        self.memo.depth += 1;
+        let odds = match self.recurs_as_a_loop(function) {
+            true => self.recur(function, site, inputs),
+            false => self.traced(&[], &|tracer| tracer.inline_cells(inputs, Some(site), None)),
+        };
+        self.memo.depth -= 1;
+        odds
+    }
+
+    /// Has the walker run an operation through every combination of its choices.
+    fn replayed(&mut self, op: &Op, site: &'a Expr, mut values: Vec<Value>) -> Solving<Odds<Cell>> {
+        let template = self.template(op, site, values.len());
+        let template = self.templates[template as usize].clone();
+        let (mut total, mut tables) = (Mixture::default(), FxHashMap::<Request, Odds<Cell>>::default());
+        let mut waiting = vec![(Vec::new(), UBig::ONE, UBig::ONE)];
+        while let Some((script, part, whole)) = waiting.pop() {
+            self.walker.meter.spend(30 + 4 * script.len() as u64)?;
+            let request =
+                match attempt(self.walker, Grain::Call, &script, |walker| walker.eval_in(&mut values, &template))? {
+                    Attempt::Needs(choice) => choice.request,
+                    Attempt::Ended(value) => {
+                        let ended = total.over(&whole);
+                        ended.add(value.map_or(Cell::REJECTED, |value| self.cells.of(value)), part);
+                        self.make_room(ended.len(), ended.bits(), 1)?;
+                        continue;
+                    }
+                };
+            if !tables.contains_key(&request) {
+                tables.insert(request.clone(), self.traced(&[], &|tracer| tracer.requested(&request, site))?);
+            }
+            let whole = whole * &tables[&request].denominator;
+            for (&outcome, weight) in &tables[&request].weights {
+                if outcome == Cell::REJECTED {
+                    total.over(&whole).add(outcome, &part * weight);
+                } else {
+                    waiting.push(([script.clone(), self.values(&[outcome])?].concat(), &part * weight, whole.clone()));
+                }
+            }
+        }
+        Ok(total.total(&mut self.effort())?)
+    }
+
+    /// An outcome of a job as one use of the job gets it: independent of that of any other use.
+    pub(super) fn stamped(&mut self, cell: Cell, own: u64) -> Cell {
+        self.cells.rewritten(cell, &mut |cells, mut content| {
+            if let Content::Tail(tail) = &mut content {
+                for (unknown, _) in tail.sum.iter_mut().flat_map(|(_, unknowns)| unknowns) {
+                    if let Unknown::Gathered { stamp, .. } = unknown {
+                        self.stamps += 1;
+                        *stamp = *self.memo.stamps.entry((*stamp, own)).or_insert(self.stamps);
+                    }
+                }
+            }
+            cells.store(content)
+        })
+    }
+
+    pub(super) fn urn(&mut self, odds: &Odds<Cell>, replaces: bool, list: Option<Cell>) -> Rc<Urn> {
+        let (weights, mass): (Vec<UBig>, _) = (odds.weights.values().cloned().collect(), odds.mass());
+        let explored = (mass != odds.denominator).then(|| (mass.clone(), odds.denominator.clone()));
+        let is_uniform = explored.is_none() && weights.len() > 3 && weights.iter().all(|weight| *weight == weights[0]);
+        let faces = self.lookup(odds.weights.keys().copied().collect());
+        Rc::new(Urn { faces, weights, denominator: mass, explored, is_uniform, replaces, labels: None, list })
+    }
+
+    /// Whether no two faces are equal, as `1` and `$1` are.
+    pub(super) fn are_distinct(&self, faces: u32) -> bool {
+        let mut values: Vec<Value> =
+            self.lookups[faces as usize].iter().filter_map(|&face| self.cells.value(face)).collect();
+        values.sort_by(sort_order);
+        !values.array_windows().any(|[a, b]| equal(a, b))
+    }
+
+    /// Refuses a table of so many rows, or the values that are stored by now.
+    pub(super) fn make_room(&mut self, rows: usize, weight_bits: usize, values: u64) -> crate::diagnostic::Result<()> {
+        let size = self.cells.size;
+        self.effort().room(rows, weight_bits, values).and(self.effort().room(1, 0, size))
+    }
+}

@@ -1,0 +1,258 @@
+//! The rounds of a process, each worked out once for many states.
+//!
+//! A number in a state is handed to the round as a tail that says only "some number from h up". If the round asks
+//! more of it, h is raised and the round is tried again. So with `while hp > 0 { hp -= d6; turns += 1 }`, one round
+//! serves every `hp` from 1 up, and every `turns`.
+
+use super::{GOING, Process};
+use crate::chance::odds::Odds;
+use crate::experiment::exact::cell::{Cell, Content, Doubt, Fault, Need, Row};
+use crate::experiment::exact::operation::Operation;
+use crate::experiment::exact::tail::{Tail, Unknown};
+use crate::experiment::exact::{Engine, Solving, Stop};
+use crate::value::number::NumberStyle;
+use dashu_base::Gcd;
+use dashu_int::UBig;
+use dashu_ratio::RBig;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// A part that needs a further horizon than this, or moves it this often, is always handed over as it is.
+const FURTHEST: u64 = 1 << 24;
+const MOST_MOVES: u8 = 10;
+const MOST_REMEMBERED: usize = 100_000;
+
+/// What the rounds have asked of one part of the state.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Asked {
+    /// `None` if they need the number itself.
+    pub horizon: Option<u64>,
+    pub modulus: u64,
+    pub sides: Sides,
+    /// How often the horizon has moved.
+    pub moves: u8,
+}
+
+/// Which bound a tail has.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sides {
+    /// A least value if the number is 0 or more, and otherwise a greatest.
+    ZeroRises,
+    ZeroFalls,
+    Neither,
+}
+
+pub enum Change {
+    To(Cell),
+    /// This part of the old state, plus a whole number. Also as the tail that says so.
+    Shift(usize, i64, Cell),
+    /// Some other tail that is made of the old state.
+    Follows(Cell),
+}
+
+pub struct Round {
+    /// The state as the round was handed it.
+    pub position: Row,
+    /// Without any parts if `given` rejected the run.
+    pub moves: Vec<(SmallVec<[Change; 4]>, UBig)>,
+    pub denominator: UBig,
+    pub has_tails: bool,
+}
+
+#[derive(Default)]
+pub struct RoundMemo {
+    pub asked: Vec<Asked>,
+    rounds: FxHashMap<(Row, Cell), Rc<Round>>,
+    /// For a part and a number, the tail that stands for it.
+    stand_ins: FxHashMap<(usize, Cell), Cell>,
+}
+
+impl RoundMemo {
+    pub fn widen(&mut self, parts: usize) {
+        let unasked = Asked { horizon: Some(0), modulus: 1, sides: Sides::ZeroRises, moves: 0 };
+        self.asked.resize(self.asked.len().max(parts), unasked);
+    }
+
+    pub fn revise(&mut self, part: usize, asked: Asked) {
+        self.asked[part] = asked;
+        self.stand_ins.clear();
+    }
+}
+
+impl Asked {
+    /// The tail that stands for `number` as this part of a state, if it is as far out as the rounds need. Its bound
+    /// is no further out than `reach`.
+    pub fn stand_in(self, part: usize, number: &Tail, reach: u64, modulus: u64) -> Option<Tail> {
+        let (near, far) = (RBig::from(self.horizon?), RBig::from(reach.max(self.horizon?)));
+        let rises = number.least.as_ref().filter(|least| **least >= near).map(|least| least.min(&far).clone());
+        let falls = number
+            .greatest
+            .as_ref()
+            .filter(|greatest| **greatest <= -&near)
+            .map(|greatest| greatest.clone().max(-&far));
+        let (least, greatest) = match self.sides {
+            Sides::Neither => (None, None),
+            Sides::ZeroRises if rises.is_some() => (rises, None),
+            _ if falls.is_some() => (None, falls),
+            _ => (Some(rises?), None),
+        };
+        let residue = number.residue_by(self.modulus / self.modulus.gcd(modulus) * modulus);
+        Some(Tail { style: number.style, sum: Tail::unknown(Unknown::Carried(part)), least, greatest, residue })
+    }
+}
+
+impl<'w, 'a> Engine<'w, 'a> {
+    /// `None` if the round asked more of a part, and `memo` has been revised.
+    pub(super) fn round_from(
+        &mut self,
+        process: &Process<'_, 'w, 'a>,
+        memo: &mut RoundMemo,
+        state: &[Cell],
+        item: Cell,
+    ) -> Solving<Option<Rc<Round>>> {
+        memo.widen(state.len());
+        let position =
+            state.iter().enumerate().map(|(part, &cell)| if part == 0 { cell } else { self.handed(memo, part, cell) });
+        let key = (position.collect::<Row>(), item);
+        if let Some(round) = memo.rounds.get(&key) {
+            return Ok(Some(round.clone()));
+        }
+        let odds = match (process.round)(self, &key.0, item) {
+            Err(Stop::Fault(fault)) => return self.ask_more(memo, &key.0, fault).map(|()| None),
+            odds => odds?,
+        };
+        let round = Rc::new(self.as_round(key.0.clone(), odds.reduced()));
+        self.walker.meter.spend(30 + (10 * state.len() * round.moves.len()) as u64)?;
+        self.cells.size += 20 + 12 * round.moves.len() as u64;
+        if memo.rounds.len() == MOST_REMEMBERED {
+            memo.rounds.clear();
+        }
+        memo.rounds.insert(key, round.clone());
+        Ok(Some(round))
+    }
+
+    fn handed(&mut self, memo: &mut RoundMemo, part: usize, cell: Cell) -> Cell {
+        let asked = memo.asked[part];
+        let Some(horizon) = asked.horizon else { return cell };
+        // Whole numbers that get the same tail share an entry.
+        let period = (asked.modulus * self.modulus) as i64;
+        let like = match cell.as_whole() {
+            Some(whole) if whole.unsigned_abs() < horizon => return cell,
+            Some(whole) => Cell::whole(
+                whole.signum() * (horizon as i64 + period) + (whole - whole.signum() * horizon as i64) % period,
+            ),
+            None => None,
+        };
+        let like = like.unwrap_or(cell);
+        let known = *memo.stand_ins.entry((part, like)).or_insert_with(|| {
+            let number =
+                self.as_tail(cell).filter(|tail| tail.as_number().is_some() || tail.carried().next().is_some());
+            let tail = number.and_then(|number| asked.stand_in(part, &number, 0, self.modulus));
+            tail.map_or(Cell::NOTHING, |tail| self.cells.store(Content::Tail(Box::new(tail))))
+        });
+        if known == Cell::NOTHING { cell } else { known }
+    }
+
+    fn ask_more(&mut self, memo: &mut RoundMemo, position: &[Cell], fault: Cell) -> Solving<()> {
+        let is_carried =
+            |part: &usize| self.cells.tail(position[*part]).is_some_and(|tail| tail.carried().next().is_some());
+        let (need, part) = match self.cells.fault_in(fault) {
+            Fault::Doubt(Doubt::Tail(need, Some(part))) => (need, part),
+            // An error, too, is best worded with the numbers themselves.
+            Fault::Doubt(Doubt::Kinds) | Fault::Mistake(_) if let Some(part) = (0..position.len()).find(is_carried) => {
+                (Need::Everything, part)
+            }
+            _ => return Err(Stop::Fault(fault)),
+        };
+        let mut asked = memo.asked[part];
+        match (need, asked.horizon) {
+            (Need::Horizon(_), _) if asked.sides == Sides::Neither => asked.sides = Sides::ZeroRises,
+            (Need::Horizon(gap), Some(old)) => {
+                asked.moves += 1;
+                asked.horizon = Some(old.saturating_add(gap).max(old + old / 2))
+                    .filter(|&new| new < FURTHEST && asked.moves < MOST_MOVES);
+            }
+            (Need::Modulus(more), _) if more <= 100 && !asked.modulus.is_multiple_of(more) && asked.modulus < 100 => {
+                asked.modulus *= more / more.gcd(asked.modulus)
+            }
+            _ => asked.horizon = None,
+        }
+        memo.revise(part, asked);
+        Ok(())
+    }
+
+    fn as_round(&mut self, position: Row, odds: Odds<Cell>) -> Round {
+        let mut has_tails = false;
+        let odds = if self.strategy.has_labels { odds.map(|next| self.cells.relabelled(next)) } else { odds };
+        let mut change = |&cell: &Cell| {
+            let tails = self.cells.tails_in(cell);
+            has_tails |= tails.iter().any(|tail| tail.sum.is_none() || tail.carried().count() < tail.unknowns().len());
+            let shift = self.cells.tail(cell).filter(|tail| tail.style == NumberStyle::Plain).and_then(Tail::as_shift);
+            match shift {
+                Some((part, by)) => Change::Shift(part, by, cell),
+                None if tails.iter().any(|tail| tail.carried().next().is_some()) => Change::Follows(cell),
+                None => Change::To(cell),
+            }
+        };
+        let moves = odds
+            .weights
+            .into_iter()
+            .map(|(next, weight)| (self.cells.parts(next).iter().map(&mut change).collect(), weight));
+        Round { moves: moves.collect(), position, denominator: odds.denominator, has_tails }
+    }
+
+    /// The state that one of a round's moves leads to from this one.
+    #[inline]
+    pub(super) fn moved(&mut self, round: &Round, changes: &[Change], state: &[Cell]) -> Solving<Row> {
+        let mut next = Row::with_capacity(changes.len());
+        for change in changes {
+            next.push(match *change {
+                Change::To(cell) => cell,
+                Change::Shift(part, by, _)
+                    if let Some(cell) = state[part].as_whole().and_then(|whole| Cell::whole(whole + by)) =>
+                {
+                    cell
+                }
+                Change::Shift(.., cell) | Change::Follows(cell) => self.filled_in(cell, &round.position, state),
+            });
+        }
+        let is_going = next.first() == Some(&GOING);
+        match next
+            .iter()
+            .find(|&&cell| cell.is_fault() || self.strategy.has_labels && is_going && self.cells.is_sealed(cell))
+        {
+            Some(&fault) if fault.is_fault() => Err(Stop::Fault(fault)),
+            // Sealed labels from two rounds would look the same.
+            Some(&sealed) => Err(self.doubtful(self.cells.doubt(sealed))),
+            None => Ok(next),
+        }
+    }
+
+    fn filled_in(&mut self, cell: Cell, position: &[Cell], state: &[Cell]) -> Cell {
+        let parts: SmallVec<[usize; 2]> =
+            self.cells.tails_in(cell).iter().flat_map(|tail| tail.carried()).map(|(part, _)| part).collect();
+        let key = (
+            Operation::Tuple,
+            [cell].into_iter().chain(parts.iter().flat_map(|&part| [position[part], state[part]])).collect(),
+        );
+        if let Some(&known) = self.results.get(&key) {
+            return known;
+        }
+        _ = self.walker.meter.spend(150);
+        let filled = self.cells.rewritten(cell, &mut |cells, content| {
+            let Content::Tail(mut tail) = content else { return cells.store(content) };
+            let carried: Vec<(usize, RBig)> = tail.carried().map(|(part, factor)| (part, factor.clone())).collect();
+            let number = |cell: Cell| cells.tail(cell).cloned().or_else(|| Tail::of(&cells.value(cell)?));
+            for (part, factor) in &carried {
+                *tail = number(position[*part])
+                    .map_or(*tail.clone(), |stand_in| tail.apart_from(&stand_in.times(factor, NumberStyle::Plain)));
+            }
+            let add = |sum: Tail, (part, factor): &(usize, RBig)| {
+                sum.plus(&number(state[*part])?.times(factor, NumberStyle::Plain)).ok()
+            };
+            carried.iter().try_fold(*tail, add).and_then(|tail| cells.of_tail(tail).ok()).unwrap_or(Cell::BLANK)
+        });
+        self.remember(key, filled)
+    }
+}

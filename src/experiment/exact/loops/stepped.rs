@@ -1,0 +1,94 @@
+//! A process round by round: for so many rounds, or until what is still going is negligible.
+
+use super::memo::RoundMemo;
+use super::{BROKE, GOING, Process};
+use crate::chance::odds::{Mixture, Odds};
+use crate::experiment::exact::cell::{Cell, Doubt, Need, Row};
+use crate::experiment::exact::solve::LONGEST_EXACT_BITS;
+use crate::experiment::exact::{Engine, Solving};
+use crate::value::Value;
+use dashu_int::UBig;
+
+impl<'w, 'a> Engine<'w, 'a> {
+    pub(super) fn step_through(
+        &mut self,
+        process: &Process<'_, 'w, 'a>,
+        memo: &mut RoundMemo,
+        counted: Option<(u64, Option<Value>)>,
+    ) -> Solving<Odds<Cell>> {
+        let (count, items) = counted
+            .as_ref()
+            .map_or((u64::MAX, None), |(count, items)| (*count, items.as_ref().and_then(Value::as_sequence)));
+        let (mut table, mut ended, mut is_rounding) = (process.starts.clone(), Mixture::default(), counted.is_none());
+        // Some states from along the way, to see what grew.
+        let mut samples = Vec::new();
+        for round in 0..count {
+            if (round + 1).is_power_of_two() {
+                samples.extend(table.weights.keys().step_by(table.len().div_ceil(200)).cloned());
+            }
+            let item = items.map_or(Cell::NONE, |items| self.cells.of(items.get(round as usize)));
+            let held = if round.is_multiple_of(64) { ended.len() } else { 0 };
+            let stepped = self
+                .make_room(held, table.bits(), 4)
+                .map_err(Into::into)
+                .and_then(|()| self.step(process, memo, &table, item));
+            let (going, mut left) = stepped.inspect_err(|stop| {
+                self.blame_states(stop, process, &mut samples.iter().chain(table.weights.keys()), counted.is_some())
+            })?;
+            // Rounding what leaves to one denominator keeps its total cheap.
+            if is_rounding && left.bits() > self.pass.bits {
+                left.round_to(self.pass.bits + 16);
+            }
+            ended.add(left);
+            table = going;
+            is_rounding |= table.bits() > LONGEST_EXACT_BITS;
+            if is_rounding {
+                table.round_down(self.pass.bits);
+            }
+            if table.is_empty() {
+                break;
+            }
+        }
+        ended.add(table.map(|state| self.cells.tuple(&[&[BROKE], &state[1..]].concat())));
+        Ok(ended.total(&mut self.effort())?)
+    }
+
+    /// The states that go on, and those that leave.
+    fn step(
+        &mut self,
+        process: &Process<'_, 'w, 'a>,
+        memo: &mut RoundMemo,
+        table: &Odds<Row>,
+        item: Cell,
+    ) -> Solving<(Odds<Row>, Odds<Cell>)> {
+        let (mut going, mut left, bits) = (Mixture::<Row>::default(), Mixture::default(), table.bits());
+        for (done, (state, weight)) in table.weights.iter().enumerate() {
+            let round = loop {
+                if let Some(round) = self.round_from(process, memo, state, item)? {
+                    break round;
+                }
+            };
+            if round.has_tails {
+                return Err(self.doubtful(Doubt::Tail(Need::Everything, None)));
+            }
+            self.effort().products(
+                2 + 2 * round.moves.len(),
+                bits,
+                dashu_base::BitTest::bit_len(&round.denominator),
+            )?;
+            let next_table = going.over(&round.denominator);
+            for (changes, ways) in &round.moves {
+                match self.moved(&round, changes, state)? {
+                    next if next.first() == Some(&GOING) => next_table.add(next, weight * ways),
+                    next if next.is_empty() => left.over(&round.denominator).add(Cell::REJECTED, weight * ways),
+                    next => left.over(&round.denominator).add(self.cells.tuple(&next), weight * ways),
+                }
+            }
+            if done % 256 == 0 {
+                self.make_room(next_table.len(), bits, 2 + state.len() as u64 / 3)?;
+            }
+        }
+        let (going, left) = (going.total(&mut self.effort())?, left.total(&mut self.effort())?);
+        Ok((going.times(&UBig::ONE, &table.denominator), left.times(&UBig::ONE, &table.denominator)))
+    }
+}

@@ -1,0 +1,270 @@
+//! Runs a plan on tables of weighted rows. A stage is worked out once for each set of values that it reads, with
+//! small weights, and that result is then multiplied into every row that holds those values.
+
+use super::deal::{self, Deal, Dealt};
+use super::fuse::Fused;
+use super::schedule::{Feed, Plan, Register, Stage};
+use crate::chance::odds::{Mixture, Odds, Ordered};
+use crate::diagnostic::Failure;
+use crate::experiment::exact::blame::Suspect;
+use crate::experiment::exact::cell::{Cell, Content, Row};
+use crate::experiment::exact::circuit::Checkpoint;
+use crate::experiment::exact::operation::Operation;
+use crate::experiment::exact::tail::{self, Tail};
+use crate::experiment::exact::{Engine, Solving, Stop};
+use dashu_int::UBig;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+/// After very many stages, weights are rounded once they are this long: some ten thousand digits.
+pub const LONGEST_EXACT_BITS: usize = 1 << 15;
+/// From here on, the growth of a table is a guide to its future.
+const MANY_ROWS: usize = 100_000;
+const MOST_REMEMBERED_ROWS: usize = 1 << 20;
+
+pub struct Layer {
+    pub columns: Vec<Register>,
+    pub rows: Odds<Row>,
+    is_whole: bool,
+    /// While a lot is half dealt the weights are no chances, and must not be rounded.
+    open_lots: usize,
+}
+
+impl Default for Layer {
+    fn default() -> Layer {
+        Layer { columns: Vec::new(), rows: Odds::certain(Row::new()), is_whole: true, open_lots: 0 }
+    }
+}
+
+/// One stage in progress.
+struct Kernel<'k> {
+    stage: &'k Stage,
+    deal: Option<&'k Deal<'k>>,
+    other: Layer,
+    /// The registers that it adds to a row.
+    added: Vec<Register>,
+    places: &'k [Checkpoint],
+}
+
+impl Engine<'_, '_> {
+    pub(super) fn propagate(&mut self, fused: &Fused, plan: &Plan, places: &[Checkpoint]) -> Solving<Odds<Cell>> {
+        let deals = deal::deals(self, fused, plan)?;
+        let mut registers: Vec<Cell> = plan.registers.iter().map(|slot| slot.constant).collect();
+        let mut tables: FxHashMap<usize, Layer> = FxHashMap::default();
+        let mut widths = None;
+        for (index, stage) in plan.stages.iter().enumerate() {
+            let mut layer = tables.remove(&stage.table).unwrap_or_default();
+            let (mut other, deal) = match &stage.feed {
+                Feed::Table(other) => (tables.remove(other).unwrap_or_default(), None),
+                Feed::Deal { wire, .. } => (Layer::default(), deals.get(wire)),
+            };
+            if other.rows.len() > layer.rows.len() {
+                std::mem::swap(&mut layer, &mut other);
+            }
+            let is_kept = |register: &Register| plan.registers[*register].needed_until > index + 1;
+            if let Some(&Deal::Job { job, .. }) = deal {
+                self.pool_starts(job, stage, &mut layer, &is_kept, &mut registers);
+            }
+            let added = other.columns.iter().copied().chain(stage.outputs()).filter(is_kept).collect();
+            let mut kernel = Kernel { stage, deal, other, added, places };
+            if let (Some(Deal::Share { later, .. }), Feed::Deal { inputs, .. }) = (deal, &stage.feed) {
+                layer.open_lots = layer.open_lots + inputs.is_empty() as usize - later.is_zero() as usize;
+            }
+            let next = self.advance(&layer, &mut kernel, &is_kept, &mut registers).inspect_err(|stop| {
+                if matches!(stop, Stop::Failed(failure) if failure.cause == Failure::OverBudget) {
+                    self.blame_columns(fused, plan, [&layer, &kernel.other]);
+                }
+            })?;
+            let before = (layer.rows.len() * kernel.other.rows.len(), layer.columns.len() + kernel.other.columns.len());
+            let mut layer = self.pruned(next, plan, index)?;
+            self.collapse_tails(&mut layer);
+            if layer.rows.len() > MANY_ROWS && layer.columns.len() > before.1 {
+                // The table will get wider still. Let each further column multiply it by the root of what these did.
+                let (widths, added) =
+                    (widths.get_or_insert_with(|| plan.widths()), (layer.columns.len() - before.1) as f64);
+                let further = widths[index..].iter().max().map_or(0, |widest| widest - widths[index]) as f64;
+                let foreseen = layer.rows.len() as f64
+                    * libm::pow(layer.rows.len() as f64 / before.0 as f64, further / added / 2.0);
+                self.make_room((foreseen / 10.0) as usize, 0, 0)
+                    .inspect_err(|_| self.blame_columns(fused, plan, [&layer, &Layer::default()]))?;
+            }
+            layer.is_whole &= layer.rows.bits() < LONGEST_EXACT_BITS || index < 10_000;
+            if !layer.is_whole && layer.open_lots == 0 {
+                layer.rows.round_down(self.pass.bits);
+            }
+            if layer.rows.len() == 1 && layer.open_lots == 0 {
+                layer.rows = layer.rows.reduced();
+            }
+            tables.insert(stage.table, layer);
+        }
+        let Layer { columns, rows, .. } = tables.into_values().next().unwrap_or_default();
+        Ok(rows.map(|row| {
+            columns.iter().zip(row).for_each(|(&column, cell)| registers[column] = cell);
+            registers[plan.results[0]]
+        }))
+    }
+
+    fn advance(
+        &mut self,
+        layer: &Layer,
+        kernel: &mut Kernel,
+        is_kept: &dyn Fn(&Register) -> bool,
+        registers: &mut [Cell],
+    ) -> Solving<Layer> {
+        let positions = |test: &dyn Fn(&Register) -> bool| -> SmallVec<[usize; 8]> {
+            (0..layer.columns.len()).filter(|&column| test(&layer.columns[column])).collect()
+        };
+        let (read, kept) =
+            (positions(&|column| kernel.stage.inputs().any(|input| input == *column)), positions(is_kept));
+        let (mut next, mut known): (Mixture<Row>, FxHashMap<Row, Odds<Row>>) = Default::default();
+        let (mut rows, mut remembered, mut latest) = (0, 0, Odds::default());
+        let (bits, start) = (layer.rows.bits(), self.walker.meter.spent());
+        for (done, (row, weight)) in layer.rows.weights.iter().enumerate() {
+            let key: Row = read.iter().map(|&column| row[column]).collect();
+            let is_shared = read.len() < row.len() && remembered < MOST_REMEMBERED_ROWS;
+            if !known.contains_key(&key) {
+                read.iter().for_each(|&column| registers[layer.columns[column]] = row[column]);
+                latest = self.run_kernel(kernel, registers)?;
+                if is_shared {
+                    remembered += 4 + latest.len();
+                    known.insert(key.clone(), std::mem::take(&mut latest));
+                }
+            }
+            let outcomes = known.get(&key).unwrap_or(&latest);
+            // A table that outgrows the processor's caches is several times slower.
+            self.effort().products((1 + outcomes.len()) * if rows > 200_000 { 4 } else { 1 }, bits, outcomes.bits())?;
+            let (part, mut longer): (_, Row) =
+                (next.over(&outcomes.denominator), kept.iter().map(|&column| row[column]).collect());
+            rows -= part.len();
+            for (added, ways) in &outcomes.weights {
+                longer.truncate(kept.len());
+                longer.extend_from_slice(added);
+                part.add(Row::from_slice(&longer), weight * ways);
+            }
+            rows += part.len();
+            if done % 64 == 0 {
+                self.make_room(rows, bits + outcomes.bits(), 2 + longer.len() as u64 / 3)?;
+                self.foresee(start, done + 1, layer.rows.len())?;
+            }
+        }
+        Ok(Layer {
+            columns: kept.iter().map(|&column| layer.columns[column]).chain(kernel.added.iter().copied()).collect(),
+            rows: next.total(&mut self.effort())?.times(&UBig::ONE, &layer.rows.denominator),
+            is_whole: layer.is_whole && kernel.other.is_whole,
+            open_lots: layer.open_lots + kernel.other.open_lots,
+        })
+    }
+
+    /// Gives up on a stage as soon as its pace shows that it cannot finish.
+    fn foresee(&mut self, start: u64, done: usize, all: usize) -> Solving<()> {
+        let (spent, allowed) = (self.walker.meter.spent() - start, self.walker.meter.limit().saturating_sub(start));
+        let is_hopeless = done > 1_000 && spent > allowed / 20 && spent / done as u64 > 4 * allowed / all as u64;
+        self.foreseen = is_hopeless.then(|| spent / done as u64 * all as u64 / 2);
+        if is_hopeless { Err(Stop::Failed(Failure::OverBudget.into())) } else { Ok(()) }
+    }
+
+    fn run_kernel(&mut self, kernel: &mut Kernel, registers: &mut [Cell]) -> Solving<Odds<Row>> {
+        let (Some(deal), Feed::Deal { inputs, outputs, .. }) = (kernel.deal, &kernel.stage.feed) else {
+            let Layer { columns, rows, .. } = &kernel.other;
+            return self.run_instructions(kernel, columns, rows.weights.iter(), rows.denominator.clone(), registers);
+        };
+        let Dealt { outcomes, denominator, is_whole } =
+            deal.outcomes(self, &inputs.iter().map(|&input| registers[input]).collect::<Row>())?;
+        kernel.other.is_whole &= is_whole;
+        self.run_instructions(
+            kernel,
+            outputs,
+            outcomes.iter().map(|(row, weight)| (row, weight)),
+            denominator,
+            registers,
+        )
+    }
+
+    fn run_instructions<'r>(
+        &mut self,
+        Kernel { stage, added, places, .. }: &Kernel,
+        columns: &[Register],
+        rows: impl Iterator<Item = (&'r Row, &'r UBig)>,
+        denominator: UBig,
+        registers: &mut [Cell],
+    ) -> Solving<Odds<Row>> {
+        let mut results = Odds::over(denominator);
+        for (done, (row, weight)) in rows.enumerate() {
+            self.walker.meter.spend(5 + stage.instructions.len() as u64)?;
+            columns.iter().zip(row).for_each(|(&column, &cell)| registers[column] = cell);
+            for instruction in &stage.instructions {
+                registers[instruction.output] = match (instruction.operation, &instruction.inputs[..]) {
+                    (Operation::Check(place), &[input]) => match registers[input] {
+                        Cell::NOTHING | Cell::BLANK => Cell::NOTHING,
+                        fault => return Err(Stop::Fault(self.placed(fault, &places[place as usize]))),
+                    },
+                    (operation, &[a, b]) => self.evaluate(operation, &[registers[a], registers[b]])?,
+                    (operation, inputs) => {
+                        self.evaluate(operation, &inputs.iter().map(|&input| registers[input]).collect::<Row>())?
+                    }
+                };
+            }
+            results.add(added.iter().map(|&register| registers[register]).collect(), weight.clone());
+            if done % 4096 == 4095 {
+                self.make_room(results.len(), results.bits(), 2)?;
+            }
+        }
+        Ok(results)
+    }
+
+    /// While one column alone holds tails, nothing can depend on how they were made up. Rows that differ only there
+    /// become one, with the moments of their mixture.
+    fn collapse_tails(&mut self, layer: &mut Layer) {
+        let has_tails = |&column: &usize| layer.rows.weights.keys().any(|row| self.cells.has_tail(row[column]));
+        let columns: Vec<usize> = (0..layer.columns.len()).filter(|_| self.has_tails).filter(has_tails).collect();
+        let [column] = columns[..] else { return };
+        let is_free = |row: &Row| {
+            self.cells
+                .tail(row[column])
+                .map_or(!self.cells.has_tail(row[column]), |tail| tail.carried().next().is_none())
+        };
+        if !layer.rows.weights.keys().all(is_free) {
+            return;
+        }
+        let mut groups: Ordered<_, Vec<(Tail, UBig)>> = Ordered::default();
+        for (mut row, weight) in layer.rows.weights.extract_if(.., |row, _| self.cells.has_tail(row[column])) {
+            let Some(tail) = self.cells.tail(std::mem::replace(&mut row[column], Cell::BLANK)) else { continue };
+            let sides = (tail.least.is_some(), tail.greatest.is_some());
+            groups.entry((row, tail.style, sides, tail.residue.clone())).or_default().push((tail.clone(), weight));
+        }
+        for ((mut row, style, _, residue), parts) in groups {
+            let (mean, variance) = tail::mixed(parts.iter().map(|(tail, weight)| (tail, weight)));
+            let tail = Tail {
+                style,
+                sum: Tail::with_moments(self.new_stamp(), mean, variance),
+                least: parts.iter().filter_map(|(tail, _)| tail.least.clone()).min(),
+                greatest: parts.iter().filter_map(|(tail, _)| tail.greatest.clone()).max(),
+                residue,
+            };
+            row[column] = self.cells.store(Content::Tail(Box::new(tail)));
+            layer.rows.add(row, parts.into_iter().map(|(_, weight)| weight).sum());
+        }
+    }
+
+    /// Blames the variable or roll whose columns take the most values.
+    fn blame_columns(&mut self, fused: &Fused, plan: &Plan, layers: [&Layer; 2]) {
+        let mut varieties: Ordered<_, (f64, usize)> = Ordered::default();
+        for Layer { columns, rows, .. } in layers {
+            for (position, &column) in columns.iter().enumerate() {
+                let sample = rows.weights.keys().step_by(rows.len().div_ceil(5_000).max(1));
+                let values = sample.map(|row| row[position]).collect::<FxHashSet<_>>().len();
+                if let Some(origin) = fused[plan.registers[column].wire].origin {
+                    let (variety, columns) = varieties.entry(origin).or_insert((1.0, 0));
+                    let is_list =
+                        rows.weights.keys().take(1).any(|row| {
+                            self.cells.value(row[position]).is_some_and(|value| value.as_sequence().is_some())
+                        });
+                    (*variety, *columns) = (*variety * values as f64, *columns + 1 + is_list as usize);
+                }
+            }
+        }
+        for (span, (variety, columns)) in varieties {
+            self.accuse(Suspect { span, variety, is_sequence: columns > 1, in_loop: None });
+        }
+    }
+}

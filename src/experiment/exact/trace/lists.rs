@@ -1,0 +1,519 @@
+//! A list while it is traced: a term for each item, and a wire for how many times the item is there. That one form
+//! serves a plain list (once each), a filtered one (once or not at all) and a sorted one (each face, so many times).
+
+use super::{Term, Tracer};
+use crate::experiment::exact::cell::{Cell, Content, Doubt, Fault};
+use crate::experiment::exact::circuit::Wire;
+use crate::experiment::exact::operation::{Operation, Reducer};
+use crate::experiment::exact::{Solving, Stop};
+use crate::ir::tree::{Expr, Op, Place, Variable};
+use crate::syntax::ast::{Comparison, Operator};
+use crate::value::{Grid, Kind, Map, Value, coins};
+use std::rc::Rc;
+
+/// A longer constant is left whole, and so is a draw from among longer lists.
+const LONGEST_CONSTANT: usize = 50_000;
+const LONGEST_FACE: usize = 16;
+/// A position that is rolled makes a choice of each item of a list up to this long.
+const LONGEST_SCANNED: usize = 64;
+/// The characters from here on are for private use.
+const FIRST_TOKEN: u32 = 0xf_0000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Shape {
+    List,
+    Coins,
+    Text,
+    /// Its items are its pairs.
+    Map,
+    Grid(usize),
+}
+
+impl Shape {
+    pub fn kind(self) -> Kind {
+        match self {
+            Shape::List => Kind::List,
+            Shape::Coins => Kind::Coins,
+            Shape::Text => Kind::Text,
+            Shape::Map => Kind::Map,
+            Shape::Grid(_) => Kind::Grid,
+        }
+    }
+
+    /// Whether an item is itself a sequence of this kind.
+    pub fn is_run(self) -> bool {
+        matches!(self, Shape::Coins | Shape::Text)
+    }
+
+    /// The shape of some of its items.
+    pub fn of_part(self) -> Shape {
+        if self.is_run() { self } else { Shape::List }
+    }
+
+    pub fn value(self, items: Vec<Value>) -> crate::diagnostic::Result<Value> {
+        let pair = |pair: &Value| pair.sequence().map(|pair| (pair.get(0), pair.get(1)));
+        match self {
+            Shape::List => Value::list(items),
+            Shape::Coins => Ok(coins::from_items(&items)),
+            Shape::Text => Value::text(items.iter().filter_map(Value::as_text).collect::<String>()),
+            Shape::Map => Map::value(items.iter().map(pair).collect::<Result<Vec<_>, _>>()?),
+            Shape::Grid(columns) => Grid::value(items, columns),
+        }
+    }
+
+    fn of_value(value: &Value) -> Option<Shape> {
+        let plain =
+            [Shape::List, Shape::Coins, Shape::Text, Shape::Map].into_iter().find(|shape| shape.kind() == value.kind());
+        plain.or(value.as_grid().map(|grid| Shape::Grid(grid.columns)))
+    }
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Item {
+    pub times: Wire,
+    pub value: Term,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct List {
+    pub shape: Shape,
+    pub items: Vec<Item>,
+    /// The total of the `times`, if it is known although they are not.
+    pub len: Option<usize>,
+    /// The address of the code that left the items in another order than the script's. 0 for labels.
+    pub disorder: Option<usize>,
+    /// The urn of which it is all that is left, and how many had been drawn before.
+    pub pile: Option<(u32, usize)>,
+}
+
+impl List {
+    pub fn new(shape: Shape, items: Vec<Item>) -> List {
+        List { shape, items, len: None, disorder: None, pile: None }
+    }
+
+    /// Other items, in the same order as these.
+    pub fn with(&self, shape: Shape, items: Vec<Item>) -> List {
+        List { disorder: self.disorder, ..List::new(shape, items) }
+    }
+}
+
+impl<'a> Tracer<'_, '_, 'a> {
+    pub(super) fn once(&mut self, value: Term) -> Item {
+        Item { times: self.count(1), value }
+    }
+
+    pub(super) fn is_there(&mut self, times: Wire) -> Solving<Wire> {
+        let none = self.count(0);
+        self.gate(Operation::Compare(Comparison::Greater), &[times, none])
+    }
+
+    pub(super) fn times_if(&mut self, condition: Wire, times: Wire) -> Solving<Wire> {
+        let none = self.count(0);
+        self.gate(Operation::Select, &[condition, times, none])
+    }
+
+    pub(super) fn list(&mut self, shape: Shape, values: Vec<Term>) -> Solving<Term> {
+        let items = values.into_iter().map(|value| self.once(value)).collect();
+        self.finished(List::new(shape, items))
+    }
+
+    /// The simplest term for a list.
+    pub(super) fn finished(&mut self, mut list: List) -> Solving<Term> {
+        let (never, once) = (self.count(0), self.count(1));
+        list.items.retain(|item| item.times != never);
+        self.engine.walker.meter.spend(list.items.len() as u64 / 4)?;
+        let is_constant = |item: &Item| self.circuit.cell(item.times).is_some() && self.value(&item.value).is_some();
+        match &list.items[..] {
+            [only] if list.shape.is_run() && only.times == once => Ok(only.value.clone()),
+            items if (list.disorder.is_none() || items.is_empty()) && items.iter().rev().all(is_constant) => {
+                self.pack_list(&list).map(Term::from)
+            }
+            _ => Ok(Term::List(Rc::new(list))),
+        }
+    }
+
+    /// One wire for the whole of a term.
+    pub(super) fn pack(&mut self, term: &Term) -> Solving<Wire> {
+        match term {
+            Term::Wire(wire) => Ok(*wire),
+            Term::List(list) => self.in_order(list).and_then(|list| self.pack_list(list)),
+            Term::History(history) => Err(self.engine.keep_whole(history.key)),
+            Term::Closure(function, captures) => {
+                let body = &self.engine.walker.world.program.functions[*function].body;
+                self.walk(&Op::Closure(*function), body, captures).and_then(|closure| self.pack(&closure))
+            }
+        }
+    }
+
+    fn pack_list(&mut self, list: &List) -> Solving<Wire> {
+        let known = |item: &Item| Some(vec![self.value(&item.value)?; self.circuit.cell(item.times)?.as_count()?]);
+        let start: Vec<Vec<Value>> = list.items.iter().map_while(known).collect();
+        let rest = &list.items[start.len()..];
+        let shape = if matches!(list.shape, Shape::Grid(_)) && !rest.is_empty() { Shape::List } else { list.shape };
+        let start = self.engine.cells.of(shape.value(start.concat())?);
+        let mut packed = self.constant(start);
+        for Item { times, value } in rest {
+            let value = self.pack(value)?;
+            packed = self.gate(Operation::Append, &[packed, value, *times])?;
+        }
+        match list.shape {
+            Shape::Grid(columns) if !rest.is_empty() => self.gate(Operation::Grid(columns as u32), &[packed]),
+            _ => Ok(packed),
+        }
+    }
+
+    /// Starts again without the shortcut that lost the order, if one did.
+    pub(super) fn in_order<'l>(&mut self, list: &'l List) -> Solving<&'l List> {
+        match list.disorder {
+            None => Ok(list),
+            Some(0) => Err(Stop::Fault(self.engine.cells.fault(Fault::Doubt(Doubt::Kinds)))),
+            Some(site) => {
+                self.engine.learnt.ordered.insert(site);
+                Err(Stop::Again)
+            }
+        }
+    }
+
+    /// The items of a sequence or the pairs of a map, if each can have a term.
+    pub(super) fn listed(&mut self, term: &Term) -> Solving<Option<Rc<List>>> {
+        let wire = match term {
+            Term::List(list) => return Ok(Some(list.clone())),
+            Term::Wire(wire) => *wire,
+            _ => return Ok(None),
+        };
+        let (bounds, cell) = (self.circuit[wire].bounds, self.circuit.cell(wire));
+        let (shape, values, disorder): (_, Vec<Term>, _) =
+            match (cell.and_then(|cell| self.engine.cells.content(cell)).cloned(), bounds.kind) {
+                (Some(Content::Labels { labels, is_ordered }), _) => (
+                    Shape::List,
+                    labels.into_iter().map(|label| self.constant(label).into()).collect(),
+                    (!is_ordered).then_some(0),
+                ),
+                (Some(Content::Value(value)), _) => {
+                    let (Some(shape), items) = (Shape::of_value(&value), value.iterable()?) else { return Ok(None) };
+                    let Some(items) = items.as_sequence().filter(|items| items.len() <= LONGEST_CONSTANT) else {
+                        return Ok(None);
+                    };
+                    self.engine.walker.meter.spend(5 * items.len() as u64)?;
+                    (shape, items.iter().map(|item| self.literal(item)).collect(), None)
+                }
+                (_, Some(Kind::Coins)) if bounds.len == Some(1) => (Shape::Coins, vec![term.clone()], None),
+                (_, Some(Kind::Text)) if bounds.len == Some(1) => (Shape::Text, vec![term.clone()], None),
+                (_, Some(Kind::List | Kind::Coins | Kind::Text)) => return Ok(self.listed_faces(wire).map(Rc::new)),
+                _ => return Ok(None),
+            };
+        let items = values.into_iter().map(|value| self.once(value)).collect();
+        Ok(Some(Rc::new(List { disorder, ..List::new(shape, items) })))
+    }
+
+    /// A draw from among short sequences has a lookup for each position.
+    fn listed_faces(&mut self, wire: Wire) -> Option<List> {
+        let (draw, table) =
+            self.circuit.leaf(wire).filter(|&(_, table)| self.engine.lookups[table as usize].len() <= 10_000)?;
+        let faces: Vec<Option<Value>> =
+            self.engine.lookups[table as usize].iter().map(|&face| self.engine.cells.value(face)).collect();
+        let sequences = || faces.iter().map(|face| face.as_ref().and_then(Value::as_sequence));
+        let longest = sequences().flatten().map(|items| items.len()).max().filter(|&len| len <= LONGEST_FACE)?;
+        let item = |position: usize| {
+            let held = || sequences().map(|items| items.filter(|items| position < items.len()));
+            let times = self.engine.lookup(held().map(|items| Cell::count(items.is_some().into())).collect());
+            let any = held().flatten().next();
+            let values = held()
+                .map(|items| self.engine.cells.of(items.or(any).map(|items| items.get(position)).unwrap_or_default()))
+                .collect();
+            let values = self.engine.lookup(values);
+            Item {
+                times: self.circuit.lookup(self.engine, draw, times),
+                value: self.circuit.lookup(self.engine, draw, values).into(),
+            }
+        };
+        Some(List::new(Shape::of_value(faces.iter().flatten().next()?)?, (0..longest).map(item).collect()))
+    }
+
+    /// The same items, none of them there more than once.
+    pub(super) fn units(&mut self, items: &[Item]) -> Solving<Vec<Item>> {
+        let (mut units, once) = (Vec::new(), self.count(1));
+        for Item { times, value } in items {
+            let most =
+                self.circuit[*times].bounds.range.map_or(1, |(_, most)| usize::try_from(most).unwrap_or(usize::MAX));
+            for copy in 0..most {
+                let copy = self.count(copy);
+                let is_there = self.gate(Operation::Compare(Comparison::Greater), &[*times, copy])?;
+                units.push(Item {
+                    times: if most == 1 { *times } else { self.times_if(is_there, once)? },
+                    value: value.clone(),
+                });
+            }
+        }
+        Ok(units)
+    }
+
+    /// A term for each position, in the script's order, if the length is known.
+    pub(super) fn positions(&mut self, list: &List) -> Solving<Option<Vec<Term>>> {
+        let copies =
+            |item: &Item| Some(std::iter::repeat_n(item.value.clone(), self.circuit.cell(item.times)?.as_count()?));
+        let plain: Option<Vec<_>> = list.items.iter().map(copies).collect();
+        self.in_order(list)?;
+        self.engine.walker.meter.spend(list.items.len() as u64)?;
+        match (plain, list.len) {
+            (Some(plain), _) => Ok(Some(plain.into_iter().flatten().collect())),
+            (_, Some(len)) if len * list.items.len() <= LONGEST_CONSTANT => {
+                (1..=len).map(|position| self.item_at(&list.items, position)).collect::<Solving<_>>().map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub(super) fn laid_out(&mut self, term: &Term) -> Solving<Option<(Shape, Vec<Term>)>> {
+        let Some(list) = self.listed(term)?.filter(|list| list.shape != Shape::Map) else { return Ok(None) };
+        Ok(self.positions(&list)?.map(|values| (list.shape, values)))
+    }
+
+    pub(super) fn total(&mut self, wires: impl IntoIterator<Item = Wire>) -> Solving<Wire> {
+        let none = self.count(0);
+        wires.into_iter().try_fold(none, |total, wire| self.reduce(Reducer::Add, total, wire))
+    }
+
+    pub(super) fn len(&mut self, list: &List) -> Solving<Wire> {
+        match list.len {
+            Some(len) => Ok(self.count(len)),
+            None => self.total(list.items.iter().map(|item| item.times)),
+        }
+    }
+
+    pub(super) fn joined(&mut self, mut args: Vec<Term>, site: &'a Expr) -> Solving<Term> {
+        if let Term::History(history) = &args[0] {
+            return self.extended(history, &args[1]);
+        } else if args.iter().any(|arg| self.value(arg).is_none())
+            && let Some((first, second)) = self.listed(&args[0])?.zip(self.listed(&args[1])?)
+            && first.shape == second.shape
+            && first.shape == first.shape.of_part()
+        {
+            // Dropping the term lets the list grow in place.
+            args.clear();
+            let mut list = Rc::unwrap_or_clone(first);
+            list.items.extend_from_slice(&second.items);
+            return self
+                .finished(List { disorder: list.disorder.or(second.disorder), ..List::new(list.shape, list.items) });
+        }
+        self.primitive(Operation::Binary(Operator::Add), site, &args)
+    }
+
+    pub(super) fn select_lists(&mut self, condition: Wire, a: &Term, b: &Term) -> Solving<Option<Term>> {
+        let has_labels = |term| self.cell(term).is_some_and(|cell| !self.engine.cells.parts(cell).is_empty());
+        if matches!((a, b), (Term::Wire(_), Term::Wire(_))) && !has_labels(a) {
+            return Ok(None);
+        }
+        let Some((a, b)) = self.listed(a)?.zip(self.listed(b)?).filter(|(a, b)| a.shape == b.shape) else {
+            return Ok(None);
+        };
+        let shared = a.items.iter().zip(&b.items).take_while(|(a, b)| a == b).count();
+        let mut items = a.items[..shared].to_vec();
+        if a.items.len() == b.items.len() {
+            for (a, b) in a.items.iter().zip(&b.items).skip(shared) {
+                let times = self.gate(Operation::Select, &[condition, a.times, b.times])?;
+                items.push(Item { times, value: self.select(condition, a.value.clone(), b.value.clone())? });
+            }
+        } else if matches!(a.shape, Shape::Grid(_)) {
+            return Ok(None);
+        } else {
+            for (list, condition) in [(&a, condition), (&b, self.not(condition)?)] {
+                for Item { times, value } in &list.items[shared..] {
+                    items.push(Item { times: self.times_if(condition, *times)?, value: value.clone() });
+                }
+            }
+        }
+        let list = List {
+            len: a.len.filter(|_| a.len == b.len),
+            disorder: a.disorder.or(b.disorder),
+            ..List::new(a.shape, items)
+        };
+        self.finished(list).map(Some)
+    }
+
+    /// `==` without the check for slips.
+    pub(super) fn same(&mut self, a: &Term, b: &Term) -> Solving<Wire> {
+        match self.itemwise(a, b)? {
+            Some(same) => Ok(same),
+            None => {
+                let inputs = [self.pack(a)?, self.pack(b)?];
+                self.gate(Operation::Same, &inputs)
+            }
+        }
+    }
+
+    pub(super) fn itemwise(&mut self, a: &Term, b: &Term) -> Solving<Option<Wire>> {
+        let is_plain = |term: &Term| !matches!(term, Term::List(list) if list.items.iter().any(|item| self.circuit.cell(item.times).is_none()));
+        if matches!((a, b), (Term::Wire(_), Term::Wire(_))) || !is_plain(a) || !is_plain(b) {
+            return Ok(None);
+        }
+        let Some(((_, a), (_, b))) = self.laid_out(a)?.zip(self.laid_out(b)?).filter(|(a, b)| a.0 == b.0) else {
+            return Ok(None);
+        };
+        self.all_same(&a, &b).map(Some)
+    }
+
+    pub(super) fn all_same(&mut self, a: &[Term], b: &[Term]) -> Solving<Wire> {
+        let pairs = a.iter().zip(b).filter(|_| a.len() == b.len());
+        pairs.into_iter().try_fold(Wire((a.len() == b.len()).into()), |all, (a, b)| {
+            self.same(a, b).and_then(|same| self.and(all, same))
+        })
+    }
+
+    /// Runs an operation that only moves items about on a stand-in for each, and puts the real ones back.
+    pub(super) fn rearranged(&mut self, op: &Op, site: &'a Expr, args: &[Term]) -> Solving<Option<Term>> {
+        let (mut values, mut tokens, mut first) = (Vec::new(), Vec::new(), None);
+        for (position, arg) in args.iter().enumerate() {
+            let is_range_of_positions = position > 0 && *op == Op::Index;
+            let Some((shape, items)) = self.laid_out(arg)?.filter(|_| !is_range_of_positions) else {
+                let number = self.split(arg, 1_000, site.args.get(position).unwrap_or(site))?;
+                let Some(number) =
+                    self.value(&number).filter(|value| value.kind() == Kind::Number || is_range_of_positions)
+                else {
+                    return Ok(None);
+                };
+                values.push(number);
+                continue;
+            };
+            let token = |token: usize| Value::text(char::from_u32(FIRST_TOKEN + token as u32)?).ok();
+            let Some(stand_ins) = (tokens.len()..tokens.len() + items.len()).map(token).collect() else {
+                return Ok(None);
+            };
+            values.push(if shape.is_run() { Shape::Text } else { shape }.value(stand_ins)?);
+            tokens.extend(items.into_iter().map(|item| (item, shape)));
+            first.get_or_insert(shape);
+        }
+        let template = self.engine.template(op, site, args.len());
+        match self.engine.walker.eval_in(&mut values, &self.engine.templates[template as usize].clone()) {
+            Err(mistake)
+                if mistake.is_mistake() && mistake.message.contains(|character| character as u32 >= FIRST_TOKEN) =>
+            {
+                Ok(None)
+            }
+            result => {
+                let result = self.reached(result, site.span)?;
+                self.put_back(&result, &tokens, first.unwrap_or(Shape::Text)).map(Some)
+            }
+        }
+    }
+
+    fn put_back(&mut self, value: &Value, tokens: &[(Term, Shape)], run: Shape) -> Solving<Term> {
+        if let Some(text) = value.as_text() {
+            let found = || text.chars().map(|token| &tokens[(token as u32 - FIRST_TOKEN) as usize]);
+            return match found().next() {
+                Some((item, shape)) if !shape.is_run() => Ok(item.clone()),
+                first => {
+                    self.list(first.map_or(run, |(_, shape)| *shape), found().map(|(item, _)| item.clone()).collect())
+                }
+            };
+        }
+        let items = value.sequence()?.iter().map(|item| self.put_back(&item, tokens, run)).collect::<Solving<_>>()?;
+        self.list(Shape::of_value(value).unwrap_or(Shape::List), items)
+    }
+
+    pub(super) fn indexed(&mut self, op: &Op, site: &'a Expr, mut args: Vec<Term>) -> Solving<Term> {
+        if let Term::History(history) = args[0].clone() {
+            args = self.indexed_view(&history, op, site, args)?;
+        }
+        let has_labels = self.cell(&args[0]).is_some_and(|cell| self.engine.cells.has_label(cell));
+        let Some(list) =
+            self.listed(&args[0]).map(|list| list.filter(|_| has_labels || matches!(args[0], Term::List(_))))?
+        else {
+            return self.walk(op, site, &args);
+        };
+        if let ([_, position], Op::Index) = (&args[..], op) {
+            args[1] = self.split(position, 1_000, site)?;
+            if list.shape == Shape::Map {
+                return self.looked_up(&list, &args[1], None, op, site)?.map_or_else(|| self.walk(op, site, &args), Ok);
+            } else if let Some(item) = self.item(&list, &args[1], op, site)? {
+                return Ok(item);
+            }
+        }
+        self.rearranged(op, site, &args)?.map_or_else(|| self.walk(op, site, &args), Ok)
+    }
+
+    /// The position from 1 that an operation on a list of this length comes to, with the errors that it would meet.
+    fn position(&mut self, len: Wire, op: &Op, site: &Expr, more: &[Term]) -> Solving<Wire> {
+        let one = self.count(1);
+        let range = self.gate(Operation::Binary(Operator::Range), &[one, len])?;
+        self.walk(op, site, &[&[range.into()], more].concat()).and_then(|position| self.pack(&position))
+    }
+
+    /// The item that `op` picks, which is the one at `position`.
+    pub(super) fn item(&mut self, list: &List, position: &Term, op: &Op, site: &Expr) -> Solving<Option<Term>> {
+        let (once, more) = (self.count(1), if *op == Op::Index { std::slice::from_ref(position) } else { &[] });
+        let items = &self.in_order(list)?.items;
+        let is_plain = items.iter().all(|item| item.times == once);
+        let len = if is_plain { self.count(items.len()) } else { self.len(list)? };
+        match self.cell(position).map(Cell::as_whole) {
+            Some(Some(number)) => {
+                let found = self.position(len, op, site, more)?;
+                let reversed: Vec<Item> = items.iter().rev().filter(|_| !is_plain).cloned().collect();
+                match self.circuit.cell(found).and_then(Cell::as_count) {
+                    Some(found) if is_plain => Ok(items[found - 1].value.clone()),
+                    Some(found) => self.item_at(items, found),
+                    None => self.item_at(if number > 0 { items } else { &reversed }, number.unsigned_abs() as usize),
+                }
+                .map(Some)
+            }
+            None if is_plain
+                && (1..=LONGEST_SCANNED).contains(&items.len())
+                && self.kind(position).is_none_or(|kind| kind == Kind::Number) =>
+            {
+                let found = self.position(len, op, site, more)?;
+                let found = self.checked(Operation::Repeats, &[found], site.span)?;
+                let case = |(index, item): (usize, &Item)| {
+                    Ok((self.gate(Operation::Is(Cell::count(index + 1)), &[found])?, item.value.clone()))
+                };
+                let cases = items.iter().enumerate().map(case).collect::<Solving<_>>()?;
+                self.merge(cases).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub(super) fn unpacked(&mut self, value: &Term, count: usize, site: &'a Expr) -> Solving<Vec<Term>> {
+        if let Some((_, values)) = self.laid_out(value)?.filter(|(_, values)| values.len() == count) {
+            return Ok(values);
+        }
+        let unpack = Op::Unpack((0..count).map(Variable::local).collect());
+        let all = self.assigned(unpack, site, std::slice::from_ref(value), 0, count)?;
+        (0..count).map(|part| self.gate(Operation::Part(part as u32), &[all]).map(Term::from)).collect()
+    }
+
+    /// The variable after `variable[position] = value`. The arguments are the variable, the value and the positions.
+    pub(super) fn stored(&mut self, args: Vec<Term>, site: &'a Expr) -> Solving<Term> {
+        let Op::Store(place) = &site.op else { unreachable!("only a store is left") };
+        if let [target, value, position] = &args[..]
+            && args.iter().any(|arg| self.value(arg).is_none())
+            && let Some((shape @ (Shape::List | Shape::Grid(_)), mut values)) = self.laid_out(target)?
+            && (self.cell(position).is_some() || values.len() <= LONGEST_SCANNED)
+        {
+            let len = self.count(values.len());
+            let found = self.position(len, &Op::Index, site, std::slice::from_ref(position))?;
+            let found = self.checked(Operation::Repeats, &[found], site.span)?;
+            for (index, item) in values.iter_mut().enumerate() {
+                let is_here = self.gate(Operation::Is(Cell::count(index + 1)), &[found])?;
+                let changed = self.under(is_here, |this| match place.operator {
+                    Some(operator) => this.apply(&Op::Binary(operator), site, vec![item.clone(), value.clone()]),
+                    None => Ok(value.clone()),
+                })?;
+                *item = self.select(is_here, changed, item.clone())?;
+            }
+            return self.list(shape, values);
+        }
+        let store = Op::Store(Box::new(Place { variable: Variable::local(0), ..(**place).clone() }));
+        let all = self.assigned(store, site, &args, 1, 1)?;
+        self.gate(Operation::Part(0), &[all]).map(Term::from)
+    }
+
+    /// Has the walker run an assignment on the arguments from `first` on, and gives so many of its slots as a tuple.
+    fn assigned(&mut self, op: Op, site: &Expr, args: &[Term], first: usize, slots: usize) -> Solving<Wire> {
+        let entry = self.engine.templates.entry((site.address(), usize::MAX, 0));
+        let template = entry.index() as u32;
+        entry.or_insert_with(|| {
+            Rc::new(Expr::new(op, (first..args.len()).map(|slot| Expr::leaf(Op::Local(slot), site.span)), site.span))
+        });
+        self.primitive(Operation::Assign(template, slots as u32), site, args).and_then(|all| self.pack(&all))
+    }
+}

@@ -1,0 +1,386 @@
+//! Rolls. A source of one value is a draw from its table, and a source of a list is a draw for each item.
+//! What is left of a deck is the draws that have not been dealt yet, so a pile is never listed either.
+
+use super::history::{History, HistoryKey};
+use super::lists::{Item, List, Shape};
+use super::{Site, Term, Tracer};
+use crate::chance::chooser::{Grain, Request};
+use crate::chance::odds::Odds;
+use crate::chance::pattern::{Patterns, START};
+use crate::chance::pool::Pool;
+use crate::chance::source::Source;
+use crate::experiment::exact::bounds::Bounds;
+use crate::experiment::exact::cell::{Cell, Fault};
+use crate::experiment::exact::circuit::{Urn, Wire};
+use crate::experiment::exact::jobs::Job;
+use crate::experiment::exact::loops::{BROKE, GOING};
+use crate::experiment::exact::operation::Operation;
+use crate::experiment::exact::{Solving, Stop};
+use crate::experiment::replay::{Attempt, Choice, attempt};
+use crate::ir::tree::{Expr, Op};
+use crate::library::Fold;
+use crate::syntax::ast::{Modifier, Operator};
+use crate::value::{Kind, Value, coins};
+use dashu_int::UBig;
+use std::rc::Rc;
+
+impl<'a> Tracer<'_, '_, 'a> {
+    pub(super) fn roll(&mut self, op: &Op, site: &'a Expr, mut args: Vec<Term>) -> Solving<Term> {
+        let builtin = if let Op::Builtin(builtin) = op { Some(*builtin) } else { None };
+        let fold = builtin.and_then(|builtin| builtin.fold());
+        if let (Some(Fold::Choose | Fold::Draw), Some(Term::List(list))) = (fold, args.first().cloned()) {
+            if let Some(dealt) = self.dealt_from_pile(&list, fold == Some(Fold::Choose), args.get(1), site)? {
+                return Ok(dealt);
+            } else if list.shape != Shape::Map {
+                args[0] = self.gathered_whole(&list, None)?.into();
+            }
+        }
+        if let (Some(builtin), None) = (builtin, fold) {
+            return self.apart(Job::Replay(Site(site), builtin), &args, true, site).map(Term::from);
+        }
+        // A list is best made with its length and its odds known.
+        for (position, arg) in args
+            .iter_mut()
+            .enumerate()
+            .filter(|_| fold.is_some_and(|fold| fold != Fold::Choose && fold != Fold::Source))
+        {
+            let code = site.args.get(position).unwrap_or(site);
+            match arg {
+                Term::Closure(function, captures) => {
+                    let known = captures.iter().zip(&code.args).map(|(capture, code)| self.split(capture, 100, code));
+                    *arg = Term::Closure(*function, known.collect::<Solving<_>>()?);
+                }
+                _ => *arg = self.split(arg, 1_000, code)?,
+            }
+        }
+        match (fold, &args[..]) {
+            (Some(Fold::Rolls), [count, function]) if let Some(count) = self.cell(count).and_then(Cell::as_count) => {
+                let items = self.repeated(function, count, site)?;
+                return self.list(Shape::List, items);
+            }
+            (Some(Fold::Fill), [grid, function])
+                if let Some((shape, mut squares)) = self
+                    .laid_out(grid)?
+                    .filter(|(_, squares)| squares.iter().all(|square| self.kind(square).is_some())) =>
+            {
+                let hidden: Vec<&mut Term> =
+                    squares.iter_mut().filter(|square| self.kind(square) == Some(Kind::Hidden)).collect();
+                let fresh = self.repeated(function, hidden.len(), site)?;
+                hidden.into_iter().zip(fresh).for_each(|(square, value)| *square = value);
+                return self.list(if shape.is_run() { Shape::List } else { shape }, squares);
+            }
+            _ => {}
+        }
+        let Some(mut values) = args.iter().map(|arg| self.value(arg)).collect::<Option<Vec<_>>>() else {
+            let may_reject = matches!(fold, Some(Fold::Rolls | Fold::Fill));
+            return self.apart(Job::Apply(Site(site), builtin), &args, may_reject, site).map(Term::from);
+        };
+        let template = self.engine.template(op, site, args.len());
+        let template = self.engine.templates[template as usize].clone();
+        let attempt = attempt(self.engine.walker, Grain::Call, &[], |walker| walker.eval_in(&mut values, &template));
+        match self.reached(attempt, site.span)? {
+            Attempt::Needs(Choice { request: Request::Source(source), .. }) => self.source(source, site),
+            Attempt::Ended(Some(value)) => Ok(self.literal(value)),
+            _ => Err(Stop::Failed(crate::diagnostic::Failure::OverBudget.into())),
+        }
+    }
+
+    /// What the walker asked for in a replay.
+    pub(in super::super) fn requested(&mut self, request: &Request, site: &'a Expr) -> Solving<Term> {
+        match request.clone() {
+            Request::Source(source) => self.source(source, site),
+            Request::Call(function, args) => {
+                let (function, args) =
+                    (self.literal(function), args.iter().map(|arg| self.literal(arg.clone())).collect());
+                self.call(&function, args, site)
+            }
+            Request::Repeat(function, count) => {
+                let function = self.literal(function);
+                self.repeated(&function, count, site).and_then(|items| self.list(Shape::List, items))
+            }
+        }
+    }
+
+    fn repeated(&mut self, function: &Term, count: usize, site: &'a Expr) -> Solving<Vec<Term>> {
+        self.engine.effort().room(count, 0, 8)?;
+        let (first, trail) = (self.circuit.gates.len(), self.trail.clone());
+        // One try shows whether it gives a single value. If so, every item comes from the same table.
+        if count > 1 {
+            let (path, jumps, checks, lacking) =
+                (self.path, self.jumps.len(), self.checks.len(), self.circuit.lacking.len());
+            let was_tentative = std::mem::replace(&mut self.is_tentative, true);
+            let tried = self.call(function, Vec::new(), site);
+            self.is_tentative = was_tentative;
+            tried?;
+            (self.path, self.trail) = (path, trail);
+            self.jumps.truncate(jumps);
+            self.checks.truncate(checks);
+            self.circuit.lacking.truncate(lacking);
+        }
+        let item = |rank: usize| {
+            let start = self.circuit.gates.len().max(first);
+            let item = self.call(function, Vec::new(), site)?;
+            for gate in self.circuit.gates[start..].iter_mut().filter(|_| matches!(item, Term::Wire(_))) {
+                if let Operation::Draw { rank: own, .. } = &mut gate.operation {
+                    (*own, gate.origin) = (rank as u32, Some(site.span));
+                }
+            }
+            Ok(item)
+        };
+        (0..count).map(item).collect()
+    }
+
+    /// `source` is the job whose table this is, if its faces might be mere labels.
+    pub(super) fn draw(&mut self, urn: &Rc<Urn>, source: Option<u32>, site: &Expr) -> Wire {
+        let bounds = self.engine.lookup_bounds[urn.faces as usize].0;
+        let is_plain = bounds.range.is_some() || matches!(bounds.kind, Some(Kind::Text | Kind::Card));
+        let could_be_labels =
+            source.filter(|source| is_plain && urn.is_uniform && !self.engine.learnt.unlabelled.contains(source));
+        self.engine.learnt.labels.extend(could_be_labels);
+        let labels = could_be_labels.filter(|_| self.engine.strategy.has_labels);
+        let known = self
+            .circuit
+            .urns
+            .iter()
+            .position(|other| if labels.is_some() { other.labels == labels } else { Rc::ptr_eq(other, urn) });
+        let number = known.unwrap_or_else(|| {
+            self.circuit.urns.push(if labels.is_some() {
+                Rc::new(Urn { labels, ..(**urn).clone() })
+            } else {
+                urn.clone()
+            });
+            self.circuit.urns.len() - 1
+        });
+        self.circuit.lacking.extend(urn.explored.clone());
+        let draw = self.new_draw(number as u32, 0, site);
+        if labels.is_none() {
+            return self.circuit.lookup(self.engine, draw, urn.faces);
+        }
+        self.circuit.gates[draw.0 as usize].bounds = Bounds { kind: bounds.kind, variety: 5.0, ..Bounds::UNKNOWN };
+        draw
+    }
+
+    fn new_draw(&mut self, urn: u32, rank: usize, site: &Expr) -> Wire {
+        let bounds = Bounds::between(0, self.circuit.urns[urn as usize].weights.len() as i64 - 1);
+        let draw = self.circuit.push(Operation::Draw { urn, rank: rank as u32 }, &[], bounds, false);
+        self.circuit.gates[draw.0 as usize].origin = Some(site.span);
+        draw
+    }
+
+    fn source(&mut self, source: Source, site: &'a Expr) -> Solving<Term> {
+        match source {
+            Source::Flips(count, heads) => {
+                self.engine.effort().room(count, 0, 8)?;
+                let flip = |rank: usize| {
+                    let flip = self.apart(Job::Source(Source::Coin(heads.clone())), &[], false, site)?;
+                    if let Some((draw, _)) = self.circuit.leaf(flip)
+                        && let Operation::Draw { rank: own, .. } = &mut self.circuit.gates[draw.0 as usize].operation
+                    {
+                        *own = rank as u32;
+                    }
+                    Ok(flip.into())
+                };
+                let flips = (0..count).map(flip).collect::<Solving<_>>()?;
+                self.list(Shape::Coins, flips)
+            }
+            Source::Draw(_, 0) => self.list(Shape::List, Vec::new()),
+            Source::Draw(from, count) => {
+                let urn = self.new_pile(from)?;
+                let items = self.pile_items(urn, 0..count, site);
+                self.piles.entry(urn).and_modify(|pile| pile.1 = count);
+                self.list(Shape::List, items)
+            }
+            // It fails only if something reads it.
+            Source::Continuous(..) if let Err(mistake) = source.odds(&mut self.engine.effort()) => {
+                let fault = self.engine.cells.fault(Fault::Mistake(mistake.at(site.span)));
+                Ok(self.constant(fault).into())
+            }
+            Source::FlipUntil(patterns) => self.flip_until(patterns, site),
+            Source::Dice(pool)
+                if self.engine.horizon.is_some()
+                    && let Some(total) = self.exploding(&pool, site)? =>
+            {
+                Ok(total.into())
+            }
+            source => self.apart(Job::Source(source), &[], false, site).map(Term::from),
+        }
+    }
+
+    /// Dice that explode and are all kept are a sum of single dice, each of which is a loop.
+    fn exploding(&mut self, pool: &Pool, site: &'a Expr) -> Solving<Option<Wire>> {
+        let explodes =
+            pool.modifiers.iter().any(|(modifier, _)| matches!(modifier, Modifier::Explode(_) | Modifier::Compound(_)));
+        if !explodes
+            || pool.count == 1
+            || pool.count > 3_000
+            || pool.modifiers.iter().any(|(modifier, _)| modifier.selects())
+        {
+            return Ok(None);
+        }
+        let one =
+            Source::Dice(Box::new(Pool { count: 1, faces: pool.faces.clone(), modifiers: pool.modifiers.clone() }));
+        let mut total = self.count(0);
+        for _ in 0..pool.count {
+            let die = self.apart(Job::Source(one.clone()), &[], false, site)?;
+            total = self.checked(Operation::Binary(Operator::Add), &[total, die], site.span)?;
+        }
+        Ok(Some(total))
+    }
+
+    fn new_pile(&mut self, from: Value) -> Solving<u32> {
+        let list = self.engine.cells.of(from.clone());
+        let urn = match self.engine.piles.get(&list) {
+            Some(urn) => urn.clone(),
+            None => {
+                let items = from.sequence()?;
+                self.engine
+                    .effort()
+                    .room(items.len(), 0, 8)
+                    .and_then(|()| self.engine.effort().products(items.len(), 0, 0))?;
+                let counts = Odds::from_weights(items.iter().map(|item| (self.engine.cells.of(item), UBig::ONE)));
+                let urn = self.engine.urn(&counts, false, Some(list));
+                self.engine.piles.entry(list).or_insert(urn).clone()
+            }
+        };
+        self.circuit.urns.push(urn);
+        self.piles.insert(self.circuit.urns.len() as u32 - 1, (Vec::new(), 0));
+        Ok(self.circuit.urns.len() as u32 - 1)
+    }
+
+    fn pile_items(&mut self, urn: u32, positions: std::ops::Range<usize>, site: &Expr) -> Vec<Term> {
+        let mut draws = self.piles.get_mut(&urn).map(|pile| std::mem::take(&mut pile.0)).unwrap_or_default();
+        while draws.len() < positions.end {
+            draws.push(self.new_draw(urn, draws.len(), site));
+        }
+        let faces = self.circuit.urns[urn as usize].faces;
+        let items = draws[positions].iter().map(|&draw| self.circuit.lookup(self.engine, draw, faces).into()).collect();
+        self.piles.entry(urn).or_default().0 = draws;
+        items
+    }
+
+    /// Nothing has seen the order of a pile, so its top items are as good as random ones. That holds only once.
+    fn dealt_from_pile(
+        &mut self,
+        list: &List,
+        is_one: bool,
+        count: Option<&Term>,
+        site: &'a Expr,
+    ) -> Solving<Option<Term>> {
+        let Some((urn, from)) = list.pile.filter(|(urn, from)| self.piles[urn].1 == *from) else { return Ok(None) };
+        let count = match count {
+            Some(count) => self.split(count, 100, site).map(|count| self.cell(&count).and_then(Cell::as_count))?,
+            None => Some(if is_one { 1 } else { list.items.len() }),
+        };
+        let Some(count) = count.filter(|&count| count <= list.items.len()) else { return Ok(None) };
+        self.piles.entry(urn).and_modify(|pile| pile.1 += count);
+        let mut items = self.pile_items(urn, from..from + count, site);
+        if is_one { Ok(items.pop()) } else { self.list(Shape::List, items).map(Some) }
+    }
+
+    /// `without(list, removed)`, if the list is an urn or its pile, and what is removed was drawn from it.
+    pub(super) fn rest_of_urn(
+        &mut self,
+        whole: &Term,
+        list: &List,
+        removed: &List,
+        site: &Expr,
+    ) -> Solving<Option<List>> {
+        let once = self.count(1);
+        let drawn = |item: &Item| {
+            let (draw, table) =
+                self.circuit.leaf(if let Term::Wire(wire) = item.value { wire } else { return None })?;
+            let Operation::Draw { urn, .. } = self.circuit[draw].operation else { return None };
+            (item.times == once && self.circuit.urns[urn as usize].faces == table).then_some((urn, draw))
+        };
+        let Some(drawn) = removed.items.iter().map(drawn).collect::<Option<Vec<_>>>().filter(|drawn| !drawn.is_empty())
+        else {
+            return Ok(None);
+        };
+        let (mut urn, source) = (drawn[0].0, self.circuit.urns[drawn[0].0 as usize].clone());
+        let from = match list.pile {
+            Some((own, from)) if own == urn => from,
+            _ if source.list.is_some() && source.list == self.cell(whole) && source.labels.is_none() => 0,
+            _ => return Ok(None),
+        };
+        // One item that was chosen from a list might as well have been the first draw from it.
+        if let (&[(_, draw)], true, Some(items)) = (&drawn[..], source.replaces, self.value(whole)) {
+            urn = self.new_pile(items)?;
+            self.circuit.gates[draw.0 as usize].operation = Operation::Draw { urn, rank: 0 };
+            self.piles.insert(urn, (vec![draw], 1));
+        }
+        let Some((draws, dealt)) = self.piles.get(&urn) else { return Ok(None) };
+        let mut positions: Vec<Option<usize>> = drawn
+            .iter()
+            .map(|(_, draw)| draws.iter().position(|other| other == draw).filter(|&at| at >= from))
+            .collect();
+        positions.sort_unstable();
+        let faces = self.engine.lookup_bounds[source.faces as usize].0;
+        if positions[0].is_none()
+            || positions.array_windows().any(|[a, b]| a == b)
+            || !self.engine.are_distinct(source.faces)
+            || faces.kind.is_none()
+        {
+            return Ok(None);
+        }
+        let pile = (from + positions.len() == *dealt).then_some((urn, *dealt));
+        let size = usize::try_from(&self.circuit.urns[urn as usize].denominator).unwrap_or(0);
+        let left = self
+            .pile_items(urn, from..size, site)
+            .into_iter()
+            .zip(from..)
+            .filter(|(_, at)| positions.binary_search(&Some(*at)).is_err());
+        let items = left.map(|(value, _)| Item { times: once, value }).collect();
+        Ok(Some(List { disorder: Some(site.address()), pile, ..List::new(Shape::List, items) }))
+    }
+
+    fn flip_until(&mut self, patterns: Patterns, site: &'a Expr) -> Solving<Term> {
+        let (key, empty) = ((site.address(), 0), self.literal(Value::Coins(START)));
+        let is_whole = self.engine.readers(key).is_none();
+        let mut inputs = vec![empty.clone()];
+        inputs.extend(if is_whole {
+            vec![empty]
+        } else {
+            self.views(&empty, key, Shape::Coins)?.into_iter().map(Term::from).collect()
+        });
+        let outcome = self.apart(Job::Flips(Site(site), patterns), &inputs, false, site)?;
+        let views = (2..=inputs.len())
+            .map(|part| self.gate(Operation::Part(part as u32), &[outcome]))
+            .collect::<Solving<Vec<_>>>()?;
+        Ok(flips_so_far(key, is_whole, views))
+    }
+
+    /// One flip of `flip_until`. Its state is a tag, the progress towards a pattern, and the flips or their views.
+    pub(in super::super) fn lone_flip(&mut self, patterns: &Patterns, site: &'a Expr, state: &[Cell]) -> Solving<Term> {
+        let (key, mut cases) = ((site.address(), 0), Vec::new());
+        let Some(Value::Coins(progress)) = self.engine.cells.value(state[1]) else {
+            unreachable!("progress is some flips")
+        };
+        let flip = self.apart(Job::Source(Source::Coin(None)), &[], false, site)?;
+        let (is_whole, views) =
+            (self.engine.readers(key).is_none(), state[2..].iter().map(|&cell| self.constant(cell)).collect());
+        let so_far = flips_so_far(key, is_whole, views);
+        for is_tails in [false, true] {
+            let face = self.engine.cells.of(coins::one(is_tails));
+            let (is_it, face) = (self.gate(Operation::Is(face), &[flip])?, self.constant(face));
+            let longer = self.joined(vec![so_far.clone(), face.into()], site)?;
+            let is_over = patterns.winner(progress << 1 | is_tails as u64).is_some();
+            let mut parts = vec![self.constant(if is_over { BROKE } else { GOING }).into()];
+            parts.push(self.literal(Value::Coins(if is_over { START } else { patterns.advance(progress, is_tails) })));
+            parts.extend(if let Term::History(history) = &longer {
+                history.views.iter().map(|&view| view.into()).collect()
+            } else {
+                vec![longer]
+            });
+            cases.push((is_it, self.primitive(Operation::Tuple, site, &parts)?));
+        }
+        self.merge(cases)
+    }
+}
+
+fn flips_so_far(key: HistoryKey, is_whole: bool, views: Vec<Wire>) -> Term {
+    if is_whole {
+        views[0].into()
+    } else {
+        Term::History(Rc::new(History { key, shape: Shape::Coins, stages: Vec::new(), views }))
+    }
+}
