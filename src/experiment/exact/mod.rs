@@ -34,6 +34,8 @@ use trace::history::{HistoryKey, View};
 
 /// The share of the budget that the plain strategy gets in each round, and that each of the others gets.
 const SHARES: [(f64, f64); 3] = [(0.004, 0.004), (0.04, 0.03), (1.0, 0.25)];
+/// Within this many calls the short rounds are skipped, or each level of experiments would start all below it again.
+const DEEPLY_NESTED: usize = 20;
 
 /// What is wanted of a function.
 #[derive(Clone, Copy)]
@@ -154,7 +156,8 @@ pub fn race(walker: &mut Walker, function: &Value, question: Question, share: f6
     let pass = Pass::new(passes::FIRST_BITS, walker.world.settings.budget * share);
     // Each with the least work that it is known to need.
     let (mut strategies, mut suspect, mut running) = (vec![(first, 0)], None, None);
-    for (round, (plain, other)) in SHARES.into_iter().enumerate() {
+    let skipped = if walker.depth > DEEPLY_NESTED { SHARES.len() - 1 } else { 0 };
+    for (round, (plain, other)) in SHARES.into_iter().enumerate().skip(skipped) {
         let mut next = 0;
         while let Some(&(strategy, needed)) = strategies.get(next) {
             let is_alone = round > 0 && strategies.iter().filter(|(_, needed)| *needed < u64::MAX).count() == 1;
