@@ -22,6 +22,12 @@ impl Rng {
         self.0 = wyrand.get_seed();
         word
     }
+
+    /// Moves on if `mask` is all ones, and stays if it is 0. After one word, that comes to a single masked addition.
+    #[inline(always)]
+    pub fn advance_to(&mut self, next: Rng, mask: i32) {
+        self.0 = self.0.wrapping_add(next.0.wrapping_sub(self.0) & mask as u64);
+    }
 }
 
 impl rand::TryRng for Rng {

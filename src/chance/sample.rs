@@ -18,9 +18,22 @@ use rand_distr::{Binomial, Poisson};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
+/// Up to this bound, no word need be rejected: each chance is then right to one part in 2^40.
+pub const MOST_FEW: u64 = 1 << 24;
+/// For a draw of more items, shuffling is the quicker.
+pub const MOST_DRAWN_BY_RANK: usize = 13;
+
+#[inline(always)]
+pub fn below_few(rng: &mut Rng, bound: u64) -> u64 {
+    ((rng.word() as u128 * bound as u128) >> 64) as u64
+}
+
 /// Uniform from 0 up to `bound`, by Lemire's method. `random_range` does the same, but is too large to inline.
 #[inline(always)]
 pub fn below(rng: &mut Rng, bound: u64) -> u64 {
+    if bound <= MOST_FEW {
+        return below_few(rng, bound);
+    }
     loop {
         let wide = rng.next_u64() as u128 * bound as u128;
         if wide as u64 >= bound || is_unbiased(wide as u64, bound) {
@@ -218,20 +231,22 @@ impl Choices {
 /// Draws `count` different offsets below `len`, and gives each to `take` with its turn.
 #[inline(always)]
 pub fn draw(stored: &mut Rng, len: usize, count: usize, mut take: impl FnMut(usize, usize)) {
-    if len > 64 || count > len / 2 {
+    if count > MOST_DRAWN_BY_RANK || len > i32::MAX as usize {
         return draw_by_shuffling(stored, len, count, take);
     }
-    // Draws again on a repeat, with the items taken as the bits of one word. A copy can stay in registers.
-    let (mut rng, mut taken) = (*stored, 0u64);
+    // Each is drawn as a rank among the items that are left. A copy of the generator can stay in registers.
+    let (mut rng, mut ranks) = (*stored, [0; MOST_DRAWN_BY_RANK]);
     for turn in 0..count {
-        let mut offset = below(&mut rng, len as u64);
-        while taken >> offset & 1 == 1 {
-            offset = below(&mut rng, len as u64);
-        }
-        taken |= 1 << offset;
-        take(turn, offset as usize);
+        ranks[turn] = below(&mut rng, (len - turn) as u64) as i32;
+        take(turn, ranks[..turn].iter().rfold(ranks[turn], |rank, &earlier| rank_before(rank, earlier)) as usize);
     }
     *stored = rng;
+}
+
+/// The rank that an item had before another was taken out (Lehmer's code).
+#[inline(always)]
+pub fn rank_before(rank: i32, taken: i32) -> i32 {
+    rank + (rank >= taken) as i32
 }
 
 /// By Fisher and Yates. Unless most of the items are drawn, it writes down only the offsets that it disturbs.
