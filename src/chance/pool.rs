@@ -154,7 +154,7 @@ impl Pool {
                 Err(error("every face explodes, so this roll would never end")
                     .hint("leave a face that does not explode"))
             }
-            ((false, _), Modifier::Explode(_) | Modifier::Compound(_)) => {
+            ((false, _), modifier) if modifier.explodes() => {
                 let (notation, condition) = (notation(), format!("{} {}", comparison.sign(), brief(target)));
                 let dice = notation.rfind('!').map_or("d6!", |bang| &notation[..=bang]);
                 Err(error(format!("these dice explode on a face that is {condition}, and they have none"))

@@ -28,8 +28,7 @@ impl Pool {
 
     /// `None` unless it is one die that explodes once, and whose parts are simply added.
     pub fn as_series(&self, effort: &mut Effort) -> Result<Option<super::source_odds::Terms>> {
-        let explodes =
-            |(modifier, _): &(Modifier, Value)| matches!(modifier, Modifier::Explode(_) | Modifier::Compound(_));
+        let explodes = |(modifier, _): &(Modifier, Value)| modifier.explodes();
         let Some(at) = self.modifiers.iter().position(explodes).filter(|_| self.count == 1) else { return Ok(None) };
         let (before, (modifier, target), after) =
             (&self.modifiers[..at], &self.modifiers[at], &self.modifiers[at + 1..]);

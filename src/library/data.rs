@@ -35,36 +35,36 @@ rows! {
         if args[1].kind() == Kind::Function { cx.long_run(&args[0], &args[1]) } else { Err(args[1].is_not("a function")) }
     };
     /// The average of a list, or the expected value of a distribution.
-    mean(xs: Data) -> Figure:
+    mean(xs: Data) -> Figure as Mean:
     "mean([1, 2, 6])" => "3", mean;
     /// The middle of a list (the mean of the middle two), or the smallest outcome that reaches one half.
-    median(xs: Data) -> Any:
+    median(xs: Data) -> Any as Median:
     "median([1, 2, 4, 9])" => "3", median;
     /// The smallest item or outcome at which the share so far reaches q. `method: "spreadsheet"` interpolates, and
     /// `method: "school"` gives a quartile as the median of one half.
-    quantile(xs: Data, q: Probability) -> Any with (method: Text):
+    quantile(xs: Data, q: Probability) -> Any with (method: Text) as Unordered:
     "quantile(exact { d20 }, 0.9)" => "18", |cx, args| {
         let (args, [method]) = args.with_options();
         quantile(cx, &args[0], &args.probability(1)?.ratio(), Quantiles::named(method)?.unwrap_or(Quantiles::Steps))
     };
     /// The commonest item or outcome; the smallest, if there is a tie.
-    mode(xs: Data) -> Item:
+    mode(xs: Data) -> Item as Unordered:
     "mode(exact { 2d6 })" => "7", mode;
     /// The mean squared distance from the mean. Divides by n.
-    variance(xs: Data) -> Figure:
+    variance(xs: Data) -> Figure as Unordered:
     "variance(exact { d6 })" => "35/12", variance;
     /// The standard deviation: the square root of `variance`.
-    sd(xs: Data) -> Figure:
+    sd(xs: Data) -> Figure as Unordered:
     "sd([2, 4, 4, 4, 5, 5, 7, 9])" => "2", |cx, args| match args[0].as_distribution() {
         Some(distribution) => distribution.sd(),
         None => figure(cx, &args[0], Figure::Sd, |items| spread(items, false, Precision::Ample)?.root()),
     };
     /// The variance of a sample. Divides by n - 1.
-    sample_variance(xs: Numbers) -> Number:
+    sample_variance(xs: Numbers) -> Number as Unordered:
     "sample_variance([1, 2, 6])" => "7",
         |cx, args| figure(cx, &args[0], Figure::SampleVariance, |items| spread(items, true, Precision::Exact)?.value());
     /// The square root of `sample_variance`.
-    sample_sd(xs: Numbers) -> Number:
+    sample_sd(xs: Numbers) -> Number as Unordered:
     "sample_sd([1, 3, 5])" => "2",
         |cx, args| figure(cx, &args[0], Figure::SampleSd, |items| spread(items, true, Precision::Ample)?.root());
     /// The mean of the first item, of the first two, and so on.

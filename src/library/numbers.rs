@@ -15,7 +15,7 @@ use std::f64::consts::{LN_2, LOG2_10, PI};
 
 rows! {
     /// The number without its sign.
-    abs(x: Number) -> Number:
+    abs(x: Number) -> Number as Abs:
     "abs(-3)" => "3", |_, args| if is_negative(&args[0])? { operators::negate(&args[0]) } else { Ok(args[0].clone()) };
     /// Rounds down to a whole number.
     floor(x: Number) -> Number:

@@ -11,38 +11,38 @@ use std::ops::Range;
 
 rows! {
     /// A list of f applied to each item, or a distribution of f applied to each outcome.
-    map(xs: Collection, f: Function) -> Results, Calls:
+    map(xs: Collection, f: Function) -> Results, Calls as Map:
     "map(1..3, n => n * n)" => "[1, 4, 9]", map;
     /// The items that pass, or a distribution given that the test holds.
-    filter(xs: Collection, test: Test) -> Same, Calls:
+    filter(xs: Collection, test: Test) -> Same, Calls as Filter:
     "filter(1..6, n => n % 2 == 0)" => "[2, 4, 6]", filter;
     /// The items in ascending order, of themselves or of `key`. Ties keep their order.
-    sort(xs: Items) -> Same | (xs: Items, key: Function) -> Same, Calls:
+    sort(xs: Items) -> Same | (xs: Items, key: Function) -> Same, Calls as Sort:
     "sort([3, 1, 2], n => -n)" => "[3, 2, 1]", sort;
     /// The items backwards.
-    reverse(xs: Sequence) -> Same:
+    reverse(xs: Sequence) -> Same as Reverse:
     "reverse(HHT)" => "THH",
         |cx, args| args[0].sequence()?.with_items(cx.items(&args[0])?.iter().rev().cloned().collect());
     /// A sorted list of the different items.
-    unique(xs: Sequence) -> Items:
+    unique(xs: Sequence) -> Items as Unique:
     "unique([3, 1, 3])" => "[1, 3]", |cx, args| Value::list(sequence::distinct(&cx.items(&args[0])?));
     /// The first item, or the first n at most.
-    first(xs: Sequence) -> Item | (xs: Sequence, n: Count) -> Same:
+    first(xs: Sequence) -> Item | (xs: Sequence, n: Count) -> Same as First:
     "first(\"dice\", 2)" => "di", |cx, args| end(cx, args, false);
     /// The last item, or the last n at most.
-    last(xs: Sequence) -> Item | (xs: Sequence, n: Count) -> Same:
+    last(xs: Sequence) -> Item | (xs: Sequence, n: Count) -> Same as Last:
     "last(HHTH, 3)" => "HTH", |cx, args| end(cx, args, true);
     /// The n largest items, ascending.
-    highest(xs: Sequence, n: Count) -> Items:
+    highest(xs: Sequence, n: Count) -> Items as Highest:
     "highest([5, 1, 6, 2], 2)" => "[5, 6]", |cx, args| best(cx, args, true);
     /// The n smallest items, ascending.
-    lowest(xs: Sequence, n: Count) -> Items:
+    lowest(xs: Sequence, n: Count) -> Items as Lowest:
     "lowest([5, 1, 6, 2], 2)" => "[1, 2]", |cx, args| best(cx, args, false);
     /// A list of xs with one item removed for each item of ys.
-    without(xs: Sequence, ys: Sequence) -> Items:
+    without(xs: Sequence, ys: Sequence) -> Items as Without:
     "without([1, 1, 2], [1])" => "[1, 2]", without;
     /// The stretches of equal items.
-    runs(xs: Sequence) -> Pieces:
+    runs(xs: Sequence) -> Pieces as Runs:
     "runs(HHT)" => "[HH, T]", |cx, args| {
         let items = cx.items(&args[0])?;
         let stretches =
@@ -50,7 +50,7 @@ rows! {
         pieces(cx, args[0].sequence()?, stretches)
     };
     /// Every stretch of n neighbours.
-    windows(xs: Sequence, n: Count) -> Pieces:
+    windows(xs: Sequence, n: Count) -> Pieces as Rearrange:
     "windows(HHTH, 3)" => "[HHT, HTH]", |cx, args| {
         let (items, size) = (args[0].sequence()?, piece_size(&args[1])?);
         let count = limits::check_items((items.len() + 1).saturating_sub(size) as u64)?;
@@ -58,17 +58,17 @@ rows! {
         pieces(cx, items, (0..count).map(|start| start..start + size))
     };
     /// The sequence cut into pieces of n; the last may be shorter.
-    chunks(xs: Sequence, n: Count) -> Pieces:
+    chunks(xs: Sequence, n: Count) -> Pieces as Rearrange:
     "chunks(1..5, 2)" => "[[1, 2], [3, 4], [5]]", |cx, args| {
         let (items, size) = (args[0].sequence()?, piece_size(&args[1])?);
         limits::check_items(items.len().div_ceil(size) as u64)?;
         pieces(cx, items, (0..items.len()).step_by(size).map(|start| start..items.len().min(start.saturating_add(size))))
     };
     /// Every way to pick k of the items, ignoring order.
-    subsets(xs: Sequence, k: Count) -> List:
+    subsets(xs: Sequence, k: Count) -> List as Rearrange:
     "subsets(1..3, 2)" => "[[1, 2], [1, 3], [2, 3]]", subsets;
     /// The sequences side by side, as far as the shortest goes.
-    zip(xs: Sequence, ys: Sequence, more: Sequence) -> List:
+    zip(xs: Sequence, ys: Sequence, more: Sequence) -> List as Rearrange:
     "zip(1..2, HT)" => "[[1, H], [2, T]]", |cx, args| {
         let columns: Vec<Sequence> = args.iter().map(Value::sequence).collect::<Result<_>>()?;
         let len = limits::check_items(columns.iter().map(|column| column.len()).min().unwrap_or(0) as u64)?;
@@ -77,7 +77,7 @@ rows! {
         }))
     };
     /// Any sequence, or a map's pairs, as a plain list.
-    list(xs: Items) -> Items:
+    list(xs: Items) -> Items as List:
     "list(HT)" => "[H, T]", |cx, args| Value::list(cx.items(&*args[0].iterable()?)?.into_owned());
 }
 

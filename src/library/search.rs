@@ -12,57 +12,57 @@ use dashu_int::{IBig, UBig};
 
 rows! {
     /// The number of items in a sequence or a map.
-    len(xs: Items) -> Number:
+    len(xs: Items) -> Number as Len:
     "len(HHT)" => "3", len;
     /// The total. `true` counts as 1.
-    sum(xs: Numbers) -> Number:
+    sum(xs: Numbers) -> Number as Sum:
     "sum(1..10)" => "55", sum;
     /// The numbers multiplied together.
-    product(xs: Numbers) -> Number:
+    product(xs: Numbers) -> Number as Product:
     "product([2, 3, 7])" => "42", |cx, args| {
         let factors = cx.items(&args[0])?;
         factors.iter().try_for_each(|factor| factor.number().map(drop))?;
         folded(cx, Operator::Multiply, 1, &factors)
     };
     /// The running totals.
-    cumulative(xs: Numbers) -> Numbers:
+    cumulative(xs: Numbers) -> Numbers as Cumulative:
     "cumulative([1, 2, 3])" => "[1, 3, 6]", |cx, args| Value::list(running_totals(cx, &args[0])?);
     /// The smallest item, argument or outcome.
-    min(xs: Data) -> Item | (a: Any, b: Any, more: Any) -> Any:
+    min(xs: Data) -> Item | (a: Any, b: Any, more: Any) -> Any as Min:
     "min(4, 2, 9)" => "2", |cx, args| extreme(cx, args, false);
     /// The largest item, argument or outcome.
-    max(xs: Data) -> Item | (a: Any, b: Any, more: Any) -> Any:
+    max(xs: Data) -> Item | (a: Any, b: Any, more: Any) -> Any as Max:
     "max(exact { 3d6 })" => "18", |cx, args| extreme(cx, args, true);
     /// How many items equal the value, or pass the test.
-    count(xs: Items, value_or_test: ValueOrTest) -> Number, Calls:
+    count(xs: Items, value_or_test: ValueOrTest) -> Number, Calls as Count:
     "count(HHTH, H)" => "3", count;
     /// A map from each different item, or each outcome of a simulation, to how often it occurs.
-    counts(xs: Data) -> Map:
+    counts(xs: Data) -> Map as Counts:
     "counts([5, 2, 5])" => "[2: 1, 5: 2]", counts;
     /// Whether some item is true, or passes the test.
-    any(xs: Items) -> Truth | (xs: Items, test: Test) -> Truth, Calls:
+    any(xs: Items) -> Truth | (xs: Items, test: Test) -> Truth, Calls as Any:
     "any([1, 6], x => x > 5)" => "true", |cx, args| finds_verdict(cx, args, true).map(Value::from);
     /// Whether every item is true, or passes the test.
-    all(xs: Items) -> Truth | (xs: Items, test: Test) -> Truth, Calls:
+    all(xs: Items) -> Truth | (xs: Items, test: Test) -> Truth, Calls as All:
     "all([1, 6], x => x > 5)" => "false", |cx, args| finds_verdict(cx, args, false).map(|found| Value::from(!found));
     /// The position of the first match, or `none`.
-    find(xs: Sequence, value_or_test: ValueOrTest) -> Any, Calls:
+    find(xs: Sequence, value_or_test: ValueOrTest) -> Any, Calls as Find:
     "find([4, 6, 6], 6)" => "2", find;
     /// Whether the sequence begins with the run.
-    starts_with(xs: Sequence, run: Sequence) -> Truth:
+    starts_with(xs: Sequence, run: Sequence) -> Truth as StartsWith:
     "starts_with(HHT, HH)" => "true", |cx, args| {
         cx.spend(args[1].size())?;
         Ok(args[0].sequence()?.has_at(0, run_for(&args[0], &args[1])?).into())
     };
     /// Whether the sequence ends with the run.
-    ends_with(xs: Sequence, run: Sequence) -> Truth:
+    ends_with(xs: Sequence, run: Sequence) -> Truth as EndsWith:
     "ends_with(HHT, HT)" => "true", |cx, args| {
         let (items, run) = (args[0].sequence()?, run_for(&args[0], &args[1])?);
         cx.spend(args[1].size())?;
         Ok(items.has_at(items.len().saturating_sub(run.len()), run).into())
     };
     /// Whether the run occurs anywhere, unbroken.
-    contains(xs: Sequence, run: Sequence) -> Truth:
+    contains(xs: Sequence, run: Sequence) -> Truth as Contains:
     "contains([1, 2, 3], [2, 3])" => "true", |cx, args| {
         cx.spend(args[0].size() + args[1].size())?;
         Ok(args[0].sequence()?.find_run(run_for(&args[0], &args[1])?).is_some().into())

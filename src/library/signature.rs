@@ -2,6 +2,7 @@
 //! follow from this, so nothing outside the library needs to know a built-in by its name.
 
 use super::context::{Args, Context};
+use super::folds::Fold;
 use crate::diagnostic::{Diagnostic, Failure, Result, closest, counted, error};
 use crate::value::{Kind, Value, format, slips};
 
@@ -14,6 +15,7 @@ pub struct Builtin {
     pub forms: &'static [CallForm],
     pub options: &'static [Parameter],
     pub nature: Nature,
+    pub fold: Option<Fold>,
     /// Whether it is used without a call, like `pi`.
     pub is_bare: bool,
     pub help: &'static str,
@@ -117,12 +119,12 @@ pub enum Returns {
     Results,
 }
 
-/// The rows of one area. Each is its help; its forms, options and nature; its example; and its code.
+/// The rows of one area. Each is its help; its forms, options, nature and fold; its example; and its code.
 macro_rules! rows {
     ($(
         $(#[doc = $help:literal])+
         $name:ident $(($($parameter:ident: $takes:ident),*) -> $returns:ident)|+
-        $(with ($($option:ident: $option_takes:ident),+))? $(, $nature:ident)? $(; $bare:ident)?:
+        $(with ($($option:ident: $option_takes:ident),+))? $(, $nature:ident)? $(as $fold:ident)? $(; $bare:ident)?:
         $example:literal => $gives:literal, $run:expr;
     )+) => {
         pub const ROWS: &[super::Builtin] = {
@@ -135,6 +137,7 @@ macro_rules! rows {
                 }),+],
                 options: &[$($(Parameter { name: stringify!($option), takes: Takes::$option_takes }),+)?],
                 nature: [$(Nature::$nature,)? Nature::Pure][0],
+                fold: [$(Some(super::Fold::$fold),)? None][0],
                 is_bare: !concat!($(stringify!($bare))?).is_empty(),
                 help: concat!($($help),+).trim_ascii(),
                 example: $example,
@@ -213,11 +216,19 @@ impl PartialEq for Builtin {
     }
 }
 
+impl Eq for Builtin {}
+
+impl std::hash::Hash for Builtin {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        self.name.hash(hasher);
+    }
+}
+
 impl Builtin {
     /// One that no script can name, for a check that the resolver or an engine adds.
     pub const fn internal(name: &'static str, run: Run) -> Builtin {
-        let (help, example, gives) = ("", "", "");
-        Builtin { name, forms: &[], options: &[], nature: Nature::Pure, is_bare: false, help, example, gives, run }
+        let (help, example, gives, nature) = ("", "", "", Nature::Pure);
+        Builtin { name, forms: &[], options: &[], nature, fold: None, is_bare: false, help, example, gives, run }
     }
 
     pub fn name(&self) -> &'static str {

@@ -6,35 +6,35 @@ use crate::value::{Grid, Value, index};
 
 rows! {
     /// A map's keys in order, or the names of a table's columns.
-    keys(m: Keyed) -> List:
+    keys(m: Keyed) -> List as Keys:
     "keys([2: \"b\", 1: \"a\"])" => "[1, 2]", |cx, args| match args[0].as_table() {
         Some(table) => Value::list(table.names().to_vec()),
         None => Value::list(cx.spend(args[0].size()).and(args.map(0))?.iter().map(|(key, _)| key.clone()).collect()),
     };
     /// A map's values in the order of their keys, or a table's columns.
-    values(m: Keyed) -> List:
+    values(m: Keyed) -> List as Values:
     "values(counts(HHT))" => "[2, 1]", |cx, args| match args[0].as_table() {
         Some(table) => Value::list(table.lists().to_vec()),
         None => Value::list(cx.spend(args[0].size()).and(args.map(0))?.iter().map(|(_, item)| item.clone()).collect()),
     };
     /// The key's value, or the default if the map lacks that key.
-    get(m: Map, key: Any, default: Any) -> Any:
+    get(m: Map, key: Any, default: Any) -> Any as Get:
     "get([1: 5], 2, 0)" => "0", |_, args| Ok(index::look_up(args.map(0)?, &args[1])?.unwrap_or(&args[2]).clone());
     /// A grid filled row by row.
-    grid(rows: Count, columns: Count, xs: Sequence) -> Grid:
+    grid(rows: Count, columns: Count, xs: Sequence) -> Grid as Rearrange:
     "grid(2, 2, 1..4)[2, 1]" => "3", grid;
     /// A list of the rows.
-    rows(grid: Grid) -> List:
+    rows(grid: Grid) -> List as Rearrange:
     "rows(grid(2, 2, 1..4))" => "[[1, 2], [3, 4]]",
         |cx, args| list_of(cx.spend(args[0].size()).and(args.grid(0))?.rows().map(|row| Value::list(row.to_vec())));
     /// A list of the columns.
-    columns(grid: Grid) -> List:
+    columns(grid: Grid) -> List as Rearrange:
     "columns(grid(2, 2, 1..4))" => "[[1, 3], [2, 4]]", |cx, args| {
         let grid = cx.spend(args[0].size()).and(args.grid(0))?;
         list_of((0..grid.columns).map(|column| Value::list(grid.rows().map(|row| row[column].clone()).collect())))
     };
     /// The two main diagonals of a square grid, each from the top.
-    diagonals(grid: Grid) -> List:
+    diagonals(grid: Grid) -> List as Rearrange:
     "diagonals(grid(2, 2, 1..4))" => "[[1, 4], [2, 3]]", diagonals;
 }
 

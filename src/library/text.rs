@@ -37,7 +37,7 @@ rows! {
         pieces(cx, text.split_whitespace())
     };
     /// The items as one text, with the separator between them.
-    join(xs: Sequence, separator: Text) -> Text:
+    join(xs: Sequence, separator: Text) -> Text as Join:
     "join(1..3, \"-\")" => "1-2-3", join;
     /// The text with every `old` replaced by `new`.
     replace(text: Text, old: Text, new: Text) -> Text:

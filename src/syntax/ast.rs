@@ -207,6 +207,10 @@ pub enum Modifier {
 }
 
 impl Modifier {
+    pub fn explodes(self) -> bool {
+        matches!(self, Modifier::Explode(_) | Modifier::Compound(_))
+    }
+
     /// Whether it keeps or drops, and so looks at more than one die at a time.
     pub fn selects(self) -> bool {
         matches!(self, Modifier::KeepHighest | Modifier::KeepLowest | Modifier::DropHighest | Modifier::DropLowest)

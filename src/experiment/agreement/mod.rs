@@ -165,7 +165,7 @@ fn compare_strategies(walker: &mut Walker, block: &Value, plain: &Result<Value>)
     let strategies = [
         Strategy { has_labels: true, ..none },
         Strategy { is_ranked: true, ..none },
-        Strategy { is_by_value: true, is_contrary: true, ..none },
+        Strategy { is_by_value: true, ..none },
         Strategy { is_stepwise: true, is_wary: true, ..none },
     ];
     for strategy in strategies {
@@ -183,6 +183,18 @@ fn compare_strategies(walker: &mut Walker, block: &Value, plain: &Result<Value>)
             }
             (other, _) => assert_eq!(other.is_ok(), plain.is_ok(), "{strategy:?}: {:?}", other.err()),
         }
+    }
+}
+
+/// A mean that is added up term by term must be that of the table.
+fn compare_means(walker: &mut Walker, block: &Value, table: &Distribution) {
+    let Some(mean) = table.weights.mean().ok().filter(|_| table.method == Method::Exact) else { return };
+    match exact::race(walker, block, Question::Mean, 1.0, Strategy { is_termwise: true, ..Strategy::default() }) {
+        Ok(found) => {
+            let found = found.as_distribution().map_or(found.clone(), |table| table.mean().unwrap());
+            assert!(compare(&found, &mean).is_eq(), "term by term {found:?}, but {mean:?}");
+        }
+        Err(failure) => assert!(is_past_a_limit(&failure), "only the mean fails: {}", failure.message),
     }
 }
 
@@ -222,6 +234,7 @@ fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Va
                 }
             }
             compare_with_own_table(exact);
+            compare_means(walker, block, exact);
             compare_with_enumeration(exact, listed)
         }
     };

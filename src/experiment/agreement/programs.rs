@@ -37,7 +37,7 @@ const NUMBERS: &[&str] = &[
     "sum(highest(<L>, <K>))", "sum(lowest(<L>, <K>))", "first(<L> + [7])", "last([7] + <L>)", "(<L> + [5, 6])[2]", "([5, 6] + <L>)[-2]",
     "twice(<N>)", "above(<L>, <N>)", "even(<N>)", "again(<K>)", "apply(<F>, <L>)", "peak(<F>, <L>)",
     "head(<L>)", "choose(<L> + [4])", "product(<L>)",
-    "choose([1: 2, 3: 1/2, 4: 0])", "floor(E(d2 + <K>))", "median(<L> + [2])", "floor(mean(<L> + [1]))", "len(runs(<C>))", "len(runs(<L>))",
+    "choose([1: 2, 3: 1/2, 4: 0])", "above(rolls(6, d2), <N>)", "filter(<L> + [2, d2], <Q>)[[1, 2, -1][d3]]", "2 * (<N>) - (<N>) / 3", "floor(E(d2 + <K>))", "median(<L> + [2])", "floor(mean(<L> + [1]))", "len(runs(<C>))", "len(runs(<L>))",
     "max(map(runs(<C>), len) + [0])", "max([0] + map(runs(<L>), r => len(r)))", "evens(<L>)", "spelled(<L>)", "tally(<L>, <V>)", "streak(<L>)",
     "count([1, 3, 3], x => x in <L>)", "len(filter([HT, T], x => x not in <C>))",
     "rolls(3, d2)[d3]", "shuffle([1, 2, 2])[<K> + 1]", "max(draw(1..4, 2))",
@@ -80,7 +80,7 @@ const STATEMENTS: &[&str] = &[
     "for i in 1..2 { if <B> { continue }; <S>; if <B> { break } }", "while d3 == 1 { <S> }", "while d4 == 1 { <n> += d2; <S> }", "repeat { <S> } until d2 == 1 or <B>",
     "{ let i = 0; while i < 2 { <S>; i += 1 } }", "{ let [p, q] = rolls(2, d2); <n> = p - q }", "if len(<l>) > 0 { <l> = reverse(<l>) }",
     "{ let g = x => x + <N>; <S>; <n> = g(1) }", "{ let k = <N>; <n> = count(<l>, k) }", "{ let t = rolls(<K>, <N>); <S>; for i in t { <n> = i - <n>; <S> } }",
-    "for i in 1..3 { <n> += count(<l>, i) * i }",
+    "for i in 1..3 { <n> += count(<l>, i) * i }", "{ let k = <N>; for i in rolls(6, d2) { if i < k { <n> += 1 } } }",
     "{ let t = <L> + [0]; t[1] = <N>; <l> = t }",
 ];
 
@@ -95,6 +95,7 @@ struct Writer {
 pub fn program(seed: u64) -> String {
     let mut writer = Writer { rng: Xoshiro256PlusPlus::seed_from_u64(seed), variables: Default::default() };
     let lines = match seed % 10 {
+        0 if seed.is_multiple_of(20) => writer.tallying(),
         0 => writer.collecting(),
         1..3 => writer.sprawling(),
         3..6 => writer.built_in(seed / 10 * 3 + seed % 10),
@@ -173,7 +174,9 @@ impl Writer {
             "n += 1", "n += 1", "t += x", "t -= x", "t += x - 2", "t += $2", "n += x / 2", "seen += [x]", "seen += [x]", "if x == 1 { n += 2 }",
             "if x == 2 { n = 0 }", "if n > 2 { t += 1 }", "if n % 2 == 0 { t += x }", "t += (d2!)", "n += open()", "t = max(t, x)",
             "given n < 3 or x > 1", "if t < -2 { break }", "if n == 3 { return t }", "while d3 == 1 { n += 1 }", "t += min(n, 2)", "cs += coin",
-            "if x in seen { t += 1 }", "if x == 3 { continue }",
+            "if x in seen { t += 1 }", "if x == 3 { continue }", "if x == 1 { n += 1 } else { t += 1 }; if abs(n - t) >= 2 { break }",
+            "n += x; t += 2; if n > t + 1 or t > n + 1 { return [n > t, min(n, t) > 2] }", "if n == t { t += x; n += d2 } else { break }",
+            "word += choose([\"a\", \"b\"]); if ends_with(word, \"ab\") { break }",
         ];
         #[rustfmt::skip]
         const ASKED: &[&str] = &[
@@ -181,6 +184,9 @@ impl Writer {
             "len(seen)", "sum(seen)", "count(seen, 1)", "last([0] + seen)", "len(unique(seen))", "max(seen + [0])", "[n > 1, t % 2]", "len(cs) + n",
             "HH in cs", "n + (2d2!)", "n - wait(0)", "(3d2!!kh2) > 4 + min(n, 1)", "n + len(flip_until(HT))", "if n > 1 { t } else { -n }",
             "given n % 2 == 0 or d2 == 1; n", "given n <= 3; t", "given t >= 0; n", "sum(map(seen, x => x * x))", "ends_with(seen, [1, 2])",
+            "abs(n - 2)", "n in [1, 3]", "t not in -1..2", "seen == [1, 2]", "cs != HT", "\"ba\" in word", "count(word, \"a\") + len(word)", "n - t",
+            "let k = geometric(4/5); sum(rolls(k, d2)) - 2 * k", "(geometric(3/4))d2 > 3", "binomial(geometric(3/4), 1/3) + n",
+            "let k = geometric(4/5); repeat k { if d2 == 1 { n += 1 } else { t -= $1 } }; n + t + k", "count(rolls(geometric(4/5), d3), 1)",
         ];
         let steps: Vec<_> = (0..self.rng.random_range(1..4)).map(|_| self.pick(STEPS)).collect();
         let round = self.pick(&[
@@ -192,7 +198,7 @@ impl Writer {
             "repeat 2 { while d3 == 1 { @ } }",
         ]);
         let (start, body) = (self.pick(&["0", "0", "1", "d2", "-2"]), format!("x = d3; {}", steps.join("; ")));
-        let first = format!("let n = {start}; let t = 0; let x = 0; let seen = []; let cs = flips(0)");
+        let first = format!("let n = {start}; let t = 0; let x = 0; let seen = []; let cs = flips(0); let word = \"\"");
         vec![first, round.replace('@', &body), self.pick(ASKED).into()]
     }
 
@@ -213,6 +219,31 @@ impl Writer {
         let lines =
             ["let a = 0; let seen = []; let x = @", &format!("repeat 2 {{ {}; x = @ }}", steps.join("; ")), result];
         lines.map(|line| line.replace('@', roll)).into()
+    }
+
+    /// A list or a map with an entry for each face, which is now and then read in a way that tells them apart.
+    fn tallying(&mut self) -> Vec<String> {
+        #[rustfmt::skip]
+        const STEPS: &[&str] = &[
+            "album[x] = 1", "album[d4] += 1", "a += album[x]", "held[x] = get(held, x, 0) + 1", "held[d4] = 1", "if x in held { a += 1 }",
+            "missing = without(missing, [x])", "missing = without(missing, [d4, x])", "if x not in missing { break }", "x = d4", "x = d4",
+        ];
+        #[rustfmt::skip]
+        const ASKED: &[&str] = &[
+            "a", "sum(album)", "max(album)", "count(album, 0)", "2 in album", "all(album, n => n < 2)", "album == [0] * 4", "len(held)", "len(missing)",
+            "missing != []", "album[1]", "1 in missing", "get(held, 2, 0)", "album == [1, 0, 0, 0]", "album[d4]", "first(missing + [0])", "d4 in held",
+            "sort(values(held))", "values(held)", "median(album)",
+        ];
+        let steps: Vec<_> = (0..self.rng.random_range(1..4)).map(|_| self.pick(STEPS)).collect();
+        let round = self.pick(&[
+            "repeat 2 { @ }",
+            "while a < 2 { a += 1; let x = d4; @ }",
+            "while a < 2 and d2 == 1 { a += 1; @ }",
+        ]);
+        let album = self.pick(&["[0] * 4", "[0] * 4", "[0, 0, 1, 0]", "[0] * 5"]);
+        let first = format!("let a = 0; let x = d4; let album = {album}; let held = [:]; let missing = list(1..4)");
+        let steps = steps.join("; ").replace("x = d4", if round.contains("let x") { "a += 0" } else { "x = d4" });
+        vec![first, round.replace('@', &steps), format!("[{}, {}]", self.pick(ASKED), self.pick(ASKED))]
     }
 
     fn reading_a_list(&mut self, templates: &[&'static str]) -> String {

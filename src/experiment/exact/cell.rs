@@ -82,6 +82,23 @@ pub enum Content {
         labels: Row,
         is_ordered: bool,
     },
+    /// A list or a map, as its entry for each label of an urn in turn.
+    ByFace {
+        urn: u32,
+        role: Role,
+        entries: Row,
+        is_sealed: bool,
+    },
+}
+
+/// What the faces of an urn are to a list or a map.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    Positions,
+    /// The entry is `NOTHING` for a face that is no key.
+    Keys,
+    /// The entry is how often the face is in the list, or `NOTHING`.
+    Items,
 }
 
 /// Why a pass could not tell a value, though the script is not at fault.
@@ -100,6 +117,8 @@ pub enum Need {
     /// Its values must be listed so much further.
     Horizon(u64),
     Modulus(u64),
+    /// Its distance from the counter at this position.
+    Gap(usize),
     Everything,
 }
 
@@ -141,6 +160,7 @@ impl Cells {
                 }
                 Content::Tail(_) => ((true, false), 30),
                 Content::Label { .. } => ((false, true), 0),
+                Content::ByFace { entries, .. } => ((false, true), entries.len() as u64 / 4),
                 Content::Value(value) => ((false, false), if value.is_shared() { 1 } else { 4 + value.size() }),
                 Content::Starts(starts) => ((false, false), 2 * starts.len() as u64),
                 Content::Mark(_) => ((false, false), 0),
@@ -223,9 +243,14 @@ impl Cells {
 
     /// Raises, for each urn, the number of its labels that are in use.
     pub fn count_labels(&self, cell: Cell, issued: &mut FxHashMap<u32, usize>) {
-        if let Some(&Content::Label { urn, number, .. }) = self.content(cell) {
+        let used = match self.content(cell) {
+            Some(Content::Label { urn, number, .. }) => Some((urn, *number as usize + 1)),
+            Some(Content::ByFace { urn, entries, is_sealed: false, .. }) => Some((urn, entries.len())),
+            _ => None,
+        };
+        if let Some((&urn, used)) = used {
             let count = issued.entry(urn).or_default();
-            *count = (number as usize + 1).max(*count);
+            *count = used.max(*count);
         }
         self.parts(cell).iter().for_each(|&part| self.count_labels(part, issued));
     }
@@ -243,12 +268,35 @@ impl Cells {
         }
     }
 
-    /// The cell with the labels of each urn numbered in the order in which they appear.
+    /// The cell with the labels of each urn numbered in the order in which they appear, and then by their entries.
     pub fn relabelled(&mut self, cell: Cell) -> Cell {
-        let mut seen: FxHashMap<u32, Numbered<u32>> = FxHashMap::default();
+        let mut urns: FxHashMap<u32, (Numbered<u32>, Vec<Row>)> = FxHashMap::default();
+        self.rewritten(cell, &mut |cells, content| {
+            match &content {
+                Content::Label { urn, number, is_sealed: false } => _ = urns.entry(*urn).or_default().0.insert(*number),
+                Content::ByFace { urn, entries, is_sealed: false, .. } => {
+                    urns.entry(*urn).or_default().1.push(entries.clone())
+                }
+                _ => {}
+            }
+            cells.store(content)
+        });
+        for (order, columns) in urns.values_mut() {
+            let row =
+                |number: usize| columns.iter().map(|column| column[number]).chain([Cell::count(number)]).collect();
+            let mut rows: Vec<Row> = (0..columns.first().map_or(0, Row::len)).map(row).collect();
+            rows.sort_unstable();
+            order.extend(rows.iter().filter_map(|row| Some(row.last()?.as_count()? as u32)));
+        }
         self.rewritten(cell, &mut |cells, mut content| {
-            if let Content::Label { urn, number, is_sealed: false } = &mut content {
-                *number = seen.entry(*urn).or_default().insert_full(*number).0 as u32;
+            match &mut content {
+                Content::Label { urn, number, is_sealed: false } => {
+                    *number = urns[urn].0.get_index_of(number).unwrap_or(0) as u32;
+                }
+                Content::ByFace { urn, entries, is_sealed: false, .. } => {
+                    *entries = urns[urn].0.iter().map(|&number| entries[number as usize]).collect();
+                }
+                _ => {}
             }
             cells.store(content)
         })
@@ -257,6 +305,10 @@ impl Cells {
     pub fn sealed(&mut self, cell: Cell) -> Cell {
         self.rewritten(cell, &mut |cells, content| match content {
             Content::Label { urn, .. } => cells.store(Content::Label { urn, number: 0, is_sealed: true }),
+            Content::ByFace { urn, role, mut entries, .. } => {
+                entries.sort_unstable();
+                cells.store(Content::ByFace { urn, role, entries, is_sealed: true })
+            }
             other => cells.store(other),
         })
     }
@@ -283,7 +335,7 @@ impl Cells {
     pub fn doubt(&self, cell: Cell) -> Doubt {
         match self.content(cell) {
             Some(Content::Tail(tail)) => tail.doubt(Need::Everything),
-            Some(Content::Label { urn, .. }) => Doubt::Labels(*urn),
+            Some(Content::Label { urn, .. } | Content::ByFace { urn, .. }) => Doubt::Labels(*urn),
             _ => self
                 .parts(cell)
                 .iter()

@@ -1,13 +1,15 @@
-//! Operations on what no script can see: tails and labels. Where the result is not certain, it is a doubt.
+//! Operations on tails. Where the result is not certain, it is a doubt.
 
 use super::Engine;
-use super::cell::{Cell, Content, Doubt, Row};
+use super::cell::{Cell, Doubt};
 use super::operation::{Operation, Reducer};
 use super::tail::Tail;
-use super::trace::history::Keep;
+use crate::ir::tree::Op;
+use crate::library::Fold;
 use crate::syntax::ast::{Comparison, Operator};
-use crate::value::Kind;
+use crate::value::Value;
 use crate::value::number::NumberStyle;
+use crate::value::sequence::Sequence;
 use dashu_ratio::RBig;
 
 impl Engine<'_, '_> {
@@ -17,11 +19,17 @@ impl Engine<'_, '_> {
         let hidden = inputs.iter().copied().find(|&input| self.cells.value(input).is_none());
         let doubt = self.cells.doubt(hidden.unwrap_or(Cell::BLANK));
         if inputs.iter().any(|&input| self.cells.has_label(input)) {
-            return self.on_labels(operation, inputs).ok_or(doubt);
+            return self.on_labels(operation, inputs).or_else(|| self.on_faces(operation, inputs)).ok_or(doubt);
         }
         let is_equality = matches!(operation, Same | Matches | Compare(Comparison::Equal | Comparison::NotEqual));
         if is_equality && inputs.contains(&Cell::NONE) {
             return Ok((operation == Compare(Comparison::NotEqual)).into());
+        }
+        if let (Compare(comparison @ (Comparison::In | Comparison::NotIn)), Some(tail)) =
+            (operation, self.cells.tail(inputs[0]))
+        {
+            let items = self.cells.value(inputs[1]).ok_or(doubt)?;
+            return is_absent(tail, &items).ok_or(doubt)?.map(|()| (comparison == Comparison::NotIn).into());
         }
         let tails: Vec<Tail> = inputs.iter().map(|&input| self.as_tail(input)).collect::<Option<_>>().ok_or(doubt)?;
         let tail = match (operation, &tails[..]) {
@@ -35,65 +43,19 @@ impl Engine<'_, '_> {
             (Compare(comparison), [a, b]) => return a.compare(comparison, b).map(Cell::from),
             (Same | Matches, [a, b]) => return a.compare(Comparison::Equal, b).map(Cell::from),
             (Summand | Rankable | Offset, _) => return Ok(inputs[0]),
+            (Repeats, [count]) if count.is_count() => return Ok(inputs[0]),
+            (Walk(template), [value]) if self.fold_of(template) == Some(Fold::Abs) => {
+                let is_positive = value.compare(Comparison::AtLeast, &Tail::number(RBig::ZERO, NumberStyle::Plain))?;
+                if is_positive { value.clone() } else { value.times(&RBig::NEG_ONE, NumberStyle::Plain) }
+            }
             (Origin, _) => return Ok(Cell::ZERO),
             _ => return Err(doubt),
         };
         self.cells.of_tail(tail)
     }
 
-    /// Nothing here can tell one label from another, except by which are equal.
-    fn on_labels(&mut self, operation: Operation, inputs: &[Cell]) -> Option<Cell> {
-        use Operation::*;
-        let urn = |cell: Cell| match self.cells.content(cell) {
-            Some(&Content::Label { urn, is_sealed: false, .. }) => Some(urn),
-            _ => None,
-        };
-        let list = |cell: Cell| match self.cells.content(cell)? {
-            Content::Labels { labels, is_ordered } => Some((labels.clone(), *is_ordered)),
-            Content::Value(empty) => {
-                (empty.kind() == Kind::List && empty.sequence().ok()?.len() == 0).then(|| (Row::new(), true))
-            }
-            _ => None,
-        };
-        let are_alike =
-            |labels: &[Cell], one: Cell| urn(one).is_some() && labels.iter().all(|&other| urn(other) == urn(one));
-        let is_negated = matches!(operation, Compare(Comparison::NotEqual | Comparison::NotIn));
-        let (labels, is_ordered) = match (operation, inputs) {
-            (Same | Matches | Compare(Comparison::Equal | Comparison::NotEqual), &[a, b])
-                if are_alike(&[a], b) || inputs.contains(&Cell::NONE) =>
-            {
-                return Some(((a == b) != is_negated).into());
-            }
-            (Compare(Comparison::In | Comparison::NotIn), &[item, items]) => {
-                return list(items)
-                    .filter(|(labels, _)| are_alike(labels, item))
-                    .map(|(labels, _)| (labels.contains(&item) != is_negated).into());
-            }
-            (Len, &[items]) => return Some(Cell::count(list(items)?.0.len())),
-            (Append, &[so_far, item, times]) if urn(item).is_some() => {
-                let (labels, is_ordered) = list(so_far)?;
-                (labels.into_iter().chain(std::iter::repeat_n(item, times.as_count()?)).collect(), is_ordered)
-            }
-            (Binary(Operator::Add) | Reduce(Reducer::Gather), &[a, b]) => {
-                let (a, b) = (list(a)?, list(b)?);
-                (a.0.into_iter().chain(b.0).collect(), a.1 && b.1 && operation != Reduce(Reducer::Gather))
-            }
-            (Trim(keep), &[items]) => match (keep, list(items)?) {
-                (Keep::First(count), (labels, true)) => (labels.into_iter().take(count as usize).collect(), true),
-                (Keep::Last(count), (labels, true)) => {
-                    (labels[labels.len().saturating_sub(count as usize)..].into(), true)
-                }
-                (Keep::Bag, (labels, _)) => (labels, false),
-                (Keep::Set, (mut labels, _)) if are_alike(&labels, labels[0]) => {
-                    labels.sort_unstable();
-                    labels.dedup();
-                    (labels, false)
-                }
-                _ => return None,
-            },
-            _ => return None,
-        };
-        Some(self.cells.labels(labels, is_ordered))
+    pub(super) fn fold_of(&self, template: u32) -> Option<Fold> {
+        if let Op::Builtin(builtin) = self.templates[template as usize].op { builtin.fold } else { None }
     }
 
     pub(super) fn as_tail(&self, cell: Cell) -> Option<Tail> {
@@ -103,5 +65,24 @@ impl Engine<'_, '_> {
     pub(super) fn new_stamp(&mut self) -> u64 {
         self.stamps += 1;
         self.stamps
+    }
+}
+
+/// A tail is in no list of numbers that are all on one side of it. `None` if the items are something else.
+fn is_absent(tail: &Tail, items: &Value) -> Option<Result<(), Doubt>> {
+    let numbers: Vec<Tail> = match items.as_sequence()? {
+        range @ Sequence::Range { len: 1.., .. } => {
+            [0, range.len() - 1].into_iter().map(|end| Tail::of(&range.get(end))).collect::<Option<_>>()?
+        }
+        Sequence::Items(items) => items.iter().map(Tail::of).collect::<Option<_>>()?,
+        _ => return None,
+    };
+    let sides: Result<Vec<_>, Doubt> = numbers
+        .iter()
+        .map(|number| Ok((tail.compare(Comparison::Less, number)?, tail.compare(Comparison::Greater, number)?)))
+        .collect();
+    match sides {
+        Ok(sides) => sides.iter().all(|side| *side == sides[0] && side.0 != side.1).then_some(Ok(())),
+        Err(doubt) => Some(Err(doubt)),
     }
 }

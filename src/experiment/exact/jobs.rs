@@ -3,7 +3,7 @@
 use super::cell::{Cell, Content, Fault, Row};
 use super::circuit::Urn;
 use super::loops::RoundMemo;
-use super::tail::Unknown;
+use super::tail::{Tail, Unknown};
 use super::trace::ranked::Ranking;
 use super::trace::rounds::Looping;
 use super::trace::{Site, Term};
@@ -40,6 +40,8 @@ pub enum Job<'a> {
     Ranked(Rc<Ranking>),
     /// `flip_until`
     Flips(Site<'a>, Patterns),
+    /// `rolls`, as views. Its inputs are the count, the function and the views of an empty list.
+    Rolls(Site<'a>),
 }
 
 pub struct Solved {
@@ -144,7 +146,13 @@ impl<'a> Engine<'_, 'a> {
     }
 
     fn run_job(&mut self, job: Job<'a>, inputs: &[Cell]) -> Solving<Odds<Cell>> {
-        let values = if matches!(job, Job::Loop(_) | Job::Ranked(_)) { Vec::new() } else { self.values(inputs)? };
+        let values = match job {
+            Job::Apply(Site(site), builtin) if let Some(odds) = self.endless_tries(site, builtin, inputs)? => {
+                return Ok(odds);
+            }
+            Job::Loop(_) | Job::Ranked(_) | Job::Rolls(_) => Vec::new(),
+            _ => self.values(inputs)?,
+        };
         let applied = |engine: &mut Self, op: &Op, site: &'a Expr| {
             engine.traced(&[], &|tracer| {
                 let args = inputs.iter().map(|&input| Term::from(tracer.constant(input))).collect();
@@ -163,6 +171,7 @@ impl<'a> Engine<'_, 'a> {
             Job::Ranked(ranking) => self.next_ranked(&ranking, inputs[0]),
             Job::Loop(looping) => self.run_loop(&looping, inputs),
             Job::Flips(Site(site), patterns) => self.flip_until(&patterns, site, inputs),
+            Job::Rolls(Site(site)) => self.rolls(site, inputs),
             Job::Call(Site(site)) => {
                 let functions = &self.walker.world.program.functions;
                 match (&values[0], values[0].as_closure()) {
@@ -233,12 +242,20 @@ impl<'a> Engine<'_, 'a> {
         Ok(total.total(&mut self.effort())?)
     }
 
-    /// An outcome of a job as one use of the job gets it: independent of that of any other use.
-    pub(super) fn stamped(&mut self, cell: Cell, own: u64) -> Cell {
+    /// An outcome of a job as one use of the job gets it: independent of that of any other use, but for what
+    /// it has from its inputs.
+    pub(super) fn stamped(&mut self, cell: Cell, own: u64, inputs: &[Cell]) -> Cell {
+        if !self.cells.has_tail(cell) {
+            return cell;
+        }
+        let handed = inputs.iter().flat_map(|&input| self.cells.tails_in(input)).flat_map(Tail::unknowns);
+        let handed: Vec<Unknown> = handed.map(|(unknown, _)| unknown.clone()).collect();
         self.cells.rewritten(cell, &mut |cells, mut content| {
             if let Content::Tail(tail) = &mut content {
                 for (unknown, _) in tail.sum.iter_mut().flat_map(|(_, unknowns)| unknowns) {
-                    if let Unknown::Gathered { stamp, .. } = unknown {
+                    if !handed.contains(unknown)
+                        && let Unknown::Gathered { stamp, .. } = unknown
+                    {
                         self.stamps += 1;
                         *stamp = *self.memo.stamps.entry((*stamp, own)).or_insert(self.stamps);
                     }

@@ -8,8 +8,10 @@ mod blame;
 mod bounds;
 mod cell;
 mod circuit;
+mod foresight;
 mod hidden;
 mod jobs;
+mod labels;
 mod loops;
 mod operation;
 mod passes;
@@ -81,8 +83,8 @@ pub struct Strategy {
     pub is_by_value: bool,
     /// A sorted list is dealt from its lowest item up.
     pub is_ranked: bool,
-    /// Deal by face where that looks slower than by position, and the other way round.
-    pub is_contrary: bool,
+    /// A mean is added up from the means of its terms.
+    pub is_termwise: bool,
     /// Loops go round by round, where they could be unrolled.
     pub is_stepwise: bool,
     /// A built-in gets its list whole, unless the kinds of the items are known.
@@ -104,9 +106,17 @@ struct Learnt<'a> {
     endless: FxHashSet<usize>,
     ordered: FxHashSet<usize>,
     views: FxHashMap<HistoryKey, Option<Vec<View<'a>>>>,
-    /// The urns whose faces could be labels, and those whose faces turned out to be more.
-    labels: FxHashSet<u32>,
+    /// The operands, by address and position, that hold one random value against many others.
+    hubs: FxHashSet<(usize, usize)>,
+    /// The urns whose faces could be labels, with the lookup of those, and the urns whose faces turned out to be more.
+    labels: FxHashMap<u32, u32>,
     unlabelled: FxHashSet<u32>,
+}
+
+impl Learnt<'_> {
+    fn may_have_labels(&self) -> bool {
+        self.labels.keys().any(|urn| !self.unlabelled.contains(urn))
+    }
 }
 
 /// The input of a gate on one draw: a lookup, or a constant.
@@ -247,12 +257,12 @@ impl<'w, 'a> Engine<'w, 'a> {
     /// The strategies worth trying after this one. Only labels go well with another change.
     fn rivals(&self) -> Vec<Strategy> {
         let (own, noticed) = (self.strategy, self.noticed);
-        let has_labels = !self.learnt.labels.is_subset(&self.learnt.unlabelled);
+        let has_labels = self.learnt.may_have_labels();
         let changes = [
+            Strategy { is_termwise: noticed.is_termwise, ..own },
             Strategy { has_labels, ..own },
             Strategy { is_by_value: noticed.is_by_value, ..own },
             Strategy { is_ranked: noticed.is_ranked, ..own },
-            Strategy { is_contrary: noticed.is_contrary, ..own },
             Strategy { is_stepwise: noticed.is_stepwise, ..own },
         ];
         let is_plain = Strategy { has_labels: false, is_wary: false, ..own } == Strategy::default();

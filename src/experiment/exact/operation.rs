@@ -128,6 +128,7 @@ impl Engine<'_, '_> {
             (Compare(comparison), _) => wholes().map(|(a, b)| comparison.accepts(a.cmp(&b)).into()),
             (Same | Matches, _) => wholes().map(|(a, b)| (a == b).into()),
             (Negate, &[value]) => value.as_whole().and_then(|value| Cell::whole(-value)),
+            (Is(cell), &[value]) => Some(if value.is_fault() { value } else { (value == cell).into() }),
             (Failure, &[value]) => Some(if value.is_fault() { value } else { Cell::NOTHING }),
             (Clamp(low, high), &[value]) => {
                 value.as_whole().map_or(Some(value), |value| Cell::whole(value.clamp(low.into(), high.into())))
@@ -146,11 +147,11 @@ impl Engine<'_, '_> {
             Operation::Part(part) => {
                 return Ok(self.cells.parts(inputs[0]).get(part as usize).copied().unwrap_or(Cell::BLANK));
             }
-            Operation::Is(cell) => return Ok((inputs[0] == cell).into()),
             Operation::Repeated(reducer) if !matches!(reducer, Reducer::Add | Reducer::Gather) => return Ok(inputs[1]),
             Operation::Select | Operation::When | Operation::Not => return Ok(Cell::BLANK),
             _ => {}
         }
+        self.walker.meter.spend(3)?;
         let key = (operation, Row::from_slice(inputs));
         if let Some(&known) = self.results.get(&key) {
             return Ok(known);
@@ -196,6 +197,7 @@ impl Engine<'_, '_> {
             (Condition, _) => {
                 self.walker.test_in(&mut values, &Expr::leaf(Op::Local(0), Span::default())).map_err(unplaced)?.into()
             }
+            (Len, [map]) if let Some(map) = map.as_map() => return Ok(Cell::count(map.len())),
             (Len, [items]) if let Some(items) = items.as_sequence() => return Ok(Cell::count(items.len())),
             (Trim(keep), [items]) => {
                 keep.trimmed(items, if let Keep::Run(run) = keep { self.cells.value(run) } else { None })?

@@ -92,6 +92,7 @@ impl Engine<'_, '_> {
             let odds = match question {
                 Question::LongRun(start) => engine.long_run(function, start)?,
                 Question::Passes(test) => engine.traced(&[], &|tracer| tracer.tested(function, test))?,
+                Question::Mean => engine.traced(&[], &|tracer| tracer.averaged(function))?,
                 _ => engine.traced(&[], &|tracer| tracer.inline_cells(&[function], None, None))?,
             };
             let is_unseen = |&&cell: &&Cell| engine.cells.is_hidden(cell) && engine.cells.tail(cell).is_none();
@@ -110,8 +111,7 @@ impl Engine<'_, '_> {
                 Fault::Mistake(mistake) => return Err(mistake),
                 Fault::Doubt(Doubt::Tail(need, _)) if self.horizon.is_some() => return Ok(Err(need)),
                 Fault::Doubt(Doubt::Labels(urn))
-                    if self.learnt.unlabelled.insert(urn) && !self.learnt.labels.is_subset(&self.learnt.unlabelled) => {
-                }
+                    if self.learnt.unlabelled.insert(urn) && self.learnt.may_have_labels() => {}
                 _ if self.strategy.has_labels => return Err(Failure::OverBudget.into()),
                 _ if self.has_tails => return Ok(Err(Need::Everything)),
                 _ if !self.strategy.is_wary => self.strategy.is_wary = true,

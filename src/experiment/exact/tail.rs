@@ -95,7 +95,22 @@ impl Tail {
     }
 
     pub fn doubt(&self, need: Need) -> Doubt {
+        let need = match (need, &self.carried().collect::<Vec<_>>()[..]) {
+            (Need::Everything, &[(_, a), (other, b)]) if (a + b).is_zero() => Need::Gap(other),
+            _ => need,
+        };
         Doubt::Tail(need, self.carried().next().map(|(position, _)| position))
+    }
+
+    /// Whether it is sure to be a plain whole number above 0.
+    pub fn is_count(&self) -> bool {
+        self.style == NumberStyle::Plain && self.residue.is_some() && self.least > Some(RBig::ZERO)
+    }
+
+    /// By how much it exceeds another of its style, if that is a number.
+    pub fn lead_over(&self, other: &Tail) -> Option<Tail> {
+        let lead = self.minus(other).ok().filter(|_| self.style == other.style)?;
+        Some(Tail::number(lead.as_number()?.clone(), self.style))
     }
 
     /// Keeps no more than a state needs: its bound as far as the horizon, and its remainder.

@@ -4,7 +4,7 @@
 //! `let n = 1; while d6 != 6 { n += 1 }` has one state, with a reward of 1 on the step that stays in it. Asked for
 //! `n <= 3`, the horizon is 4, and there are three states more.
 
-use super::memo::{Asked, RoundMemo, Sides};
+use super::memo::{Asked, Recent, RoundMemo, Sides};
 use super::{GOING, Process};
 use crate::chance::chain::{Chain, Endings, Moments, Steps, Target};
 use crate::chance::odds::{Odds, Ordered};
@@ -14,6 +14,7 @@ use crate::experiment::exact::{Engine, Solving};
 use crate::limits;
 use crate::value::number::NumberStyle;
 use dashu_base::Abs;
+use dashu_int::UBig;
 use dashu_ratio::RBig;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -22,6 +23,7 @@ use std::rc::Rc;
 pub const MOST_STATES: u64 = 200_000;
 /// A chain this small may as well list a counter that takes finitely many values.
 const FEW_STATES: usize = 300;
+const MANY_EXPLORED: usize = 3_000;
 /// A value that has grown by more words than this, or a number that is held as it is and has strayed this far in as
 /// many rounds, is taken to grow for ever. A wrong guess gives a real for a fraction.
 const MOST_GROWTH: u64 = 250;
@@ -68,7 +70,8 @@ impl<'w, 'a> Engine<'w, 'a> {
                 continue;
             }
             let is_counter = |&part: &usize| {
-                explored.states.keys().any(|state| state.get(part).is_some_and(|&cell| self.is_carried(cell)))
+                memo.asked[part].anchor.is_none()
+                    && explored.states.keys().any(|state| state.get(part).is_some_and(|&cell| self.is_carried(cell)))
             };
             let counters: Vec<usize> = (0..is_listed.len()).filter(is_counter).collect();
             let components = explored.chain.components();
@@ -123,9 +126,12 @@ impl<'w, 'a> Engine<'w, 'a> {
                 .sum::<u64>()
         };
         let (first_size, mut steps_held) = (size(self, process.start()), 0);
+        let start = self.walker.meter.spent();
         explored.states.insert(Row::new(), 0);
         while let Some((state, &depth)) = explored.states.get_index(explored.chain.states.len()) {
-            let state = state.clone();
+            let (state, done) = (state.clone(), explored.chain.states.len());
+            // The states that have been found will take as much work each as those that have been explored.
+            let backlog = if done > MANY_EXPLORED { (explored.states.len() / done) as u64 } else { 1 };
             let has_strayed = |(part, (now, then)): (usize, (&Cell, &Cell))| {
                 memo.asked.get(part).is_some_and(|asked| asked.horizon.is_none())
                     && now
@@ -134,53 +140,53 @@ impl<'w, 'a> Engine<'w, 'a> {
                         .is_some_and(|(now, then)| now.abs_diff(then) > FURTHEST_STRAY as u64 / 4)
             };
             if (explored.states.len() + explored.exits.len()) as u64 > self.pass.scaled(MOST_STATES)
-                || self.walker.meter.spent() > patience
+                || start + (self.walker.meter.spent() - start) * backlog > patience
                 || self.make_room(steps_held, 0, 0).is_err()
                 || depth > 50 && size(self, &state) > first_size + MOST_GROWTH
-                || depth > FURTHEST_STRAY && state.iter().zip(process.start()).enumerate().any(has_strayed)
+                || depth > FURTHEST_STRAY
+                    && (memo.asked.iter().any(|asked| asked.anchor.is_some())
+                        || state.iter().zip(process.start()).enumerate().any(has_strayed))
             {
                 explored.chain.states.resize(explored.states.len(), Steps::default());
                 return Ok(Exploring::TooLarge);
             }
-            let (mut nexts, mut denominator) = (
-                Vec::from_iter(
-                    process
-                        .starts
-                        .weights
-                        .iter()
-                        .filter(|_| state.is_empty())
-                        .map(|(start, weight)| (start.clone(), weight.clone())),
-                ),
-                process.starts.denominator.clone(),
-            );
-            if !state.is_empty() {
+            let (nexts, denominator, round): (Vec<(Row, &UBig)>, _, _);
+            if state.is_empty() {
+                nexts = process.starts.weights.iter().map(|(start, weight)| (start.clone(), weight)).collect();
+                denominator = process.starts.denominator.clone();
+            } else {
                 let before = memo.asked.clone();
-                let Some(round) = self.round_from(process, memo, &state, Cell::NONE)? else {
+                let Some(found) = self.round_from(process, memo, &state, Cell::NONE)? else {
                     // What has been explored stands, unless a counter has been saturated too soon.
                     let is_moot = |part: usize| is_listed[part] || before.get(part) == memo.asked.get(part);
                     if (0..is_listed.len()).all(is_moot) { continue } else { return Ok(Exploring::Revised) }
                 };
-                let moved = round
-                    .moves
-                    .iter()
-                    .map(|(changes, weight)| Ok((self.moved(&round, changes, &state)?, weight.clone())));
-                (nexts, denominator) = (moved.collect::<Solving<_>>()?, round.denominator.clone());
+                round = found;
+                let (mut moved, recent) = (Vec::with_capacity(round.moves.len()), &mut Recent::default());
+                for (changes, weight) in &round.moves {
+                    moved.push((self.moved(&round, changes, &state, recent)?, weight));
+                }
+                (nexts, denominator) = (moved, round.denominator.clone());
             }
             self.walker.meter.spend(20 + 14 * nexts.len() as u64)?;
-            let mut steps = Odds::default();
+            let mut steps = Vec::with_capacity(nexts.len());
             for (mut next, weight) in nexts {
                 if next.first() != Some(&GOING) {
                     let nothing = explored.rewards.insert_full(Row::new()).0;
-                    steps.add((Target::Exit(explored.exits.insert_full(next).0 as u32), nothing as u32), weight);
+                    steps.push((
+                        Target::Exit(explored.exits.insert_full(next).0 as u32),
+                        nothing as u32,
+                        weight.clone(),
+                    ));
                     continue;
                 }
                 is_listed.resize(is_listed.len().max(next.len()), false);
                 memo.widen(next.len());
-                let mut reward = Row::new();
+                let (mut reward, unsettled) = (Row::new(), next.clone());
                 for part in 1..next.len().max(state.len()) {
                     let (before, after) =
                         (state.get(part).copied().unwrap_or(Cell::NONE), next.get(part).copied().unwrap_or(Cell::NONE));
-                    if is_listed[part] && !self.cells.has_tail(after) {
+                    if is_listed[part] && !self.cells.has_tail(after) || memo.asked[part].anchor.is_some() {
                         continue;
                     }
                     let key = (part, self.is_carried(before), after);
@@ -196,12 +202,20 @@ impl<'w, 'a> Engine<'w, 'a> {
                         reward.extend([Cell::count(part), added]);
                     }
                 }
+                for part in 1..next.len() {
+                    let Some(anchor) = memo.asked[part].anchor else { continue };
+                    let Some(held) = self.kept_apart(next[part], unsettled[anchor], next[anchor]) else {
+                        memo.revise(part, Asked { horizon: None, anchor: None, ..memo.asked[part] });
+                        return Ok(Exploring::Revised);
+                    };
+                    next[part] = held;
+                }
                 let entry = explored.states.entry(next);
-                steps.add((Target::State(entry.index() as u32), explored.rewards.insert_full(reward).0 as u32), weight);
+                let reward = explored.rewards.insert_full(reward).0 as u32;
+                steps.push((Target::State(entry.index() as u32), reward, weight.clone()));
                 entry.or_insert(depth + 1);
             }
             steps_held += steps.len();
-            let steps = steps.weights.into_iter().map(|((target, reward), weight)| (target, reward, weight)).collect();
             explored.chain.states.push(Steps { steps, denominator });
         }
         Ok(Exploring::Done)

@@ -32,6 +32,8 @@ pub struct Asked {
     pub sides: Sides,
     /// How often the horizon has moved.
     pub moves: u8,
+    /// The part with which it is compared. It is then held as that part plus a number.
+    pub anchor: Option<usize>,
 }
 
 /// Which bound a tail has.
@@ -43,6 +45,7 @@ pub enum Sides {
     Neither,
 }
 
+#[derive(Clone, Copy)]
 pub enum Change {
     To(Cell),
     /// This part of the old state, plus a whole number. Also as the tail that says so.
@@ -60,6 +63,8 @@ pub struct Round {
     pub has_tails: bool,
 }
 
+pub type Recent = [Option<(Cell, Cell)>; 8];
+
 #[derive(Default)]
 pub struct RoundMemo {
     pub asked: Vec<Asked>,
@@ -70,7 +75,7 @@ pub struct RoundMemo {
 
 impl RoundMemo {
     pub fn widen(&mut self, parts: usize) {
-        let unasked = Asked { horizon: Some(0), modulus: 1, sides: Sides::ZeroRises, moves: 0 };
+        let unasked = Asked { horizon: Some(0), modulus: 1, sides: Sides::ZeroRises, moves: 0, anchor: None };
         self.asked.resize(self.asked.len().max(parts), unasked);
     }
 
@@ -112,14 +117,23 @@ impl<'w, 'a> Engine<'w, 'a> {
         item: Cell,
     ) -> Solving<Option<Rc<Round>>> {
         memo.widen(state.len());
-        let position =
-            state.iter().enumerate().map(|(part, &cell)| if part == 0 { cell } else { self.handed(memo, part, cell) });
-        let key = (position.collect::<Row>(), item);
+        let handed = |(part, &cell): (usize, &Cell)| match memo.asked[part].anchor {
+            _ if part == 0 => cell,
+            None => self.handed(memo, part, cell),
+            Some(anchor) => {
+                let handed = self.handed(memo, anchor, state[anchor]);
+                self.kept_apart(cell, state[anchor], handed).unwrap_or(cell)
+            }
+        };
+        let key = (state.iter().enumerate().map(handed).collect::<Row>(), item);
         if let Some(round) = memo.rounds.get(&key) {
             return Ok(Some(round.clone()));
         }
         let odds = match (process.round)(self, &key.0, item) {
-            Err(Stop::Fault(fault)) => return self.ask_more(memo, &key.0, fault).map(|()| None),
+            Err(Stop::Fault(fault)) => {
+                let (position, fault) = self.hidden_gap(process, memo, &key, fault)?.unwrap_or((key.0, fault));
+                return self.ask_more(memo, &position, fault).map(|()| None);
+            }
             odds => odds?,
         };
         let round = Rc::new(self.as_round(key.0.clone(), odds.reduced()));
@@ -130,6 +144,21 @@ impl<'w, 'a> Engine<'w, 'a> {
         }
         memo.rounds.insert(key, round.clone());
         Ok(Some(round))
+    }
+
+    /// What is as far from `new` as `cell` is from `old`, if that distance is a number.
+    pub(super) fn kept_apart(&mut self, cell: Cell, old: Cell, new: Cell) -> Option<Cell> {
+        let key = (Operation::Offset, Row::from_slice(&[cell, old, new]));
+        if let Some(&known) = self
+            .results
+            .get(&key)
+            .or((old == new && !self.cells.has_tail(cell) && !self.cells.has_tail(old)).then_some(&cell))
+        {
+            return Some(known);
+        }
+        _ = self.walker.meter.spend(60);
+        let moved = self.as_tail(new)?.plus(&self.as_tail(cell)?.lead_over(&self.as_tail(old)?)?).ok()?;
+        self.cells.of_tail(moved).ok().map(|moved| self.remember(key, moved))
     }
 
     fn handed(&mut self, memo: &mut RoundMemo, part: usize, cell: Cell) -> Cell {
@@ -154,6 +183,33 @@ impl<'w, 'a> Engine<'w, 'a> {
         if known == Cell::NOTHING { cell } else { known }
     }
 
+    /// A horizon that moves again may be chasing another part, with which it is compared. Handing all the numbers
+    /// over as tails shows that.
+    fn hidden_gap(
+        &mut self,
+        process: &Process<'_, 'w, 'a>,
+        memo: &RoundMemo,
+        (position, item): &(Row, Cell),
+        fault: Cell,
+    ) -> Solving<Option<(Row, Cell)>> {
+        let is_chasing = matches!(self.cells.fault_in(fault), Fault::Doubt(Doubt::Tail(Need::Horizon(_), Some(part))) if matches!(memo.asked[part].moves, 1..4));
+        let mut vague = position.clone();
+        for (part, asked) in memo.asked.iter().enumerate().take(position.len()).skip(1).filter(|_| is_chasing) {
+            let horizon = position[part].as_whole().filter(|_| asked.horizon.is_some() && asked.anchor.is_none());
+            let asked = Asked { horizon: horizon.map(i64::unsigned_abs), ..*asked };
+            if let Some(tail) = self.as_tail(position[part]).and_then(|number| asked.stand_in(part, &number, 0, 1)) {
+                vague[part] = self.cells.store(Content::Tail(Box::new(tail)));
+            }
+        }
+        match (vague != *position).then(|| (process.round)(self, &vague, *item)) {
+            Some(Err(Stop::Fault(found))) => {
+                let is_gap = matches!(self.cells.fault_in(found), Fault::Doubt(Doubt::Tail(Need::Gap(_), _)));
+                Ok(is_gap.then_some((vague, found)))
+            }
+            other => other.transpose().map(|_| None),
+        }
+    }
+
     fn ask_more(&mut self, memo: &mut RoundMemo, position: &[Cell], fault: Cell) -> Solving<()> {
         let is_carried =
             |part: &usize| self.cells.tail(position[*part]).is_some_and(|tail| tail.carried().next().is_some());
@@ -167,14 +223,18 @@ impl<'w, 'a> Engine<'w, 'a> {
         };
         let mut asked = memo.asked[part];
         match (need, asked.horizon) {
-            (Need::Horizon(_), _) if asked.sides == Sides::Neither => asked.sides = Sides::ZeroRises,
             (Need::Horizon(gap), Some(old)) => {
                 asked.moves += 1;
+                asked.sides = if asked.sides == Sides::Neither { Sides::ZeroRises } else { asked.sides };
                 asked.horizon = Some(old.saturating_add(gap).max(old + old / 2))
                     .filter(|&new| new < FURTHEST && asked.moves < MOST_MOVES);
             }
             (Need::Modulus(more), _) if more <= 100 && !asked.modulus.is_multiple_of(more) && asked.modulus < 100 => {
                 asked.modulus *= more / more.gcd(asked.modulus)
+            }
+            (Need::Gap(other), _) if memo.asked[other].horizon.and(asked.horizon).is_some() => {
+                let follows = |(at, asked): &(usize, &mut Asked)| *at == other || asked.anchor == Some(other);
+                memo.asked.iter_mut().enumerate().filter(follows).for_each(|(_, asked)| asked.anchor = Some(part));
             }
             _ => asked.horizon = None,
         }
@@ -185,7 +245,8 @@ impl<'w, 'a> Engine<'w, 'a> {
     fn as_round(&mut self, position: Row, odds: Odds<Cell>) -> Round {
         let mut has_tails = false;
         let odds = if self.strategy.has_labels { odds.map(|next| self.cells.relabelled(next)) } else { odds };
-        let mut change = |&cell: &Cell| {
+        let mut known: FxHashMap<Cell, Change> = FxHashMap::default();
+        let mut change = |cell: Cell| {
             let tails = self.cells.tails_in(cell);
             has_tails |= tails.iter().any(|tail| tail.sum.is_none() || tail.carried().count() < tail.unknowns().len());
             let shift = self.cells.tail(cell).filter(|tail| tail.style == NumberStyle::Plain).and_then(Tail::as_shift);
@@ -195,6 +256,10 @@ impl<'w, 'a> Engine<'w, 'a> {
                 None => Change::To(cell),
             }
         };
+        let mut change = |&cell: &Cell| match self.cells.has_tail(cell) {
+            true => *known.entry(cell).or_insert_with(|| change(cell)),
+            false => Change::To(cell),
+        };
         let moves = odds
             .weights
             .into_iter()
@@ -202,11 +267,18 @@ impl<'w, 'a> Engine<'w, 'a> {
         Round { moves: moves.collect(), position, denominator: odds.denominator, has_tails }
     }
 
-    /// The state that one of a round's moves leads to from this one.
+    /// The state that one of a round's moves leads to from this one. `recent` remembers, for each part, the tail
+    /// that was last filled in from this state, and the result.
     #[inline]
-    pub(super) fn moved(&mut self, round: &Round, changes: &[Change], state: &[Cell]) -> Solving<Row> {
+    pub(super) fn moved(
+        &mut self,
+        round: &Round,
+        changes: &[Change],
+        state: &[Cell],
+        recent: &mut Recent,
+    ) -> Solving<Row> {
         let mut next = Row::with_capacity(changes.len());
-        for change in changes {
+        for (at, change) in changes.iter().enumerate() {
             next.push(match *change {
                 Change::To(cell) => cell,
                 Change::Shift(part, by, _)
@@ -214,7 +286,11 @@ impl<'w, 'a> Engine<'w, 'a> {
                 {
                     cell
                 }
-                Change::Shift(.., cell) | Change::Follows(cell) => self.filled_in(cell, &round.position, state),
+                Change::Shift(.., cell) | Change::Follows(cell) => {
+                    let recent = &mut recent[at % 8];
+                    let known = recent.filter(|&(tail, _)| tail == cell);
+                    recent.insert(known.unwrap_or_else(|| (cell, self.filled_in(cell, &round.position, state)))).1
+                }
             });
         }
         let is_going = next.first() == Some(&GOING);

@@ -6,6 +6,7 @@
 
 mod chained;
 mod memo;
+mod repeated;
 mod sources;
 mod stepped;
 
@@ -90,6 +91,9 @@ impl<'w, 'a> Engine<'w, 'a> {
             site: Some(site),
             variables: [None, None].into_iter().chain(variables).collect(),
         };
+        if site.op == Op::Repeat && self.cells.has_tail(inputs[0]) {
+            return self.repeated_endlessly(&process, inputs[0]);
+        }
         let head = self.values(&inputs[..1])?.swap_remove(0);
         let (count, items) = match site.op {
             Op::Repeat => (head.to_repeats()?, None),

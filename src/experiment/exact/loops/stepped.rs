@@ -1,6 +1,6 @@
 //! A process round by round: for so many rounds, or until what is still going is negligible.
 
-use super::memo::RoundMemo;
+use super::memo::{Recent, RoundMemo};
 use super::{BROKE, GOING, Process};
 use crate::chance::odds::{Mixture, Odds};
 use crate::experiment::exact::cell::{Cell, Doubt, Need, Row};
@@ -8,6 +8,9 @@ use crate::experiment::exact::solve::LONGEST_EXACT_BITS;
 use crate::experiment::exact::{Engine, Solving};
 use crate::value::Value;
 use dashu_int::UBig;
+
+/// A large table that still grows is taken to do so for this many rounds more.
+const ROUNDS_OF_GROWTH: u64 = 4;
 
 impl<'w, 'a> Engine<'w, 'a> {
     pub(super) fn step_through(
@@ -28,10 +31,13 @@ impl<'w, 'a> Engine<'w, 'a> {
             }
             let item = items.map_or(Cell::NONE, |items| self.cells.of(items.get(round as usize)));
             let held = if round.is_multiple_of(64) { ended.len() } else { 0 };
-            let stepped = self
-                .make_room(held, table.bits(), 4)
-                .map_err(Into::into)
-                .and_then(|()| self.step(process, memo, &table, item));
+            let (start, ahead) = (self.walker.meter.spent(), (count - round - 1).min(ROUNDS_OF_GROWTH) as f64);
+            let stepped = (|| {
+                self.make_room(held, table.bits(), 4)?;
+                let (going, left) = self.step(process, memo, &table, item)?;
+                self.foresee_growth([table.len(), going.len()], ahead, self.walker.meter.spent() - start)?;
+                Ok((going, left))
+            })();
             let (going, mut left) = stepped.inspect_err(|stop| {
                 self.blame_states(stop, process, &mut samples.iter().chain(table.weights.keys()), counted.is_some())
             })?;
@@ -62,6 +68,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         item: Cell,
     ) -> Solving<(Odds<Row>, Odds<Cell>)> {
         let (mut going, mut left, bits) = (Mixture::<Row>::default(), Mixture::default(), table.bits());
+        let start = self.walker.meter.spent();
         for (done, (state, weight)) in table.weights.iter().enumerate() {
             let round = loop {
                 if let Some(round) = self.round_from(process, memo, state, item)? {
@@ -76,9 +83,9 @@ impl<'w, 'a> Engine<'w, 'a> {
                 bits,
                 dashu_base::BitTest::bit_len(&round.denominator),
             )?;
-            let next_table = going.over(&round.denominator);
+            let (next_table, recent) = (going.over(&round.denominator), &mut Recent::default());
             for (changes, ways) in &round.moves {
-                match self.moved(&round, changes, state)? {
+                match self.moved(&round, changes, state, recent)? {
                     next if next.first() == Some(&GOING) => next_table.add(next, weight * ways),
                     next if next.is_empty() => left.over(&round.denominator).add(Cell::REJECTED, weight * ways),
                     next => left.over(&round.denominator).add(self.cells.tuple(&next), weight * ways),
@@ -86,6 +93,7 @@ impl<'w, 'a> Engine<'w, 'a> {
             }
             if done % 256 == 0 {
                 self.make_room(next_table.len(), bits, 2 + state.len() as u64 / 3)?;
+                self.foresee_step(start, done + 1, table.len())?;
             }
         }
         let (going, left) = (going.total(&mut self.effort())?, left.total(&mut self.effort())?);

@@ -193,7 +193,7 @@ impl Deal<'_> {
             Deal::Job { job, stamp } => {
                 let solved = engine.outcomes(job, &inputs[1..])?;
                 let outcome =
-                    |(&cell, weight): (&Cell, &UBig)| (smallvec![engine.stamped(cell, stamp)], weight.clone());
+                    |(&cell, weight): (&Cell, &UBig)| (smallvec![engine.stamped(cell, stamp, inputs)], weight.clone());
                 Ok(Dealt {
                     outcomes: solved.odds.weights.iter().map(outcome).collect(),
                     denominator: solved.odds.denominator.clone(),

@@ -9,6 +9,7 @@
 
 mod deal;
 mod fuse;
+mod outlook;
 mod propagate;
 mod prune;
 mod schedule;
@@ -16,13 +17,25 @@ mod starts;
 
 use super::cell::Cell;
 use super::circuit::{Checkpoint, Circuit, Wire};
-use super::{Engine, Solving};
+use super::{Engine, Solving, Stop};
 use crate::chance::odds::Odds;
+use crate::diagnostic::Failure;
+use propagate::Propagation;
 
 pub use propagate::LONGEST_EXACT_BITS;
 
 /// A plan this cheap for its size is not worth improving.
 const CHEAP: f64 = 30.0;
+/// The plan that looks better gets this much work first, and then this many times as much as another.
+const HEAD_START: u64 = 20_000;
+const HANDICAP: u64 = 5;
+
+struct Runner<'p> {
+    run: Propagation<'p>,
+    /// Its work so far, times its handicap.
+    charged: u64,
+    handicap: u64,
+}
 
 impl Engine<'_, '_> {
     /// Fails if one of the `checks` can.
@@ -36,19 +49,51 @@ impl Engine<'_, '_> {
         if let Some(cell) = circuit.cell(result).filter(|_| checks.is_empty()) {
             return Ok(Odds::certain(cell));
         }
-        let mut fused = fuse::fused(self, circuit, result, checks)?;
-        let mut best = schedule::best(self, &fused, None)?;
-        if best.cost > CHEAP * fused.gates.len() as f64
-            && let Some(by_face) = fused.by_face(self)?
-        {
-            let other = schedule::best(self, &by_face, Some(best.cost).filter(|_| !self.strategy.is_by_value))?;
-            if self.strategy.is_by_value
-                || (other.cost < best.cost) != (self.strategy.is_contrary && other.cost.is_finite())
-            {
-                (fused, best) = (by_face, other);
-            }
-            self.noticed.is_contrary = true;
+        let fused = fuse::fused(self, circuit, result, checks)?;
+        let (plans, must) = (schedule::best(self, &fused, None)?, self.strategy.is_by_value);
+        let is_cheap = plans[0].cost < CHEAP * fused.gates.len() as f64;
+        let by_face = if must || !is_cheap { fused.by_face(self)? } else { None };
+        let rival = Some(plans[0].cost).filter(|_| !must);
+        let others = by_face.as_ref().map(|by_face| schedule::best(self, by_face, rival)).transpose()?;
+        let mut runs: Vec<_> =
+            by_face.iter().zip(&others).map(|(fused, plans)| Propagation::new(fused, &plans[0])).collect();
+        if !must || runs.is_empty() {
+            let place = runs.iter().filter(|run| run.plan.cost < plans[0].cost).count();
+            runs.insert(place, Propagation::new(&fused, &plans[0]));
+            runs.extend(plans.get(1).filter(|_| !is_cheap).map(|plan| Propagation::new(&fused, plan)));
         }
-        self.propagate(&fused, &best, places)
+        self.first_to_finish(runs, places)
+    }
+
+    /// The estimates are rough, so the plans take turns, stage by stage. The first gets most of the work.
+    fn first_to_finish(&mut self, runs: Vec<Propagation>, places: &[Checkpoint]) -> Solving<Odds<Cell>> {
+        let least = runs[0].plan.cost;
+        let mut runners = Vec::new();
+        for run in runs {
+            let handicap = if run.plan.cost < 1e3 * least { HANDICAP } else { 4 * HANDICAP };
+            let (charged, handicap) = if runners.is_empty() { (0, 1) } else { (HEAD_START, handicap) };
+            runners.push(Runner { run, charged, handicap });
+        }
+        let mut foreseen = None;
+        loop {
+            // A rival may take its turn only if it can afford the most that its next stage may cost.
+            let turn = |&at: &usize| runners[at].charged + runners[at].run.most_next_work() * runners[at].handicap;
+            let (start, is_last) = (self.walker.meter.spent(), runners.len() == 1);
+            let due = runners[0].charged + runners[0].run.most_next_work() / 8;
+            let next = (1..runners.len()).min_by_key(turn).filter(|at| turn(at) < due).unwrap_or(0);
+            match self.run_stage(&mut runners[next].run, places) {
+                Ok(Some(odds)) => return Ok(odds),
+                Ok(None) => runners[next].charged += runners[next].handicap * (self.walker.meter.spent() - start),
+                Err(Stop::Failed(failure)) if failure.cause == Failure::OverBudget => {
+                    foreseen = self.foreseen.take().into_iter().chain(foreseen).min();
+                    if is_last {
+                        self.foreseen = foreseen;
+                        return Err(failure.into());
+                    }
+                    runners.remove(next);
+                }
+                Err(stop) => return Err(stop),
+            }
+        }
     }
 }

@@ -6,20 +6,17 @@ use super::fuse::Fused;
 use super::schedule::{Feed, Plan, Register, Stage};
 use crate::chance::odds::{Mixture, Odds, Ordered};
 use crate::diagnostic::Failure;
-use crate::experiment::exact::blame::Suspect;
 use crate::experiment::exact::cell::{Cell, Content, Row};
-use crate::experiment::exact::circuit::Checkpoint;
+use crate::experiment::exact::circuit::{Checkpoint, Wire};
 use crate::experiment::exact::operation::Operation;
 use crate::experiment::exact::tail::{self, Tail};
 use crate::experiment::exact::{Engine, Solving, Stop};
 use dashu_int::UBig;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// After very many stages, weights are rounded once they are this long: some ten thousand digits.
 pub const LONGEST_EXACT_BITS: usize = 1 << 15;
-/// From here on, the growth of a table is a guide to its future.
-const MANY_ROWS: usize = 100_000;
 const MOST_REMEMBERED_ROWS: usize = 1 << 20;
 
 pub struct Layer {
@@ -46,62 +43,85 @@ struct Kernel<'k> {
     places: &'k [Checkpoint],
 }
 
+/// A plan in progress.
+pub struct Propagation<'p> {
+    pub fused: &'p Fused,
+    pub plan: &'p Plan,
+    /// How many of its stages have been run.
+    pub done: usize,
+    deals: FxHashMap<Wire, Deal<'p>>,
+    registers: Vec<Cell>,
+    tables: FxHashMap<usize, Layer>,
+}
+
+impl<'p> Propagation<'p> {
+    pub fn new(fused: &'p Fused, plan: &'p Plan) -> Self {
+        let registers = plan.registers.iter().map(|slot| slot.constant).collect();
+        Propagation { fused, plan, done: 0, deals: FxHashMap::default(), registers, tables: FxHashMap::default() }
+    }
+
+    pub fn most_next_work(&self) -> u64 {
+        let rows = |table| self.tables.get(table).map_or(1.0, |layer| layer.rows.len() as f64);
+        let stage = &self.plan.stages[self.done];
+        let outcomes = match &stage.feed {
+            Feed::Table(other) => rows(other),
+            Feed::Deal { wire, .. } => self.fused[*wire].bounds.variety,
+        };
+        (rows(&stage.table) * outcomes * (10 + stage.instructions.len()) as f64).min(1e15) as u64
+    }
+}
+
 impl Engine<'_, '_> {
-    pub(super) fn propagate(&mut self, fused: &Fused, plan: &Plan, places: &[Checkpoint]) -> Solving<Odds<Cell>> {
-        let deals = deal::deals(self, fused, plan)?;
-        let mut registers: Vec<Cell> = plan.registers.iter().map(|slot| slot.constant).collect();
-        let mut tables: FxHashMap<usize, Layer> = FxHashMap::default();
-        let mut widths = None;
-        for (index, stage) in plan.stages.iter().enumerate() {
-            let mut layer = tables.remove(&stage.table).unwrap_or_default();
-            let (mut other, deal) = match &stage.feed {
-                Feed::Table(other) => (tables.remove(other).unwrap_or_default(), None),
-                Feed::Deal { wire, .. } => (Layer::default(), deals.get(wire)),
-            };
-            if other.rows.len() > layer.rows.len() {
-                std::mem::swap(&mut layer, &mut other);
-            }
-            let is_kept = |register: &Register| plan.registers[*register].needed_until > index + 1;
-            if let Some(&Deal::Job { job, .. }) = deal {
-                self.pool_starts(job, stage, &mut layer, &is_kept, &mut registers);
-            }
-            let added = other.columns.iter().copied().chain(stage.outputs()).filter(is_kept).collect();
-            let mut kernel = Kernel { stage, deal, other, added, places };
-            if let (Some(Deal::Share { later, .. }), Feed::Deal { inputs, .. }) = (deal, &stage.feed) {
-                layer.open_lots = layer.open_lots + inputs.is_empty() as usize - later.is_zero() as usize;
-            }
-            let next = self.advance(&layer, &mut kernel, &is_kept, &mut registers).inspect_err(|stop| {
-                if matches!(stop, Stop::Failed(failure) if failure.cause == Failure::OverBudget) {
-                    self.blame_columns(fused, plan, [&layer, &kernel.other]);
-                }
-            })?;
-            let before = (layer.rows.len() * kernel.other.rows.len(), layer.columns.len() + kernel.other.columns.len());
-            let mut layer = self.pruned(next, plan, index)?;
-            self.collapse_tails(&mut layer);
-            if layer.rows.len() > MANY_ROWS && layer.columns.len() > before.1 {
-                // The table will get wider still. Let each further column multiply it by the root of what these did.
-                let (widths, added) =
-                    (widths.get_or_insert_with(|| plan.widths()), (layer.columns.len() - before.1) as f64);
-                let further = widths[index..].iter().max().map_or(0, |widest| widest - widths[index]) as f64;
-                let foreseen = layer.rows.len() as f64
-                    * libm::pow(layer.rows.len() as f64 / before.0 as f64, further / added / 2.0);
-                self.make_room((foreseen / 10.0) as usize, 0, 0)
-                    .inspect_err(|_| self.blame_columns(fused, plan, [&layer, &Layer::default()]))?;
-            }
-            layer.is_whole &= layer.rows.bits() < LONGEST_EXACT_BITS || index < 10_000;
-            if !layer.is_whole && layer.open_lots == 0 {
-                layer.rows.round_down(self.pass.bits);
-            }
-            if layer.rows.len() == 1 && layer.open_lots == 0 {
-                layer.rows = layer.rows.reduced();
-            }
-            tables.insert(stage.table, layer);
+    /// Gives the odds of the result after the last stage.
+    pub(super) fn run_stage(&mut self, run: &mut Propagation, places: &[Checkpoint]) -> Solving<Option<Odds<Cell>>> {
+        let (plan, index, start) = (run.plan, run.done, self.walker.meter.spent());
+        if index == 0 {
+            run.deals = deal::deals(self, run.fused, plan)?;
         }
-        let Layer { columns, rows, .. } = tables.into_values().next().unwrap_or_default();
-        Ok(rows.map(|row| {
-            columns.iter().zip(row).for_each(|(&column, cell)| registers[column] = cell);
-            registers[plan.results[0]]
-        }))
+        let stage = &plan.stages[index];
+        let mut layer = run.tables.remove(&stage.table).unwrap_or_default();
+        let (mut other, deal) = match &stage.feed {
+            Feed::Table(other) => (run.tables.remove(other).unwrap_or_default(), None),
+            Feed::Deal { wire, .. } => (Layer::default(), run.deals.get(wire)),
+        };
+        if other.rows.len() > layer.rows.len() {
+            std::mem::swap(&mut layer, &mut other);
+        }
+        let is_kept = |register: &Register| plan.registers[*register].needed_until > index + 1;
+        if let Some(&Deal::Job { job, .. }) = deal {
+            self.pool_starts(job, stage, &mut layer, &is_kept, &mut run.registers);
+        }
+        let added = other.columns.iter().copied().chain(stage.outputs()).filter(is_kept).collect();
+        let mut kernel = Kernel { stage, deal, other, added, places };
+        if let (Some(Deal::Share { later, .. }), Feed::Deal { inputs, .. }) = (deal, &stage.feed) {
+            layer.open_lots = layer.open_lots + inputs.is_empty() as usize - later.is_zero() as usize;
+        }
+        let next = self.advance(&layer, &mut kernel, &is_kept, &mut run.registers).inspect_err(|stop| {
+            if matches!(stop, Stop::Failed(failure) if failure.cause == Failure::OverBudget) {
+                self.blame_columns(run, &[&layer, &kernel.other]);
+            }
+        })?;
+        let rows_before = std::mem::take(&mut layer).rows.len();
+        let mut layer = self.pruned(next, plan, index)?;
+        self.collapse_tails(&mut layer);
+        self.foresee_plan(run, &layer, rows_before, start).inspect_err(|_| self.blame_columns(run, &[&layer]))?;
+        layer.is_whole &= layer.rows.bits() < LONGEST_EXACT_BITS || index < 10_000;
+        if !layer.is_whole && layer.open_lots == 0 {
+            layer.rows.round_down(self.pass.bits);
+        }
+        if layer.rows.len() == 1 && layer.open_lots == 0 {
+            layer.rows = layer.rows.reduced();
+        }
+        run.tables.insert(stage.table, layer);
+        run.done += 1;
+        if run.done < plan.stages.len() {
+            return Ok(None);
+        }
+        let Layer { columns, rows, .. } = std::mem::take(&mut run.tables).into_values().next().unwrap_or_default();
+        Ok(Some(rows.map(|row| {
+            columns.iter().zip(row).for_each(|(&column, cell)| run.registers[column] = cell);
+            run.registers[plan.results[0]]
+        })))
     }
 
     fn advance(
@@ -144,7 +164,7 @@ impl Engine<'_, '_> {
             rows += part.len();
             if done % 64 == 0 {
                 self.make_room(rows, bits + outcomes.bits(), 2 + longer.len() as u64 / 3)?;
-                self.foresee(start, done + 1, layer.rows.len())?;
+                self.foresee_step(start, done + 1, layer.rows.len())?;
             }
         }
         Ok(Layer {
@@ -153,14 +173,6 @@ impl Engine<'_, '_> {
             is_whole: layer.is_whole && kernel.other.is_whole,
             open_lots: layer.open_lots + kernel.other.open_lots,
         })
-    }
-
-    /// Gives up on a stage as soon as its pace shows that it cannot finish.
-    fn foresee(&mut self, start: u64, done: usize, all: usize) -> Solving<()> {
-        let (spent, allowed) = (self.walker.meter.spent() - start, self.walker.meter.limit().saturating_sub(start));
-        let is_hopeless = done > 1_000 && spent > allowed / 20 && spent / done as u64 > 4 * allowed / all as u64;
-        self.foreseen = is_hopeless.then(|| spent / done as u64 * all as u64 / 2);
-        if is_hopeless { Err(Stop::Failed(Failure::OverBudget.into())) } else { Ok(()) }
     }
 
     fn run_kernel(&mut self, kernel: &mut Kernel, registers: &mut [Cell]) -> Solving<Odds<Row>> {
@@ -243,28 +255,6 @@ impl Engine<'_, '_> {
             };
             row[column] = self.cells.store(Content::Tail(Box::new(tail)));
             layer.rows.add(row, parts.into_iter().map(|(_, weight)| weight).sum());
-        }
-    }
-
-    /// Blames the variable or roll whose columns take the most values.
-    fn blame_columns(&mut self, fused: &Fused, plan: &Plan, layers: [&Layer; 2]) {
-        let mut varieties: Ordered<_, (f64, usize)> = Ordered::default();
-        for Layer { columns, rows, .. } in layers {
-            for (position, &column) in columns.iter().enumerate() {
-                let sample = rows.weights.keys().step_by(rows.len().div_ceil(5_000).max(1));
-                let values = sample.map(|row| row[position]).collect::<FxHashSet<_>>().len();
-                if let Some(origin) = fused[plan.registers[column].wire].origin {
-                    let (variety, columns) = varieties.entry(origin).or_insert((1.0, 0));
-                    let is_list =
-                        rows.weights.keys().take(1).any(|row| {
-                            self.cells.value(row[position]).is_some_and(|value| value.as_sequence().is_some())
-                        });
-                    (*variety, *columns) = (*variety * values as f64, *columns + 1 + is_list as usize);
-                }
-            }
-        }
-        for (span, (variety, columns)) in varieties {
-            self.accuse(Suspect { span, variety, is_sequence: columns > 1, in_loop: None });
         }
     }
 }

@@ -54,8 +54,8 @@ pub struct Plan {
     pub cost: f64,
 }
 
-/// Gives up on improving a plan that is cheap, and on measuring one that is far worse than `rival`.
-pub fn best(engine: &mut Engine, fused: &Fused, rival: Option<f64>) -> Result<Plan> {
+/// The best plan, and then the next best. Gives up on improving a plan that is cheap, and on measuring one that is far worse than `rival`.
+pub fn best(engine: &mut Engine, fused: &Fused, rival: Option<f64>) -> Result<Vec<Plan>> {
     let is_dealt = |wire: &Wire| matches!(fused[*wire].operation, Operation::Draw { .. } | Operation::Job { .. });
     let written: Vec<Wire> = fused.wires().map(|(wire, _)| wire).filter(is_dealt).collect();
     let mut readers = vec![SmallVec::<[Wire; 2]>::new(); fused.gates.len()];
@@ -69,7 +69,7 @@ pub fn best(engine: &mut Engine, fused: &Fused, rival: Option<f64>) -> Result<Pl
         });
         order
     };
-    let (mut best, mut tried): (Option<Plan>, Vec<Vec<Wire>>) = (None, Vec::new());
+    let (mut best, mut tried): (Vec<Plan>, Vec<Vec<Wire>>) = Default::default();
     for attempt in 0..6 {
         let order = match attempt {
             0 => written.clone(),
@@ -84,16 +84,17 @@ pub fn best(engine: &mut Engine, fused: &Fused, rival: Option<f64>) -> Result<Pl
         }
         engine.walker.meter.spend(30 + 12 * fused.gates.len() as u64)?;
         let mut plan = Planner::new(fused, &readers).plan(&order);
-        let ceiling = best.as_ref().map(|best| best.cost).or(rival.map(|rival| rival * 1e4));
+        let ceiling = best.first().map(|best| best.cost).or(rival).map(|cost| cost * 1e3);
         plan.cost = if written.len() > 1 { plan.estimate(fused, ceiling.unwrap_or(1e18)) } else { 0.0 };
         // A later order must be clearly better, since the estimate is rough.
-        best = best.filter(|best| best.cost <= 1.2 * plan.cost).or(Some(plan));
-        if best.as_ref().is_some_and(|best| best.cost < super::CHEAP * fused.gates.len() as f64) {
+        best.insert(best.iter().take_while(|best| best.cost <= 1.2 * plan.cost).count(), plan);
+        best.truncate(2);
+        if best[0].cost < super::CHEAP * fused.gates.len() as f64 {
             break;
         }
         tried.push(order);
     }
-    Ok(best.unwrap_or_default())
+    Ok(best)
 }
 
 /// Each wire after its inputs, starting from the results.
@@ -126,6 +127,7 @@ struct Planner<'p> {
     elsewhere: VecDeque<(Wire, Register)>,
     /// What is left in each urn and each lot.
     urns: FxHashMap<(u32, bool), Register>,
+    drawn: FxHashMap<u32, f64>,
     is_wanted: Vec<bool>,
     jobs: VecDeque<Wire>,
 }
@@ -136,7 +138,7 @@ impl<'p> Planner<'p> {
             let constant = if let Operation::Constant(cell) = gate.operation { cell } else { Cell::BLANK };
             Holding { constant, table: None, bounds: gate.bounds, wire, needed_until: 0 }
         };
-        let (ready, elsewhere, urns, jobs, joined) = Default::default();
+        let (ready, elsewhere, urns, drawn, jobs, joined) = Default::default();
         Planner {
             fused,
             readers,
@@ -148,6 +150,7 @@ impl<'p> Planner<'p> {
             ready,
             elsewhere,
             urns,
+            drawn,
             jobs,
         }
     }
@@ -237,7 +240,7 @@ impl<'p> Planner<'p> {
                 let variety = match source {
                     None => self.fused.lots[urn as usize].hands.iter().map(|&hand| hand as f64 + 1.0).product(),
                     Some(source) if source.replaces => 5.0,
-                    Some(_) => self.plan.registers[wire.0 as usize].bounds.variety.powi(4),
+                    Some(_) => self.ways_to_be_left(wire, urn),
                 };
                 let left = self.new_register(wire, Bounds { variety, ..Bounds::UNKNOWN });
                 inputs.extend(self.urns.insert((urn, is_share), left));
@@ -251,6 +254,19 @@ impl<'p> Planner<'p> {
         self.plan.stages.push(Stage { table, feed, instructions: Vec::new() });
         self.note(&inputs, &outputs);
         self.finish(wire, wire.0 as Register);
+    }
+
+    /// Roughly how many different piles there can be after one more draw.
+    fn ways_to_be_left(&mut self, draw: Wire, urn: u32) -> f64 {
+        let lookups = self.readers[draw.0 as usize].iter().map(|&lookup| self.fused[lookup].bounds.variety);
+        let kinds = lookups.product::<f64>().min(self.fused[draw].bounds.variety);
+        let size = usize::try_from(&self.fused.urns[urn as usize].denominator).unwrap_or(usize::MAX) as f64;
+        let drawn = self.drawn.entry(urn).or_default();
+        *drawn += 1.0;
+        let picks = drawn.min(size - *drawn);
+        let combinations =
+            |all: f64| libm::exp(libm::lgamma(all + 1.0) - libm::lgamma(picks + 1.0) - libm::lgamma(all - picks + 1.0));
+        combinations(size.min(kinds + picks - 1.0).max(picks)).min(1e12)
     }
 
     fn inputs(&self, wire: Wire, operand: Register) -> Registers {
@@ -338,30 +354,23 @@ impl Stage {
 }
 
 impl Plan {
-    /// How many registers are held after each stage.
-    pub fn widths(&self) -> Vec<usize> {
-        let (mut ending, mut width) = (vec![0; self.stages.len() + 1], 0);
-        let after = |(index, stage): (usize, &Stage)| {
-            for until in
-                stage.outputs().map(|output| self.registers[output].needed_until).filter(|&until| until > index + 1)
-            {
-                ending[(until - 1).min(self.stages.len())] += 1;
-                width += 1;
-            }
-            width -= ending[index];
-            width
-        };
-        self.stages.iter().enumerate().map(after).collect()
-    }
-
     /// Roughly the rows that it will go through, or infinity if that is above `ceiling`.
     fn estimate(&self, fused: &Fused, ceiling: f64) -> f64 {
+        let mut costs = self.forecast(fused).map(|(_, cost)| cost);
+        costs.try_fold(0.0, |total, cost| Some(total + cost).filter(|&total| total <= ceiling)).unwrap_or(f64::INFINITY)
+    }
+
+    pub fn expected_rows(&self, fused: &Fused) -> Vec<f64> {
+        self.forecast(fused).map(|(rows, _)| rows).collect()
+    }
+
+    /// For each stage, guesses at the rows that it leaves and at its cost.
+    fn forecast(&self, fused: &Fused) -> impl Iterator<Item = (f64, f64)> {
         let mut tables: FxHashMap<usize, (f64, Vec<Register>)> = FxHashMap::default();
         let variety = |registers: &[Register]| {
             registers.iter().map(|&register| self.registers[register].bounds.variety).product::<f64>()
         };
-        let mut cost = 0.0;
-        for (index, stage) in self.stages.iter().enumerate() {
+        self.stages.iter().enumerate().map(move |(index, stage)| {
             let mut take = |table: usize| tables.remove(&table).unwrap_or((1.0, Vec::new()));
             let (rows, mut columns) = take(stage.table);
             let (outcomes, mut added) = match &stage.feed {
@@ -379,12 +388,9 @@ impl Plan {
             added.extend(stage.outputs());
             columns.extend(added);
             columns.retain(is_kept);
-            cost += rows * outcomes * (1.0 + stage.instructions.len().min(40) as f64 / 10.0);
-            if cost > ceiling {
-                return f64::INFINITY;
-            }
-            tables.insert(stage.table, (variety(&columns).min(rows * outcomes), columns));
-        }
-        cost
+            let left = variety(&columns).min(rows * outcomes);
+            tables.insert(stage.table, (left, columns));
+            (left, rows * outcomes * (1.0 + stage.instructions.len().min(40) as f64 / 10.0))
+        })
     }
 }

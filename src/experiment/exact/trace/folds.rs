@@ -12,15 +12,12 @@ use crate::experiment::exact::operation::{Operation, Reducer};
 use crate::ir::tree::{Expr, Op};
 use crate::library::{Builtin, Fold, Nature};
 use crate::syntax::ast::Operator;
-use crate::value::{Kind, Value, slips};
+use crate::value::{Kind, Value};
 use std::rc::Rc;
-
-/// A list this long is worth tracing once for each value of a number that all its items are held against.
-const LONG: usize = 6;
 
 impl<'a> Tracer<'_, '_, 'a> {
     pub(super) fn builtin(&mut self, builtin: &'static Builtin, site: &'a Expr, mut args: Vec<Term>) -> Solving<Term> {
-        let (op, fold) = (&Op::Builtin(builtin), builtin.fold());
+        let (op, fold) = (&Op::Builtin(builtin), builtin.fold);
         if matches!(builtin.nature, Nature::Rolls | Nature::Repeats) {
             return self.roll(op, site, args);
         }
@@ -88,14 +85,14 @@ impl<'a> Tracer<'_, '_, 'a> {
             return Ok(None);
         }
         let second = match args.get(1) {
-            Some(function @ Term::Closure(..)) => Some(self.with_captures_known(function, &mut list, fold, site)?),
-            Some(number)
-                if !matches!(fold, Fold::Count | Fold::Find) || list.items.len() >= LONG && self.is_derived(number) =>
-            {
-                Some(self.split(number, 200, site)?)
-            }
+            Some(number) if !matches!(fold, Fold::Count | Fold::Find) => Some(self.split(number, 200, site)?),
             other => other.cloned(),
         };
+        if let Some(function) = second.as_ref().filter(|_| fold != Fold::Find)
+            && let Some(sorted) = self.by_value(&list, function, site)?
+        {
+            list = Rc::new(sorted);
+        }
         let (list, count) = (&*list, second.as_ref().and_then(|count| self.cell(count)?.as_count()));
         let result = match (fold, &second) {
             (Fold::Len, None) => self.len(list)?.into(),
@@ -190,45 +187,31 @@ impl<'a> Tracer<'_, '_, 'a> {
             (Fold::Without, Some(removed)) => return self.without(&args[0], list, removed, site),
             (Fold::Runs, None) => return self.runs(list),
             (Fold::Join, Some(gap)) if self.value(gap).is_some_and(|gap| gap.as_text() == Some("")) => {
-                return self.run_together(list);
+                return self.run_together(list, gap, op, site);
             }
             _ => return Ok(None),
         };
         Ok(Some(result))
     }
 
-    /// Whether it is worked out from several draws, which may be those of the list that it is held against.
-    fn is_derived(&self, term: &Term) -> bool {
-        matches!(term, Term::Wire(wire) if !self.circuit[*wire].inputs.is_empty() && self.circuit.leaf(*wire).is_none())
-    }
-
-    /// A function that has copied something random would have every item wait for that. A number is made known by
-    /// splitting. For a list, the function may instead be applied to each value, not to each position.
-    fn with_captures_known(
-        &mut self,
-        function: &Term,
-        list: &mut Rc<List>,
-        fold: Fold,
-        site: &'a Expr,
-    ) -> Solving<Term> {
-        let Some((id, mut captures)) = self.closure(function) else { return Ok(function.clone()) };
+    /// A function that reads a whole random list may be applied to each value, and not to each position.
+    fn by_value(&mut self, list: &List, function: &Term, site: &'a Expr) -> Solving<Option<List>> {
+        let reads_a_list =
+            matches!(function, Term::Closure(_, captures) if captures.iter().any(|it| matches!(it, Term::List(_))));
         let random = list.items.iter().filter(|item| self.cell(&item.value).is_none()).count();
-        for (capture, code) in captures.iter_mut().zip(site.args.get(1).map_or(&[][..], |closure| &closure.args)) {
-            if random >= LONG && self.is_derived(capture) {
-                *capture = self.split(capture, 200, code)?;
-            }
+        if !reads_a_list
+            || random < 2
+            || self.engine.learnt.ordered.contains(&site.address())
+            || self.has_effects(function)
+        {
+            return Ok(None);
         }
-        let may_sort = random > 1 && fold != Fold::Find && !self.engine.learnt.ordered.contains(&site.address());
-        if may_sort && captures.iter().any(|capture| matches!(capture, Term::List(_))) && !self.has_effects(function) {
-            self.engine.noticed.is_by_value = true;
-            if let Some(sorted) = if self.engine.strategy.is_by_value { self.sorted(list)? } else { None } {
-                *list = Rc::new(List { disorder: Some(site.address()), ..sorted });
-            }
-        }
-        Ok(Term::Closure(id, captures.into()))
+        self.engine.noticed.is_by_value = true;
+        let sorted = if self.engine.strategy.is_by_value { self.sorted(list)? } else { None };
+        Ok(sorted.map(|sorted| List { disorder: Some(site.address()), ..sorted }))
     }
 
-    fn any(&mut self, truths: Vec<Wire>) -> Solving<Wire> {
+    pub(super) fn any(&mut self, truths: Vec<Wire>) -> Solving<Wire> {
         truths.into_iter().try_fold(Wire::FALSE, |any, truth| self.reduce(Reducer::Or, any, truth))
     }
 
@@ -297,8 +280,10 @@ impl<'a> Tracer<'_, '_, 'a> {
             return Ok(None);
         }
         self.some(list, op, site)?;
+        // Constants go first, so that two endless numbers are each held against those and not against each other.
+        let (constants, others): (Vec<_>, _) = list.items.iter().partition(|item| self.value(&item.value).is_some());
         let mut best = self.constant(Cell::NOTHING);
-        for item in &list.items {
+        for item in constants.into_iter().chain(others) {
             let (value, is_there) = (self.on_item(item, Operation::Rankable, &[], site)?, self.is_there(item.times)?);
             let value = self.gate(Operation::When, &[is_there, value])?;
             best = self.checked(
@@ -308,157 +293,6 @@ impl<'a> Tracer<'_, '_, 'a> {
             )?;
         }
         Ok(Some(best.into()))
-    }
-
-    /// Whether an item passes a function, equals a value, or without a test is itself true.
-    fn passes(&mut self, item: &Item, test: Option<&Term>, is_reached: Wire, site: &'a Expr) -> Solving<Wire> {
-        let answer = self.under(is_reached, |this| match test {
-            Some(function) if this.kind(function) == Some(Kind::Function) => {
-                let answer = this.call(function, vec![item.value.clone()], site)?;
-                this.primitive(Operation::Verdict, site, &[answer])
-            }
-            Some(target) if let Some(same) = this.itemwise(&item.value, target)? => Ok(same.into()),
-            Some(target) => this.primitive(Operation::Matches, site, &[item.value.clone(), target.clone()]),
-            None => this.primitive(Operation::Verdict, site, std::slice::from_ref(&item.value)),
-        })?;
-        self.pack(&answer)
-    }
-
-    /// Whether items can be held against this one by one, with the same slips found as by the built-ins.
-    fn can_match(&mut self, list: &List, test: &Term) -> bool {
-        let is_one_item = matches!(test, Term::Wire(wire) if self.circuit[*wire].bounds.len == Some(1));
-        let is_no_slip = |item: &Item| {
-            self.kind(&item.value) == self.kind(test)
-                || self
-                    .value(&item.value)
-                    .zip(self.value(test))
-                    .is_some_and(|(item, target)| slips::check_search(&target, [item].into_iter()).is_ok())
-        };
-        match self.kind(test) {
-            Some(Kind::Function) => true,
-            Some(Kind::Coins | Kind::Text | Kind::List) | None
-                if matches!(list.shape, Shape::Grid(_)) && !is_one_item =>
-            {
-                false
-            }
-            kind if list.shape.is_run() => kind == Some(list.shape.kind()) && is_one_item,
-            kind => !self.engine.strategy.is_wary || kind.is_some() && list.items.iter().all(is_no_slip),
-        }
-    }
-
-    pub(super) fn count_matches(&mut self, list: &List, test: &Term, site: &'a Expr) -> Solving<Option<Wire>> {
-        if !self.can_match(list, test) {
-            return Ok(None);
-        }
-        let kept = self.staged(list, Fold::Filter, test, site)?;
-        self.len(&kept).map(Some)
-    }
-
-    /// `map` or `filter`.
-    pub(super) fn staged(&mut self, list: &List, fold: Fold, function: &Term, site: &'a Expr) -> Solving<List> {
-        let rolls = self.kind(function) == Some(Kind::Function) && self.has_effects(function);
-        let mut items = if rolls { self.units(&list.items)? } else { list.items.clone() };
-        for item in &mut items {
-            let is_there = self.is_there(item.times)?;
-            if fold == Fold::Map {
-                item.value = self.under(is_there, |this| this.call(function, vec![item.value.clone()], site))?;
-            } else {
-                let passes = self.passes(item, Some(function), is_there, site)?;
-                let stays = self.and(is_there, passes)?;
-                item.times = self.times_if(stays, item.times)?;
-            }
-        }
-        Ok(if fold == Fold::Map {
-            List { len: list.len, ..list.with(Shape::List, items) }
-        } else {
-            list.with(list.shape.of_part(), items)
-        })
-    }
-
-    /// For each item whether it is the first whose answer is `wanted`, and whether any is. No later one is asked.
-    fn first_matches(
-        &mut self,
-        list: &List,
-        test: Option<&Term>,
-        wanted: bool,
-        site: &'a Expr,
-    ) -> Solving<(Vec<(Item, Wire)>, Wire)> {
-        let rolls = test.is_some_and(|test| self.kind(test) == Some(Kind::Function) && self.has_effects(test));
-        let (mut firsts, mut found, effects) = (Vec::new(), Wire::FALSE, self.checks.len() + self.jumps.len());
-        for item in if rolls { self.units(&list.items)? } else { list.items.clone() } {
-            let (is_there, is_open) = (self.is_there(item.times)?, self.not(found)?);
-            let is_reached = self.and(is_open, is_there)?;
-            let passes = self.passes(&item, test, is_reached, site)?;
-            let is_wanted = if wanted { passes } else { self.not(passes)? };
-            let is_hit = self.and(is_there, is_wanted)?;
-            firsts.push((item, self.and(is_open, is_hit)?));
-            found = self.reduce(Reducer::Or, found, is_hit)?;
-        }
-        // Which items are asked matters only if asking can fail or reject.
-        if self.checks.len() + self.jumps.len() > effects
-            && test.is_none_or(|test| self.kind(test) == Some(Kind::Function))
-        {
-            self.in_order(list)?;
-        }
-        Ok((firsts, found))
-    }
-
-    fn find(&mut self, list: &List, test: &Term, site: &'a Expr) -> Solving<Option<Term>> {
-        let items = match self.in_order(list)? {
-            _ if self.can_match(list, test) => self.first_matches(list, Some(test), true, site)?,
-            _ if list.shape.is_run()
-                && let Some(starts) = self.run_starts(list, test)? =>
-            {
-                let starts = starts.into_iter().map(|start| self.once(start.into())).collect();
-                self.first_matches(&List::new(Shape::List, starts), None, true, site)?
-            }
-            _ => return Ok(None),
-        };
-        let (mut cases, mut position) = (Vec::new(), self.count(1));
-        for (item, is_first) in items.0 {
-            cases.push((is_first, position.into()));
-            position = self.reduce(Reducer::Add, position, item.times)?;
-        }
-        cases.push((self.not(items.1)?, self.literal(Value::None)));
-        self.merge(cases).map(Some)
-    }
-
-    /// For each position at which a run would fit, whether it stands there.
-    fn run_starts(&mut self, list: &List, run: &Term) -> Solving<Option<Vec<Wire>>> {
-        let fits = |shape: &Shape| *shape == list.shape.of_part() || *shape == Shape::Coins && !list.shape.is_run();
-        let Some(((_, run), items)) = self.laid_out(run)?.filter(|(shape, _)| fits(shape)).zip(self.positions(list)?)
-        else {
-            return Ok(None);
-        };
-        let starts = 0..(items.len() + 1).saturating_sub(run.len());
-        starts.map(|start| self.all_same(&items[start..start + run.len()], &run)).collect::<Solving<_>>().map(Some)
-    }
-
-    /// `item in items`
-    pub(super) fn search(&mut self, items: &Term, item: &Term, site: &'a Expr) -> Solving<Option<Wire>> {
-        if let Term::History(history) = items {
-            return self.search_history(history, item, site).map(Some);
-        }
-        let Term::List(list) = items else { return Ok(None) };
-        let item = &if list.items.len() >= LONG && self.is_derived(item) {
-            self.split(item, 200, site)?
-        } else {
-            item.clone()
-        };
-        match list.shape {
-            Shape::Map => Ok(self.entry(list, item)?.map(|(is_there, _)| is_there)),
-            _ if self.kind(item) == Some(Kind::Function) => Ok(None),
-            _ if self.can_match(list, item) => {
-                self.first_matches(list, Some(item), true, site).map(|(_, found)| Some(found))
-            }
-            shape
-                if shape.is_run()
-                    && let Some(starts) = self.run_starts(list, item)? =>
-            {
-                self.any(starts).map(Some)
-            }
-            _ => Ok(None),
-        }
     }
 
     fn without(&mut self, whole: &Term, list: &List, removed: &Term, site: &'a Expr) -> Solving<Option<Term>> {
@@ -513,10 +347,14 @@ impl<'a> Tracer<'_, '_, 'a> {
         self.finished(List::new(Shape::List, runs)).map(Some)
     }
 
-    /// `join(texts, "")`
-    fn run_together(&mut self, list: &List) -> Solving<Option<Term>> {
+    /// `join(items, "")`
+    fn run_together(&mut self, list: &List, gap: &Term, op: &Op, site: &Expr) -> Solving<Option<Term>> {
         let mut letters = Vec::new();
-        for item in self.units(&list.items)? {
+        for mut item in self.units(&list.items)? {
+            if self.kind(&item.value) == Some(Kind::Number) {
+                let alone = self.list(Shape::List, vec![item.value])?;
+                item.value = self.walk(op, site, &[alone, gap.clone()])?;
+            }
             let Some(text) =
                 self.listed(&item.value)?.filter(|text| text.shape == Shape::Text && text.disorder.is_none())
             else {

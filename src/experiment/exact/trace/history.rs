@@ -53,6 +53,12 @@ pub struct History {
     pub views: Vec<Wire>,
 }
 
+impl History {
+    pub fn of(key: HistoryKey, shape: Shape, views: Vec<Wire>) -> Term {
+        Term::History(Rc::new(History { key, shape, stages: Vec::new(), views }))
+    }
+}
+
 impl Keep {
     /// As few of the items as this view needs.
     pub fn trimmed(self, whole: &Value, run: Option<Value>) -> Result<Value> {
@@ -80,7 +86,7 @@ impl<'a> Engine<'_, 'a> {
         self.learnt.views.entry(key).or_insert_with(|| Some(Vec::new())).as_deref().filter(|_| !self.strategy.is_wary)
     }
 
-    pub(super) fn keep_whole(&mut self, key: HistoryKey) -> Stop {
+    pub(in super::super) fn keep_whole(&mut self, key: HistoryKey) -> Stop {
         self.learnt.views.insert(key, None);
         Stop::Again
     }
@@ -163,7 +169,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 self.gate(Operation::Trim(view.keep), &[both])?
             });
         }
-        Ok(Term::History(Rc::new(History { stages: Vec::new(), views: longer, ..*history })))
+        Ok(History::of(history.key, history.shape, longer))
     }
 
     pub(super) fn select_histories(&mut self, condition: Wire, history: &History, [a, b]: [&Term; 2]) -> Solving<Term> {
@@ -173,7 +179,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             .zip(b)
             .map(|(a, b)| self.gate(Operation::Select, &[condition, a, b]))
             .collect::<Solving<_>>()?;
-        Ok(Term::History(Rc::new(History { stages: Vec::new(), views, ..*history })))
+        Ok(History::of(history.key, history.shape, views))
     }
 
     /// The count of the items that match a constant.
@@ -181,7 +187,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         let Some(value) = self.value(test) else { return Ok(None) };
         let is_item = history.shape == Shape::List
             || value.kind() == Kind::Function
-            || value.as_coins().is_some_and(|run| run.len() == 1);
+            || value.kind() == history.shape.kind() && value.as_sequence().is_some_and(|run| run.len() == 1);
         let stages = [(Fold::Filter, self.engine.cells.of(value))];
         let is_crowded = self.engine.readers(history.key).is_some_and(|views| views.len() >= MANY_VIEWS);
         if is_item && !is_crowded { self.view(history, &stages, Keep::Len, site).map(Some) } else { Ok(None) }
@@ -261,13 +267,21 @@ impl<'a> Tracer<'_, '_, 'a> {
         {
             return self.is_there(count).and_then(|is_there| self.check(is_there, site.span));
         }
-        let run = self.cell(item).filter(|_| self.kind(item) == Some(Kind::Coins)).map(Keep::Run);
+        let run = self.cell(item).filter(|_| self.kind(item) == Some(history.shape.kind())).map(Keep::Run);
         let keep = if history.shape == Shape::List { Some(Keep::Set) } else { run };
         let view = keep
             .ok_or_else(|| self.engine.keep_whole(history.key))
             .and_then(|keep| self.view(history, &[], keep, site))?;
         self.primitive(Operation::Compare(Comparison::In), site, &[item.clone(), view.into()])
             .and_then(|found| self.pack(&found))
+    }
+
+    /// As much of a term as tells whether it equals `other`.
+    pub(super) fn as_far_as(&mut self, term: &Term, other: &Term, site: &'a Expr) -> Solving<Term> {
+        match (term, self.value(other).and_then(|other| u32::try_from(other.as_sequence()?.len() + 1).ok())) {
+            (Term::History(history), Some(len)) => self.view(history, &[], Keep::First(len), site).map(Term::from),
+            _ => Ok(term.clone()),
+        }
     }
 
     /// The arguments of an index or a slice that reads the same from one end of a history.

@@ -6,7 +6,7 @@ use crate::experiment::exact::cell::{Cell, Content, Doubt, Fault};
 use crate::experiment::exact::circuit::Wire;
 use crate::experiment::exact::operation::{Operation, Reducer};
 use crate::experiment::exact::{Solving, Stop};
-use crate::ir::tree::{Expr, Op, Place, Variable};
+use crate::ir::tree::{Expr, Op};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Grid, Kind, Map, Value, coins};
 use std::rc::Rc;
@@ -14,10 +14,6 @@ use std::rc::Rc;
 /// A longer constant is left whole, and so is a draw from among longer lists.
 const LONGEST_CONSTANT: usize = 50_000;
 const LONGEST_FACE: usize = 16;
-/// A position that is rolled makes a choice of each item of a list up to this long.
-const LONGEST_SCANNED: usize = 64;
-/// The characters from here on are for private use.
-const FIRST_TOKEN: u32 = 0xf_0000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Shape {
@@ -61,7 +57,7 @@ impl Shape {
         }
     }
 
-    fn of_value(value: &Value) -> Option<Shape> {
+    pub fn of_value(value: &Value) -> Option<Shape> {
         let plain =
             [Shape::List, Shape::Coins, Shape::Text, Shape::Map].into_iter().find(|shape| shape.kind() == value.kind());
         plain.or(value.as_grid().map(|grid| Shape::Grid(grid.columns)))
@@ -358,162 +354,5 @@ impl<'a> Tracer<'_, '_, 'a> {
         pairs.into_iter().try_fold(Wire((a.len() == b.len()).into()), |all, (a, b)| {
             self.same(a, b).and_then(|same| self.and(all, same))
         })
-    }
-
-    /// Runs an operation that only moves items about on a stand-in for each, and puts the real ones back.
-    pub(super) fn rearranged(&mut self, op: &Op, site: &'a Expr, args: &[Term]) -> Solving<Option<Term>> {
-        let (mut values, mut tokens, mut first) = (Vec::new(), Vec::new(), None);
-        for (position, arg) in args.iter().enumerate() {
-            let is_range_of_positions = position > 0 && *op == Op::Index;
-            let Some((shape, items)) = self.laid_out(arg)?.filter(|_| !is_range_of_positions) else {
-                let number = self.split(arg, 1_000, site.args.get(position).unwrap_or(site))?;
-                let Some(number) =
-                    self.value(&number).filter(|value| value.kind() == Kind::Number || is_range_of_positions)
-                else {
-                    return Ok(None);
-                };
-                values.push(number);
-                continue;
-            };
-            let token = |token: usize| Value::text(char::from_u32(FIRST_TOKEN + token as u32)?).ok();
-            let Some(stand_ins) = (tokens.len()..tokens.len() + items.len()).map(token).collect() else {
-                return Ok(None);
-            };
-            values.push(if shape.is_run() { Shape::Text } else { shape }.value(stand_ins)?);
-            tokens.extend(items.into_iter().map(|item| (item, shape)));
-            first.get_or_insert(shape);
-        }
-        let template = self.engine.template(op, site, args.len());
-        match self.engine.walker.eval_in(&mut values, &self.engine.templates[template as usize].clone()) {
-            Err(mistake)
-                if mistake.is_mistake() && mistake.message.contains(|character| character as u32 >= FIRST_TOKEN) =>
-            {
-                Ok(None)
-            }
-            result => {
-                let result = self.reached(result, site.span)?;
-                self.put_back(&result, &tokens, first.unwrap_or(Shape::Text)).map(Some)
-            }
-        }
-    }
-
-    fn put_back(&mut self, value: &Value, tokens: &[(Term, Shape)], run: Shape) -> Solving<Term> {
-        if let Some(text) = value.as_text() {
-            let found = || text.chars().map(|token| &tokens[(token as u32 - FIRST_TOKEN) as usize]);
-            return match found().next() {
-                Some((item, shape)) if !shape.is_run() => Ok(item.clone()),
-                first => {
-                    self.list(first.map_or(run, |(_, shape)| *shape), found().map(|(item, _)| item.clone()).collect())
-                }
-            };
-        }
-        let items = value.sequence()?.iter().map(|item| self.put_back(&item, tokens, run)).collect::<Solving<_>>()?;
-        self.list(Shape::of_value(value).unwrap_or(Shape::List), items)
-    }
-
-    pub(super) fn indexed(&mut self, op: &Op, site: &'a Expr, mut args: Vec<Term>) -> Solving<Term> {
-        if let Term::History(history) = args[0].clone() {
-            args = self.indexed_view(&history, op, site, args)?;
-        }
-        let has_labels = self.cell(&args[0]).is_some_and(|cell| self.engine.cells.has_label(cell));
-        let Some(list) =
-            self.listed(&args[0]).map(|list| list.filter(|_| has_labels || matches!(args[0], Term::List(_))))?
-        else {
-            return self.walk(op, site, &args);
-        };
-        if let ([_, position], Op::Index) = (&args[..], op) {
-            args[1] = self.split(position, 1_000, site)?;
-            if list.shape == Shape::Map {
-                return self.looked_up(&list, &args[1], None, op, site)?.map_or_else(|| self.walk(op, site, &args), Ok);
-            } else if let Some(item) = self.item(&list, &args[1], op, site)? {
-                return Ok(item);
-            }
-        }
-        self.rearranged(op, site, &args)?.map_or_else(|| self.walk(op, site, &args), Ok)
-    }
-
-    /// The position from 1 that an operation on a list of this length comes to, with the errors that it would meet.
-    fn position(&mut self, len: Wire, op: &Op, site: &Expr, more: &[Term]) -> Solving<Wire> {
-        let one = self.count(1);
-        let range = self.gate(Operation::Binary(Operator::Range), &[one, len])?;
-        self.walk(op, site, &[&[range.into()], more].concat()).and_then(|position| self.pack(&position))
-    }
-
-    /// The item that `op` picks, which is the one at `position`.
-    pub(super) fn item(&mut self, list: &List, position: &Term, op: &Op, site: &Expr) -> Solving<Option<Term>> {
-        let (once, more) = (self.count(1), if *op == Op::Index { std::slice::from_ref(position) } else { &[] });
-        let items = &self.in_order(list)?.items;
-        let is_plain = items.iter().all(|item| item.times == once);
-        let len = if is_plain { self.count(items.len()) } else { self.len(list)? };
-        match self.cell(position).map(Cell::as_whole) {
-            Some(Some(number)) => {
-                let found = self.position(len, op, site, more)?;
-                let reversed: Vec<Item> = items.iter().rev().filter(|_| !is_plain).cloned().collect();
-                match self.circuit.cell(found).and_then(Cell::as_count) {
-                    Some(found) if is_plain => Ok(items[found - 1].value.clone()),
-                    Some(found) => self.item_at(items, found),
-                    None => self.item_at(if number > 0 { items } else { &reversed }, number.unsigned_abs() as usize),
-                }
-                .map(Some)
-            }
-            None if is_plain
-                && (1..=LONGEST_SCANNED).contains(&items.len())
-                && self.kind(position).is_none_or(|kind| kind == Kind::Number) =>
-            {
-                let found = self.position(len, op, site, more)?;
-                let found = self.checked(Operation::Repeats, &[found], site.span)?;
-                let case = |(index, item): (usize, &Item)| {
-                    Ok((self.gate(Operation::Is(Cell::count(index + 1)), &[found])?, item.value.clone()))
-                };
-                let cases = items.iter().enumerate().map(case).collect::<Solving<_>>()?;
-                self.merge(cases).map(Some)
-            }
-            _ => Ok(None),
-        }
-    }
-
-    pub(super) fn unpacked(&mut self, value: &Term, count: usize, site: &'a Expr) -> Solving<Vec<Term>> {
-        if let Some((_, values)) = self.laid_out(value)?.filter(|(_, values)| values.len() == count) {
-            return Ok(values);
-        }
-        let unpack = Op::Unpack((0..count).map(Variable::local).collect());
-        let all = self.assigned(unpack, site, std::slice::from_ref(value), 0, count)?;
-        (0..count).map(|part| self.gate(Operation::Part(part as u32), &[all]).map(Term::from)).collect()
-    }
-
-    /// The variable after `variable[position] = value`. The arguments are the variable, the value and the positions.
-    pub(super) fn stored(&mut self, args: Vec<Term>, site: &'a Expr) -> Solving<Term> {
-        let Op::Store(place) = &site.op else { unreachable!("only a store is left") };
-        if let [target, value, position] = &args[..]
-            && args.iter().any(|arg| self.value(arg).is_none())
-            && let Some((shape @ (Shape::List | Shape::Grid(_)), mut values)) = self.laid_out(target)?
-            && (self.cell(position).is_some() || values.len() <= LONGEST_SCANNED)
-        {
-            let len = self.count(values.len());
-            let found = self.position(len, &Op::Index, site, std::slice::from_ref(position))?;
-            let found = self.checked(Operation::Repeats, &[found], site.span)?;
-            for (index, item) in values.iter_mut().enumerate() {
-                let is_here = self.gate(Operation::Is(Cell::count(index + 1)), &[found])?;
-                let changed = self.under(is_here, |this| match place.operator {
-                    Some(operator) => this.apply(&Op::Binary(operator), site, vec![item.clone(), value.clone()]),
-                    None => Ok(value.clone()),
-                })?;
-                *item = self.select(is_here, changed, item.clone())?;
-            }
-            return self.list(shape, values);
-        }
-        let store = Op::Store(Box::new(Place { variable: Variable::local(0), ..(**place).clone() }));
-        let all = self.assigned(store, site, &args, 1, 1)?;
-        self.gate(Operation::Part(0), &[all]).map(Term::from)
-    }
-
-    /// Has the walker run an assignment on the arguments from `first` on, and gives so many of its slots as a tuple.
-    fn assigned(&mut self, op: Op, site: &Expr, args: &[Term], first: usize, slots: usize) -> Solving<Wire> {
-        let entry = self.engine.templates.entry((site.address(), usize::MAX, 0));
-        let template = entry.index() as u32;
-        entry.or_insert_with(|| {
-            Rc::new(Expr::new(op, (first..args.len()).map(|slot| Expr::leaf(Op::Local(slot), site.span)), site.span))
-        });
-        self.primitive(Operation::Assign(template, slots as u32), site, args).and_then(|all| self.pack(&all))
     }
 }

@@ -9,11 +9,15 @@ mod calls;
 mod control;
 mod folds;
 pub mod history;
+mod indexing;
 pub mod lists;
+mod means;
 pub mod ranked;
 pub mod rounds;
+mod searches;
 mod sorted;
 mod sources;
+mod splits;
 
 use super::cell::{Cell, Fault};
 use super::circuit::{Checkpoint, Circuit, Trail, Wire};
@@ -31,8 +35,6 @@ use lists::{List, Shape};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
-/// How many times one piece of code may be traced, each with other values for the wires that it needs to know.
-const MOST_CASES: usize = 2_000;
 /// The work of setting up a circuit and its plan, however few gates it has.
 const SMALLEST_TRACE: u64 = 1_000;
 
@@ -98,6 +100,10 @@ pub struct Tracer<'t, 'w, 'a> {
     chosen: usize,
     siblings: Vec<Script>,
     split_sites: FxHashSet<usize>,
+    /// The constant for each wire that was split.
+    known: FxHashMap<Wire, Wire>,
+    /// For an operation's address and an input: the latest other input, and how many there have been.
+    partners: FxHashMap<(usize, Wire), (Wire, usize)>,
     /// Set while what is traced may yet be thrown away, or may never be run by the script.
     is_tentative: bool,
     is_speculative: bool,
@@ -153,7 +159,7 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
         inputs.iter().for_each(|&input| engine.cells.count_labels(input, &mut circuit.issued));
         let (frame, jumps, checks, places, siblings, split_sites, thresholds, piles) = Default::default();
         let (assumed, outer, path) = (Wire::TRUE, Wire::TRUE, Wire::TRUE);
-        let (trail, chosen, is_tentative, is_speculative) = Default::default();
+        let (trail, chosen, is_tentative, is_speculative, known, partners) = Default::default();
         Tracer {
             engine,
             circuit,
@@ -169,6 +175,8 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
             chosen,
             siblings,
             split_sites,
+            known,
+            partners,
             is_tentative,
             is_speculative,
             thresholds,
@@ -213,8 +221,12 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
         self.constant(cell).into()
     }
 
+    fn wire(&self, term: &Term) -> Option<Wire> {
+        if let Term::Wire(wire) = term { Some(*wire) } else { None }
+    }
+
     fn cell(&self, term: &Term) -> Option<Cell> {
-        if let Term::Wire(wire) = term { self.circuit.cell(*wire) } else { None }
+        self.circuit.cell(self.wire(term)?)
     }
 
     fn value(&self, term: &Term) -> Option<Value> {
@@ -288,51 +300,6 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
             Err(mistake) if mistake.is_mistake() => self.fail(Fault::Mistake(mistake), span),
             result => Ok(result?),
         }
-    }
-
-    /// A choice that depends on what the engine has learnt so far. Every sibling makes it in the same way.
-    fn choice(&mut self, choose: impl FnOnce(&mut Self) -> Solving<Cell>) -> Solving<Cell> {
-        if self.chosen == self.script.0.len() {
-            let choice = choose(self)?;
-            self.script.0.push(choice);
-        }
-        self.chosen += 1;
-        Ok(self.script.0[self.chosen - 1])
-    }
-
-    /// Makes a term constant, if it has at most `most` values, by tracing all that follows once for each (cutset
-    /// conditioning). A site splits only the first time, or a loop would split exponentially often.
-    fn split(&mut self, term: &Term, most: usize, site: &Expr) -> Solving<Term> {
-        let &Term::Wire(wire) = term else { return Ok(term.clone()) };
-        if self.circuit.cell(wire).is_some() || self.is_tentative || !self.split_sites.insert(site.address()) {
-            return Ok(term.clone());
-        }
-        let guard = self.and(self.outer, self.path)?;
-        let unreached = self.constant(Cell::REJECTED);
-        let watched = self.gate(Operation::Select, &[guard, wire, unreached])?;
-        let case = self.choice(|this| {
-            let mut cases: Vec<Cell> =
-                this.odds_of(watched, false)?.weights.into_keys().filter(|&case| case != Cell::NOTHING).collect();
-            let is_plain = |&case: &Cell| case == Cell::REJECTED || this.engine.cells.value(case).is_some();
-            if cases.len() > most || cases.len() * this.script.1 > MOST_CASES || !cases.iter().all(is_plain) {
-                return Ok(Cell::BLANK);
-            }
-            this.script.1 *= cases.len();
-            let first = cases.pop().unwrap_or(Cell::BLANK);
-            this.siblings.extend(cases.into_iter().map(|case| ([&this.script.0[..], &[case]].concat(), this.script.1)));
-            Ok(first)
-        })?;
-        if case == Cell::BLANK {
-            return Ok(term.clone());
-        }
-        let is_so = self.gate(Operation::Is(case), &[watched])?;
-        self.assumed = self.and(self.assumed, is_so)?;
-        if case == Cell::REJECTED {
-            return Err(Stop::Dead);
-        }
-        let known = self.constant(case).into();
-        self.frame.slots.iter_mut().flatten().filter(|slot| *slot == term).for_each(|slot| slot.clone_from(&known));
-        Ok(known)
     }
 
     fn eval(&mut self, expr: &'a Expr) -> Solving<Term> {
@@ -460,7 +427,8 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
     }
 
     fn primitive(&mut self, operation: Operation, site: &Expr, args: &[Term]) -> Solving<Term> {
-        let inputs = args.iter().map(|arg| self.pack(arg)).collect::<Solving<super::circuit::Wires>>()?;
+        let mut inputs = args.iter().map(|arg| self.pack(arg)).collect::<Solving<super::circuit::Wires>>()?;
+        self.split_hubs(&mut inputs, site)?;
         self.checked(operation, &inputs, site.span).map(Term::from)
     }
 

@@ -94,11 +94,14 @@ impl<'a> Tracer<'_, '_, 'a> {
         let used: Vec<Term> = used.filter_map(|&slot| self.frame.slots[slot].clone()).collect();
         let has_lists = used.iter().any(|term| matches!(term, Term::List(_) | Term::Closure(..)));
         let is_walkable = !outline.rolls && used.iter().all(|term| self.value(term).is_some());
-        self.engine.noticed.is_stepwise |= outline.rolls && !has_lists;
-        let is_stepped = self.engine.strategy.is_stepwise && outline.rolls && !has_lists;
+        let may_step = outline.rolls && !has_lists;
+        let is_stepped = self.engine.strategy.is_stepwise && may_step;
         if matches!(expr.op, Op::While | Op::Until) {
             let head = self.constant(Cell::NONE).into();
+            let noticed = self.engine.noticed.is_stepwise;
+            self.engine.noticed.is_stepwise |= may_step;
             let is_unrolled = !is_walkable && !is_stepped && self.try_unrolling(expr, &outline, &used)?;
+            self.engine.noticed.is_stepwise &= noticed || is_unrolled;
             return if is_unrolled { Ok(()) } else { self.loop_apart(expr, head, &outline) };
         }
         let mut head = self.eval(&expr.args[0])?;
@@ -122,6 +125,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             },
         };
         let Some(items) = items else { return self.loop_apart(expr, head, &outline) };
+        self.engine.noticed.is_stepwise |= may_step;
         let is_live = |slot| outline.live.after.contains(&slot);
         let rounds = |this: &mut Self| {
             for Item { times, value } in items {
@@ -276,12 +280,8 @@ impl<'a> Tracer<'_, '_, 'a> {
     }
 
     fn restore(&mut self, changed: &Changed, a_loop: &Expr, parts: Vec<Wire>) {
-        let history =
-            |shape| History { key: (a_loop.address(), changed.slot), shape, stages: Vec::new(), views: parts.clone() };
-        self.set(
-            changed.slot,
-            changed.history.map_or_else(|| parts[0].into(), |shape| Term::History(Rc::new(history(shape)))),
-        );
+        let history = |shape| History::of((a_loop.address(), changed.slot), shape, parts.clone());
+        self.set(changed.slot, changed.history.map_or_else(|| parts[0].into(), history));
     }
 
     /// One round of a loop that is a job, from one state.
@@ -342,6 +342,6 @@ impl<'a> Tracer<'_, '_, 'a> {
 
 impl Shape {
     fn of(kind: Option<Kind>) -> Option<Shape> {
-        [Shape::List, Shape::Coins].into_iter().find(|shape| Some(shape.kind()) == kind)
+        [Shape::List, Shape::Coins, Shape::Text].into_iter().find(|shape| Some(shape.kind()) == kind)
     }
 }

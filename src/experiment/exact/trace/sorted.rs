@@ -23,7 +23,7 @@ const WIDEST_RANGE: i64 = 300;
 
 type Tallies<const N: usize> = Vec<(Term, [Wire; N])>;
 
-impl Tracer<'_, '_, '_> {
+impl<'a> Tracer<'_, '_, 'a> {
     /// Every value that a term can have, and perhaps more.
     fn domain(&self, term: &Term) -> Option<Vec<Cell>> {
         let &Term::Wire(wire) = term else { return None };
@@ -117,11 +117,14 @@ impl Tracer<'_, '_, '_> {
             engine.foreseen = Some(0);
             return Err(Stop::Failed(Failure::OverBudget.into()));
         }
-        let is_label = |wire: Wire| match self.circuit[wire].operation {
-            Operation::Constant(cell) => engine.cells.has_label(cell),
-            operation => matches!(operation, Operation::Draw { .. }),
-        };
-        Ok(list.shape == Shape::List && wires().any(is_label))
+        Ok(list.shape == Shape::List && list.items.iter().any(|item| self.is_label(&item.value)))
+    }
+
+    pub(super) fn is_label(&self, term: &Term) -> bool {
+        match self.wire(term).map(|wire| self.circuit[wire].operation) {
+            Some(Operation::Constant(cell)) => self.engine.cells.has_label(cell),
+            operation => matches!(operation, Some(Operation::Draw { .. })),
+        }
     }
 
     /// Each different item once, with how often it is there. Labels have no order, so each is compared with each.
@@ -180,7 +183,10 @@ impl Tracer<'_, '_, '_> {
     pub(super) fn item_at(&mut self, items: &[Item], position: usize) -> Solving<Term> {
         let (position, mut so_far, mut is_past) = (self.count(position), self.count(0), Vec::new());
         for item in items {
-            is_past.push(self.gate(Operation::Compare(Comparison::Less), &[so_far, position])?);
+            let is_short = self.gate(Operation::Compare(Comparison::Less), &[so_far, position])?;
+            // The `and` adds nothing, but shows that a row which has found the item needs none of the later ones.
+            let is_filtered = self.circuit[item.times].bounds.range == Some((0, 1));
+            is_past.push(self.and(is_past.last().copied().filter(|_| is_filtered).unwrap_or(Wire::TRUE), is_short)?);
             so_far = self.reduce(Reducer::Add, so_far, item.times)?;
         }
         let style = |value: &Value| value.as_number()?.style();
@@ -217,7 +223,13 @@ impl Tracer<'_, '_, '_> {
         Ok(value.into())
     }
 
-    pub(super) fn compare(&mut self, comparison: Comparison, a: &Term, b: &Term, site: &Expr) -> Solving<Wire> {
+    pub(super) fn compare(&mut self, comparison: Comparison, a: &Term, b: &Term, site: &'a Expr) -> Solving<Wire> {
+        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let (a, b) = &if is_equality {
+            (self.as_far_as(a, b, site)?, self.as_far_as(b, a, site)?)
+        } else {
+            (a.clone(), b.clone())
+        };
         let steps = |term: &Term| match (term, self.cell(term)) {
             (_, Some(cell)) => self.circuit[self.wire(term)?].bounds.is_exact.then(|| Rc::from([(cell, Wire::TRUE)])),
             _ => self.thresholds.get(&self.wire(term)?).cloned(),
@@ -225,9 +237,7 @@ impl Tracer<'_, '_, '_> {
         let is_constant = self.cell(a).and(self.cell(b)).is_some();
         let (less, greater) = match (self.thresholds.is_empty() || is_constant, steps(a).zip(steps(b))) {
             (false, Some((a, b))) => (self.exceeds(&b, &a)?, self.exceeds(&a, &b)?),
-            _ if matches!(comparison, Comparison::Equal | Comparison::NotEqual)
-                && let Some(same) = self.itemwise(a, b)? =>
-            {
+            _ if is_equality && let Some(same) = self.itemwise(a, b)? => {
                 return if comparison == Comparison::Equal { Ok(same) } else { self.not(same) };
             }
             _ => {
@@ -241,10 +251,6 @@ impl Tracer<'_, '_, '_> {
         let mut sides = sides.filter(|(order, _)| comparison.accepts(*order) != accepts_equal);
         let differs = sides.try_fold(Wire::FALSE, |any, (_, side)| self.reduce(Reducer::Or, any, side))?;
         if accepts_equal { self.not(differs) } else { Ok(differs) }
-    }
-
-    fn wire(&self, term: &Term) -> Option<Wire> {
-        if let Term::Wire(wire) = term { Some(*wire) } else { None }
     }
 
     /// One sorted item is above another if it has reached some value that the other has not. That is known face by

@@ -19,7 +19,7 @@ use crate::experiment::exact::{Solving, Stop};
 use crate::experiment::replay::{Attempt, Choice, attempt};
 use crate::ir::tree::{Expr, Op};
 use crate::library::Fold;
-use crate::syntax::ast::{Modifier, Operator};
+use crate::syntax::ast::Operator;
 use crate::value::{Kind, Value, coins};
 use dashu_int::UBig;
 use std::rc::Rc;
@@ -27,7 +27,7 @@ use std::rc::Rc;
 impl<'a> Tracer<'_, '_, 'a> {
     pub(super) fn roll(&mut self, op: &Op, site: &'a Expr, mut args: Vec<Term>) -> Solving<Term> {
         let builtin = if let Op::Builtin(builtin) = op { Some(*builtin) } else { None };
-        let fold = builtin.and_then(|builtin| builtin.fold());
+        let fold = builtin.and_then(|builtin| builtin.fold);
         if let (Some(Fold::Choose | Fold::Draw), Some(Term::List(list))) = (fold, args.first().cloned()) {
             if let Some(dealt) = self.dealt_from_pile(&list, fold == Some(Fold::Choose), args.get(1), site)? {
                 return Ok(dealt);
@@ -42,7 +42,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         for (position, arg) in args
             .iter_mut()
             .enumerate()
-            .filter(|_| fold.is_some_and(|fold| fold != Fold::Choose && fold != Fold::Source))
+            .filter(|_| fold.is_some_and(|fold| !matches!(fold, Fold::Choose | Fold::Source | Fold::Tries)))
         {
             let code = site.args.get(position).unwrap_or(site);
             match arg {
@@ -57,6 +57,17 @@ impl<'a> Tracer<'_, '_, 'a> {
             (Some(Fold::Rolls), [count, function]) if let Some(count) = self.cell(count).and_then(Cell::as_count) => {
                 let items = self.repeated(function, count, site)?;
                 return self.list(Shape::List, items);
+            }
+            (Some(Fold::Rolls), [_, function])
+                if self.value(function).is_some()
+                    && self.choice(|this| Ok(this.engine.has_tails.into()))? == Cell::TRUE
+                    && self.engine.readers((site.address(), 0)).is_some() =>
+            {
+                let (key, empty) = ((site.address(), 0), self.literal(Value::list(Vec::new())?));
+                args.extend(self.views(&empty, key, Shape::List)?.into_iter().map(Term::from));
+                let outcome = self.apart(Job::Rolls(Site(site)), &args, true, site)?;
+                let views = (2..args.len()).map(|part| self.gate(Operation::Part(part as u32), &[outcome]));
+                return Ok(History::of(key, Shape::List, views.collect::<Solving<_>>()?));
             }
             (Some(Fold::Fill), [grid, function])
                 if let Some((shape, mut squares)) = self
@@ -136,7 +147,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         let is_plain = bounds.range.is_some() || matches!(bounds.kind, Some(Kind::Text | Kind::Card));
         let could_be_labels =
             source.filter(|source| is_plain && urn.is_uniform && !self.engine.learnt.unlabelled.contains(source));
-        self.engine.learnt.labels.extend(could_be_labels);
+        self.engine.learnt.labels.extend(could_be_labels.zip(Some(urn.faces)));
         let labels = could_be_labels.filter(|_| self.engine.strategy.has_labels);
         let known = self
             .circuit
@@ -208,9 +219,7 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     /// Dice that explode and are all kept are a sum of single dice, each of which is a loop.
     fn exploding(&mut self, pool: &Pool, site: &'a Expr) -> Solving<Option<Wire>> {
-        let explodes =
-            pool.modifiers.iter().any(|(modifier, _)| matches!(modifier, Modifier::Explode(_) | Modifier::Compound(_)));
-        if !explodes
+        if !pool.modifiers.iter().any(|(modifier, _)| modifier.explodes())
             || pool.count == 1
             || pool.count > 3_000
             || pool.modifiers.iter().any(|(modifier, _)| modifier.selects())
@@ -349,6 +358,31 @@ impl<'a> Tracer<'_, '_, 'a> {
         Ok(flips_so_far(key, is_whole, views))
     }
 
+    /// One more item for `rolls`. Its state is a tag, a part without use, and the views of the list.
+    pub(in super::super) fn lone_roll(&mut self, function: Cell, site: &'a Expr, state: &[Cell]) -> Solving<Term> {
+        let (function, state) =
+            (self.constant(function).into(), Vec::from_iter(state.iter().map(|&cell| self.constant(cell))));
+        let item = self.call(&function, Vec::new(), site).and_then(|item| self.list(Shape::List, vec![item]))?;
+        let longer = self.joined(vec![History::of((site.address(), 0), Shape::List, state[2..].into()), item], site)?;
+        let views = self.views(&longer, (site.address(), 0), Shape::List)?;
+        self.gate(Operation::Tuple, &[&state[..2], &views].concat()).map(Term::from)
+    }
+
+    /// One more try for a total, which is the last part of the state.
+    pub(in super::super) fn lone_try(
+        &mut self,
+        op: &Op,
+        site: &'a Expr,
+        more: &[Cell],
+        state: &[Cell],
+    ) -> Solving<Term> {
+        let args = [Cell::count(1)].iter().chain(more).map(|&cell| self.constant(cell).into()).collect();
+        let [tag, unused, total] = [0, 1, 2].map(|part| self.constant(state[part]).into());
+        let one = self.apply(op, site, args)?;
+        let total = self.primitive(Operation::Binary(Operator::Add), site, &[total, one])?;
+        self.primitive(Operation::Tuple, site, &[tag, unused, total])
+    }
+
     /// One flip of `flip_until`. Its state is a tag, the progress towards a pattern, and the flips or their views.
     pub(in super::super) fn lone_flip(&mut self, patterns: &Patterns, site: &'a Expr, state: &[Cell]) -> Solving<Term> {
         let (key, mut cases) = ((site.address(), 0), Vec::new());
@@ -378,9 +412,5 @@ impl<'a> Tracer<'_, '_, 'a> {
 }
 
 fn flips_so_far(key: HistoryKey, is_whole: bool, views: Vec<Wire>) -> Term {
-    if is_whole {
-        views[0].into()
-    } else {
-        Term::History(Rc::new(History { key, shape: Shape::Coins, stages: Vec::new(), views }))
-    }
+    if is_whole { views[0].into() } else { History::of(key, Shape::Coins, views) }
 }

@@ -1,12 +1,11 @@
 //! The built-ins that call a function or go through a list, on lists that have too many cases to look up. A
-//! built-in that is not named here is still run in batches, by `lookups`.
+//! built-in whose fold is not here is still run in batches, by `lookups`.
 
 use super::columns::Mask;
 use super::lanes::{Columns, Lanes, MOST_ITEMS, Member};
-use super::lists::has_holes;
 use super::lookups::{Basic, Task, case_count};
 use super::state::Batch;
-use crate::library::{Builtin, Nature};
+use crate::library::{Builtin, Fold, Nature};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::Value;
 use std::rc::Rc;
@@ -24,15 +23,21 @@ impl Batch<'_, '_> {
             (Nature::Outside, _) => Some(self.defer_active()),
             (Nature::Rolls, _) => Some(self.roll(Task::Builtin(builtin), arguments)),
             _ if has_options => None,
-            (_, [source, function]) if function.is_function() => self.calling(builtin.name(), source, function),
-            (_, [_, _, ..]) if matches!(builtin.name(), "min" | "max") => {
+            (_, [source, function]) if function.is_function() => {
+                builtin.fold.and_then(|fold| self.calling(fold, source, function))
+            }
+            (_, [_, _, ..]) if matches!(builtin.fold, Some(Fold::Min | Fold::Max)) => {
                 self.on_list(builtin, &plain.iter().cloned().map(Member::from).collect::<Vec<_>>().into(), &[])
             }
-            (_, [list @ Lanes::List(_)]) if builtin.name() == "len" => self.on_list(builtin, list, &[]),
+            (_, [list @ Lanes::List(_)]) if builtin.fold == Some(Fold::Len) => self.on_list(builtin, list, &[]),
             (_, [list, rest @ ..])
                 if plain.iter().any(|one| matches!(one, Lanes::List(_))) && case_count(plain) > FEW_CASES =>
             {
-                self.on_list(builtin, list, rest)
+                if builtin.fold == Some(Fold::Rearrange) {
+                    self.rearranged(Task::Builtin(builtin), plain)
+                } else {
+                    self.on_list(builtin, list, rest)
+                }
             }
             _ => None,
         };
@@ -40,8 +45,8 @@ impl Batch<'_, '_> {
     }
 
     /// Gives `None` only before the first call, as calls may roll.
-    fn calling(&mut self, name: &str, source: &Lanes, function: &Lanes) -> Option<Lanes> {
-        if name == "rolls" {
+    fn calling(&mut self, fold: Fold, source: &Lanes, function: &Lanes) -> Option<Lanes> {
+        if fold == Fold::Rolls {
             let times = self.counts(source).filter(|times| times.high as usize <= MOST_ITEMS)?;
             let roll = |done| {
                 let present = self.compare(Comparison::Less, &Lanes::whole(done), &Lanes::of_wholes(times.clone()));
@@ -51,21 +56,23 @@ impl Batch<'_, '_> {
             return Some((0..times.high as usize).map(roll).collect::<Vec<_>>().into());
         }
         // `filter` keeps coins as coins, and `find` takes no map.
-        let is_listed = matches!(name, "filter" | "find") && source.as_columns().is_some();
-        if matches!(source, Lanes::Loose(_)) || !is_listed && !matches!(name, "map" | "count" | "any" | "all") {
+        let is_listed = matches!(fold, Fold::Filter | Fold::Find) && source.as_columns().is_some();
+        if matches!(source, Lanes::Loose(_))
+            || !is_listed && !matches!(fold, Fold::Map | Fold::Count | Fold::Any | Fold::All)
+        {
             return None;
         }
         let list = self.items(source)?;
-        let stops_at = match name {
-            "any" | "find" => Some(true),
-            "all" => Some(false),
+        let stops_at = match fold {
+            Fold::Any | Fold::Find => Some(true),
+            Fold::All => Some(false),
             _ => None,
         };
         let (mut results, mut stopped) = (Vec::new(), Mask::Empty);
         for item in &list.items {
             let asked = item.present.minus(&stopped);
             let answer = self.within(&asked, |batch| batch.apply(function, std::slice::from_ref(&item.value)));
-            if name == "map" {
+            if fold == Fold::Map {
                 results
                     .push(Member { value: self.if_small(answer, 2 * MOST_ITEMS / list.items.len()), present: asked });
                 continue;
@@ -78,50 +85,53 @@ impl Batch<'_, '_> {
             results.push(Member { value: item.value.clone(), present: hits });
         }
         self.save(20);
-        Some(match name {
-            "count" => Lanes::of_wholes(self.length(&results)),
-            "any" => stopped.into(),
-            "all" => stopped.not().into(),
-            "find" => self.first_position(&list.items, results.into_iter().map(|hit| hit.present).collect()),
+        Some(match fold {
+            Fold::Count => Lanes::of_wholes(self.length(&results)),
+            Fold::Any => stopped.into(),
+            Fold::All => stopped.not().into(),
+            Fold::Find => self.first_position(&list.items, results.into_iter().map(|hit| hit.present).collect()),
             _ => results.into(),
         })
     }
 
     fn on_list(&mut self, builtin: &'static Builtin, list: &Lanes, rest: &[Lanes]) -> Option<Lanes> {
-        let (name, columns) = (builtin.name(), list.as_columns()?);
+        let (fold, columns) = (builtin.fold?, list.as_columns()?);
         let items = &columns.items[..];
-        let result = match (name, rest) {
-            ("len", []) => return Some(Lanes::of_wholes(self.length(items))),
-            ("list", []) => Lanes::List(columns.clone()),
-            ("sum", []) => self.total_of(columns.clone())?,
-            ("mean", []) => {
+        let result = match (fold, rest) {
+            (Fold::Len, []) => return Some(Lanes::of_wholes(self.length(items))),
+            (Fold::List, []) => Lanes::List(columns.clone()),
+            (Fold::Sum, []) => self.total_of(columns.clone())?,
+            (Fold::Mean, []) => {
                 let (total, length) = (self.total_of(columns.clone())?, Lanes::of_wholes(self.length(items)));
                 self.binary(Operator::Divide, &total, &length)
             }
-            ("min" | "max", []) => self.extreme(items, name == "max")?,
-            ("count", [target]) => {
+            (Fold::Min | Fold::Max, []) => self.extreme(items, fold == Fold::Max)?,
+            (Fold::Count, [target]) => {
                 let hits =
                     self.matches(items, target).into_iter().map(|present| Member { value: Lanes::NONE, present });
                 Lanes::of_wholes(self.length(&hits.collect::<Vec<_>>()))
             }
-            ("any" | "all", []) => {
+            (Fold::Any | Fold::All, []) => {
                 let mut hits = Mask::Empty;
                 for item in items {
                     let truths = self.within(&item.present, |batch| batch.truths(&item.value));
-                    hits =
-                        hits.or(&if name == "any" { item.present.and(&truths) } else { item.present.minus(&truths) });
+                    hits = hits.or(&if fold == Fold::Any {
+                        item.present.and(&truths)
+                    } else {
+                        item.present.minus(&truths)
+                    });
                 }
-                if name == "any" { hits } else { hits.not() }.into()
+                if fold == Fold::Any { hits } else { hits.not() }.into()
             }
-            ("unique", []) => Lanes::List(Rc::new(Columns { items: self.distinct(items), awaits_sorting: true })),
-            ("sort", []) => self.ranked(items).into(),
-            ("highest" | "lowest", [count]) => {
+            (Fold::Unique, []) => Lanes::List(Rc::new(Columns { items: self.distinct(items), awaits_sorting: true })),
+            (Fold::Sort, []) => self.ranked(items).into(),
+            (Fold::Highest | Fold::Lowest, [count]) => {
                 let (count, sorted) =
                     (count.as_wholes().filter(|count| count.low >= 0).map(|_| count)?, self.ranked(items));
-                self.end_of(sorted, count, name == "highest").into()
+                self.end_of(sorted, count, fold == Fold::Highest).into()
             }
             // Their order does not matter, and once sorted the lists have far fewer cases.
-            ("counts" | "median" | "mode" | "product" | "variance" | "sd", [])
+            (Fold::Counts | Fold::Median | Fold::Product | Fold::Unordered, [])
                 if items.iter().all(|item| item.value.as_wholes().is_some()) =>
             {
                 let sorted = self.sorted(items);
@@ -130,21 +140,21 @@ impl Batch<'_, '_> {
                     &[sorted.into()].into_iter().chain(builtin.options.iter().map(|_| Lanes::NONE)).collect::<Vec<_>>(),
                 )
             }
-            _ => self.on_ordered_list(name, columns.clone(), rest)?,
+            _ => self.on_ordered_list(fold, columns.clone(), rest)?,
         };
         self.save(20 + 5 * items.len());
         Some(result)
     }
 
-    fn on_ordered_list(&mut self, name: &str, list: Rc<Columns>, rest: &[Lanes]) -> Option<Lanes> {
+    fn on_ordered_list(&mut self, fold: Fold, list: Rc<Columns>, rest: &[Lanes]) -> Option<Lanes> {
         let list = self.in_order(list);
         let items = &list.items[..];
-        Some(match (name, rest) {
-            ("reverse", []) => items.iter().rev().cloned().collect::<Vec<_>>().into(),
-            ("first" | "last", []) => {
+        Some(match (fold, rest) {
+            (Fold::Reverse, []) => items.iter().rev().cloned().collect::<Vec<_>>().into(),
+            (Fold::First | Fold::Last, []) => {
                 self.defer(&items.iter().fold(self.active.clone(), |empty, item| empty.minus(&item.present)));
                 let mut inwards: Vec<&Member> = items.iter().collect();
-                if name == "last" {
+                if fold == Fold::Last {
                     inwards.reverse();
                 }
                 let reach =
@@ -153,14 +163,14 @@ impl Batch<'_, '_> {
                     .iter()
                     .rfold(inwards[reach].value.clone(), |others, item| self.blend(&item.present, &item.value, &others))
             }
-            ("first" | "last", [count]) if count.as_wholes()?.low >= 0 => {
-                self.end_of(items.to_vec(), count, name == "last").into()
+            (Fold::First | Fold::Last, [count]) if count.as_wholes()?.low >= 0 => {
+                self.end_of(items.to_vec(), count, fold == Fold::Last).into()
             }
-            ("find", [target]) => {
+            (Fold::Find, [target]) => {
                 let hits = self.matches(items, target);
                 self.first_position(items, hits)
             }
-            ("without", [removed]) => {
+            (Fold::Without, [removed]) => {
                 let (mut kept, removed) = (items.to_vec(), removed.as_columns()?);
                 for unwanted in &removed.items {
                     let mut owed = unwanted.present.clone();
@@ -173,24 +183,7 @@ impl Batch<'_, '_> {
                 }
                 kept.into()
             }
-            ("windows" | "chunks", [Lanes::Same(Value::Int(size @ 1..))]) if !has_holes(items) => {
-                let (size, piece) =
-                    (usize::try_from(*size).ok()?, |piece: &[Member]| Lanes::from(piece.to_vec()).into());
-                let pieces: Vec<Member> = if name == "windows" {
-                    items.windows(size).map(piece).collect()
-                } else {
-                    items.chunks(size).map(piece).collect()
-                };
-                pieces.into()
-            }
-            ("zip", [other]) => {
-                let other = self.in_order(other.as_columns()?);
-                let pair = |(a, b): (&Member, &Member)| Lanes::from(vec![a.clone(), b.clone()]).into();
-                (!has_holes(items) && !has_holes(&other.items))
-                    .then(|| items.iter().zip(&other.items).map(pair).collect::<Vec<_>>())?
-                    .into()
-            }
-            ("cumulative", []) => {
+            (Fold::Cumulative, []) => {
                 let (mut total, mut totals) = (Lanes::whole(0), Vec::new());
                 for item in items {
                     total = self.plus(&total, item);

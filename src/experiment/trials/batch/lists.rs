@@ -6,7 +6,7 @@ use super::lookups::{Basic, Task};
 use super::state::Batch;
 
 use crate::syntax::ast::{Comparison, Operator};
-use crate::value::{Kind, Value, index};
+use crate::value::{Kind, Value};
 use std::rc::Rc;
 
 pub fn has_holes(items: &[Member]) -> bool {
@@ -175,16 +175,29 @@ impl Batch<'_, '_> {
         items.into()
     }
 
-    /// `xs[first..last]`, for ends that are the same in all lanes of a list without holes.
-    pub fn slice(&mut self, target: &Lanes, first: &Lanes, last: &Lanes) -> Option<Lanes> {
-        let Lanes::List(list) = target else { return None };
-        let list = (!has_holes(&list.items)).then(|| self.in_order(list.clone()))?;
-        // The walker slices a list of the offsets, so that its rules for the ends hold here too.
-        let offsets = Value::list((0..list.items.len()).map(Value::count).collect()).ok()?;
-        let kept = index::slice(&offsets, first.as_same()?, last.as_same()?).ok()?;
-        let item = |offset: Value| Some(list.items[offset.as_int()? as usize].clone());
-        self.save(30);
-        Some(kept.as_sequence()?.iter().map(item).collect::<Option<Vec<_>>>()?.into())
+    /// An operation that only moves items about, on lists without holes and numbers that are the same in all lanes.
+    /// The walker does it once, on a number for each column.
+    pub fn rearranged(&mut self, task: Task, arguments: &[Lanes]) -> Option<Lanes> {
+        fn put_back(result: &Value, columns: &[Member]) -> Option<Member> {
+            let Some(items) = result.as_sequence().filter(|_| result.kind() == Kind::List) else {
+                return Some(columns[result.as_int()? as usize].clone());
+            };
+            Some(Lanes::from(items.iter().map(|item| put_back(&item, columns)).collect::<Option<Vec<_>>>()?).into())
+        }
+        let (mut columns, mut stand_ins) = (Vec::new(), Vec::new());
+        for argument in arguments {
+            let Some(list) = argument.as_columns() else {
+                stand_ins.push(argument.as_same().filter(|number| number.kind() == Kind::Number)?.clone());
+                continue;
+            };
+            let (first, list) = (columns.len(), (!has_holes(&list.items)).then(|| self.in_order(list))?);
+            columns.extend_from_slice(&list.items);
+            stand_ins.push(Value::list((first..columns.len()).map(Value::count).collect()).ok()?);
+        }
+        let result = self.walker.eval_in(&mut stand_ins, &task.expr(arguments.len())?).ok()?;
+        self.save(30 + 5 * result.size() as usize);
+        self.pay(300 + 30 * result.size() as usize);
+        (result.size() <= 2 * MOST_ITEMS as u64).then(|| put_back(&result, &columns))?.map(|list| list.value)
     }
 
     pub fn unpack(&mut self, sequence: &Lanes, count: usize) -> Option<Vec<Lanes>> {

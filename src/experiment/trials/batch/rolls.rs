@@ -11,9 +11,9 @@ use crate::chance::generator::Rng;
 use crate::chance::pool::{Faces, Pool};
 use crate::chance::sample;
 use crate::chance::source::{Choices, Curve, Source};
+use crate::library::Fold;
 use crate::syntax::ast::{Comparison, Modifier, Operator};
 use crate::value::Value;
-use std::hint::select_unpredictable;
 
 /// The longest run of coins, and the most ways to choose, that are worth a table.
 const MOST_LOOKED_UP_FLIPS: usize = 12;
@@ -35,7 +35,7 @@ impl Batch<'_, '_> {
         let draw = |(rng, &bit): (&mut Rng, &i32)| {
             let mut next = *rng;
             let code = draw(&mut next);
-            *rng = select_unpredictable(bit != 0, next, *rng);
+            rng.advance_to(next, bit);
             code
         };
         self.rngs.iter_mut().zip(bits.iter()).map(draw).collect()
@@ -43,7 +43,11 @@ impl Batch<'_, '_> {
 
     #[inline(never)]
     fn die(&mut self, lowest: Code, sides: u64) -> Lanes {
-        let faces = self.draw_in_each(move |rng| lowest + sample::below(rng, sides) as Code);
+        let faces = if sides <= sample::MOST_FEW {
+            self.draw_in_each(move |rng| lowest + sample::below_few(rng, sides) as Code)
+        } else {
+            self.draw_in_each(move |rng| lowest + sample::below(rng, sides) as Code)
+        };
         Lanes::of_wholes(Codes::new(faces, lowest, lowest + (sides - 1) as Code))
     }
 
@@ -80,7 +84,7 @@ impl Batch<'_, '_> {
             return self.roll_with(task, values);
         } else if let (Task::Builtin(builtin), [Lanes::List(list), rest @ ..]) = (task, arguments) {
             let list = self.in_order(list.clone());
-            if let Some(drawn) = self.draw_from_columns(builtin.name(), &list.items, rest) {
+            if let Some(drawn) = self.draw_from_columns(builtin.fold, &list.items, rest) {
                 return drawn;
             }
         }
@@ -159,6 +163,17 @@ impl Batch<'_, '_> {
     #[inline(never)]
     fn offsets(&mut self, lengths: &Codes, count: usize) -> Vec<Codes> {
         self.save(20 + 6 * count);
+        if count <= sample::MOST_DRAWN_BY_RANK && lengths.as_slice().is_none() {
+            let ranks: Vec<Lanes> = (0..count).map(|turn| self.die(0, (lengths.low as usize - turn) as u64)).collect();
+            let ranks: Vec<Codes> = ranks.iter().filter_map(Lanes::as_wholes).collect();
+            self.pay_for_columns(count * count / 2);
+            let column = |turn: usize| {
+                let mut offsets = ranks[turn].map(self.width, |rank| rank);
+                ranks[..turn].iter().rev().for_each(|earlier| earlier.fold_into(&mut offsets, sample::rank_before));
+                Codes::new(offsets, 0, lengths.high - 1)
+            };
+            return (0..count).map(column).collect();
+        }
         self.pay(self.running() * 3 * count);
         let mut rows = vec![0; self.width * count];
         for lane in self.active.places(self.width).into_iter().map(usize::from) {
@@ -172,11 +187,11 @@ impl Batch<'_, '_> {
         (0..count).map(column).collect()
     }
 
-    fn draw_from_columns(&mut self, name: &str, items: &[Member], rest: &[Lanes]) -> Option<Lanes> {
-        let count = match (name, rest) {
-            ("choose", []) => 1,
-            ("shuffle", []) if !has_holes(items) => items.len(),
-            ("draw", [Lanes::Same(Value::Int(count))]) => usize::try_from(*count).ok()?,
+    fn draw_from_columns(&mut self, fold: Option<Fold>, items: &[Member], rest: &[Lanes]) -> Option<Lanes> {
+        let count = match (fold?, rest) {
+            (Fold::Choose, []) => 1,
+            (Fold::Draw, []) if !has_holes(items) => items.len(),
+            (Fold::Draw, [Lanes::Same(Value::Int(count))]) => usize::try_from(*count).ok()?,
             _ => return None,
         };
         let items = Some(self.without_holes(items)).filter(|items| (1..=items.len()).contains(&count))?;
@@ -184,7 +199,7 @@ impl Batch<'_, '_> {
         self.defer(&self.active.minus(&items[count - 1].present));
         let offsets = self.offsets(&lengths, count);
         let mut drawn: Vec<Member> = offsets.iter().map(|offsets| self.picked(&items, offsets).into()).collect();
-        Some(if name == "choose" { drawn.pop()?.value } else { drawn.into() })
+        Some(if fold == Some(Fold::Choose) { drawn.pop()?.value } else { drawn.into() })
     }
 
     /// Follows `Pool::roll` step by step.

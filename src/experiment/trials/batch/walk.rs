@@ -116,7 +116,7 @@ impl Batch<'_, '_> {
             (Op::List, _) if !is_uniform => values.iter().cloned().map(Member::from).collect::<Vec<_>>().into(),
             (Op::Closure(function), _) if !is_uniform => Lanes::Closure(*function, values.into()),
             (Op::Index, [target, position]) => self.index(target, position),
-            (Op::Slice, [target, first, last]) if let Some(part) = self.slice(target, first, last) => part,
+            (Op::Slice, [Lanes::List(_), ..]) if let Some(part) = self.rearranged(Task::Node(expr), values) => part,
             (
                 Op::Negate
                 | Op::List

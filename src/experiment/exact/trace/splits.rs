@@ -1,0 +1,103 @@
+//! Makes a wire constant, by tracing all that follows once for each of its values (cutset conditioning).
+//!
+//! In `count(xs, x => x > mean(xs))`, every item would have to be held until the mean is known. Traced once for each
+//! mean, with the runs that have another mean left out, it is just two sums.
+
+use super::{Term, Tracer};
+use crate::experiment::exact::cell::Cell;
+use crate::experiment::exact::circuit::Wire;
+use crate::experiment::exact::operation::Operation;
+use crate::experiment::exact::{Solving, Stop};
+use crate::ir::tree::Expr;
+
+/// How many times one piece of code may be traced.
+const MOST_CASES: usize = 2_000;
+/// A value that one operation holds against this many others is a *hub*, and worth a split.
+const MANY_PARTNERS: usize = 6;
+const MOST_VALUES_OF_A_HUB: usize = 200;
+
+impl Tracer<'_, '_, '_> {
+    /// A choice that depends on what the engine has learnt so far. Every sibling makes it in the same way.
+    pub(super) fn choice(&mut self, choose: impl FnOnce(&mut Self) -> Solving<Cell>) -> Solving<Cell> {
+        if self.chosen == self.script.0.len() {
+            let choice = choose(self)?;
+            self.script.0.push(choice);
+        }
+        self.chosen += 1;
+        Ok(self.script.0[self.chosen - 1])
+    }
+
+    /// Makes a term constant, if it has at most `most` values.
+    pub(super) fn split(&mut self, term: &Term, most: usize, site: &Expr) -> Solving<Term> {
+        let Some(wire) = self.wire(term).filter(|&wire| self.circuit.cell(wire).is_none()) else {
+            return Ok(term.clone());
+        };
+        let guard = self.and(self.outer, self.path)?;
+        self.split_where(guard, wire, most, site).map(Term::from)
+    }
+
+    /// A site splits only the first time, or a loop would split exponentially often.
+    fn split_where(&mut self, guard: Wire, wire: Wire, most: usize, site: &Expr) -> Solving<Wire> {
+        if let Some(&known) = self.known.get(&wire) {
+            return Ok(known);
+        } else if self.is_tentative || !self.split_sites.insert(site.address()) {
+            return Ok(wire);
+        }
+        let unreached = self.constant(Cell::REJECTED);
+        let watched = self.gate(Operation::Select, &[guard, wire, unreached])?;
+        let case = self.choice(|this| {
+            let mut cases: Vec<Cell> =
+                this.odds_of(watched, false)?.weights.into_keys().filter(|&case| case != Cell::NOTHING).collect();
+            let is_plain = |&case: &Cell| case == Cell::REJECTED || this.engine.cells.value(case).is_some();
+            if cases.len() > most || cases.len() * this.script.1 > MOST_CASES || !cases.iter().all(is_plain) {
+                return Ok(Cell::BLANK);
+            }
+            this.script.1 *= cases.len();
+            let first = cases.pop().unwrap_or(Cell::BLANK);
+            this.siblings.extend(cases.into_iter().map(|case| ([&this.script.0[..], &[case]].concat(), this.script.1)));
+            Ok(first)
+        })?;
+        if case == Cell::BLANK {
+            return Ok(wire);
+        }
+        let is_so = self.gate(Operation::Is(case), &[watched])?;
+        self.assumed = self.and(self.assumed, is_so)?;
+        if case == Cell::REJECTED {
+            return Err(Stop::Dead);
+        }
+        let known = self.constant(case);
+        self.frame
+            .slots
+            .iter_mut()
+            .flatten()
+            .filter(|slot| **slot == wire.into())
+            .for_each(|slot| *slot = known.into());
+        self.known.insert(wire, known);
+        Ok(known)
+    }
+
+    /// Makes the hubs among an operation's inputs constant. Finding a new one starts the pass again.
+    pub(super) fn split_hubs(&mut self, inputs: &mut [Wire], site: &Expr) -> Solving<()> {
+        inputs.iter_mut().for_each(|input| *input = self.known.get(input).copied().unwrap_or(*input));
+        let &mut [a, b] = inputs else { return Ok(()) };
+        if self.is_tentative || self.circuit.cell(a).or(self.circuit.cell(b)).is_some() {
+            return Ok(());
+        }
+        for (position, (wire, partner)) in [(a, b), (b, a)].into_iter().enumerate() {
+            let (gate, operand) = (&self.circuit[wire], (site.address(), position));
+            if gate.inputs.is_empty() || self.circuit.leaf(wire).is_some() || gate.bounds.variety > 1e3 {
+                continue;
+            } else if self.engine.learnt.hubs.contains(&operand) {
+                inputs[position] = self.split_where(Wire::TRUE, wire, MOST_VALUES_OF_A_HUB, site)?;
+                continue;
+            }
+            let (latest, partners) = self.partners.entry((operand.0, wire)).or_insert((wire, 0));
+            *partners += (std::mem::replace(latest, partner) != partner) as usize;
+            if *partners == MANY_PARTNERS {
+                self.engine.learnt.hubs.insert(operand);
+                return Err(Stop::Again);
+            }
+        }
+        Ok(())
+    }
+}
