@@ -9,6 +9,9 @@ use std::cmp::Ordering;
 pub fn compare(left: &Value, right: &Value) -> Ordering {
     match (left, right) {
         (Value::Int(a), Value::Int(b)) | (Value::Cents(a), Value::Cents(b)) => a.cmp(b),
+        (&Value::Real(a), &Value::Real(b)) => {
+            f64::from_bits(a).partial_cmp(&f64::from_bits(b)).unwrap_or(Ordering::Equal)
+        }
         _ => order(left, right, false),
     }
 }

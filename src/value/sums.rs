@@ -168,7 +168,9 @@ pub fn covariance<'v>(
 ) -> Result<Statistic> {
     let (mut xs, mut ys, mut products, mut total) = (Sum::default(), Sum::default(), Sum::default(), UBig::ZERO);
     for (x, y, weight) in pairs {
-        let (x, y) = (Term::new(x)?.weighted(weight), Term::new(y)?);
+        let (is_square, x) = (std::ptr::eq(x, y), Term::new(x)?);
+        let y = if is_square { x.clone() } else { Term::new(y)? };
+        let x = x.weighted(weight);
         products.add(x.times(&y));
         xs.add(x);
         ys.add(y.weighted(weight));
@@ -176,6 +178,13 @@ pub fn covariance<'v>(
     }
     let style = products.style;
     let precision = if style.is_none() { Precision::Ample } else { precision };
+    if [&xs, &ys, &products].iter().all(|sum| sum.fractions.is_empty()) {
+        // Whole numbers and reals need only one reduction, which is most of the work for a short list.
+        let twos = products.twos.min(xs.twos + ys.twos);
+        let (first, second) = (products.wholes * &total, xs.wholes * ys.wholes);
+        let excess = (first << products.twos.abs_diff(twos)) - (second << (xs.twos + ys.twos).abs_diff(twos));
+        return Ok(Statistic { ratio: RBig::from_parts(excess, total.sqr() << twos.unsigned_abs()), style });
+    }
     let excess = products.total(precision)? * &total - xs.total(precision)? * ys.total(precision)?;
     Ok(Statistic { ratio: excess / total.sqr(), style })
 }

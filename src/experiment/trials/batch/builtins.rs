@@ -57,12 +57,10 @@ impl Batch<'_, '_> {
         }
         // `filter` keeps coins as coins, and `find` takes no map.
         let is_listed = matches!(fold, Fold::Filter | Fold::Find) && source.as_columns().is_some();
-        if matches!(source, Lanes::Loose(_))
-            || !is_listed && !matches!(fold, Fold::Map | Fold::Count | Fold::Any | Fold::All)
-        {
+        if !is_listed && !matches!(fold, Fold::Map | Fold::Count | Fold::Any | Fold::All) {
             return None;
         }
-        let list = self.items(source)?;
+        let list = if let Lanes::Loose(_) = source { self.transposed(source) } else { self.items(source) }?;
         let stops_at = match fold {
             Fold::Any | Fold::Find => Some(true),
             Fold::All => Some(false),

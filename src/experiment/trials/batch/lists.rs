@@ -1,13 +1,17 @@
 //! Lists as columns: reading, changing, searching and sorting them in all lanes at once.
 
 use super::columns::{Code, Codes, Mask};
-use super::lanes::{Columns, FALSE, Lanes, MOST_ITEMS, Member};
+use super::lanes::{Columns, FALSE, HEADS, Lanes, MOST_ITEMS, Member};
 use super::lookups::{Basic, Task};
 use super::state::Batch;
 
 use crate::syntax::ast::{Comparison, Operator};
+use crate::value::sequence::Sequence;
 use crate::value::{Kind, Value};
 use std::rc::Rc;
+
+/// One list of columns may add this much to the dictionary.
+const MOST_NEW_ITEMS: u64 = 200;
 
 pub fn has_holes(items: &[Member]) -> bool {
     items.iter().any(|item| !item.present.is_full())
@@ -18,6 +22,9 @@ impl Batch<'_, '_> {
     pub fn items(&mut self, sequence: &Lanes) -> Option<Rc<Columns>> {
         if let Some(list) = sequence.as_columns() {
             return Some(self.in_order(list));
+        }
+        if let Some(list) = self.transposed(sequence) {
+            return Some(list);
         }
         // A distribution has no items, though some built-ins take one in place of a list.
         if sequence.as_same().is_some_and(|value| value.kind() == Kind::Distribution) {
@@ -36,6 +43,34 @@ impl Batch<'_, '_> {
             Member { value, present }
         };
         Some(Rc::new(Columns { items: (0..len.high as usize).map(item).collect(), awaits_sorting: false }))
+    }
+
+    /// Sequences that are too various for codes may still have few different items, as 30 flips have two.
+    pub fn transposed(&mut self, sequences: &Lanes) -> Option<Rc<Columns>> {
+        let Lanes::Loose(sequences) = sequences else { return None };
+        let (dictionary, width) = (&mut self.learned.dictionary, self.width);
+        let (mut columns, mut lengths, room) =
+            (Vec::<Vec<Code>>::new(), vec![0; width], dictionary.size + MOST_NEW_ITEMS);
+        for lane in self.active.places(width).into_iter().map(usize::from) {
+            let items =
+                sequences[lane].as_sequence().filter(|items| items.len() <= MOST_ITEMS && dictionary.size < room)?;
+            lengths[lane] = items.len() as Code;
+            let mut put = |offset: usize, code: Code| match columns.get_mut(offset) {
+                Some(column) => column[lane] = code,
+                None => columns.push(vec![code; width]),
+            };
+            match items {
+                Sequence::Coins(coins) => (0..coins.len()).for_each(|at| put(at, HEADS + coins.is_tails(at) as Code)),
+                _ => items.iter().enumerate().for_each(|(at, item)| put(at, dictionary.code(&item))),
+            }
+        }
+        self.pay(columns.len() * (100 + 4 * self.running()));
+        let lengths = Codes::measured(lengths).tightened(&self.active);
+        let member = |(offset, column)| Member {
+            value: self.learned.dictionary.lanes(Codes::measured(column)),
+            present: self.longer_than(&lengths, offset),
+        };
+        Some(Rc::new(Columns { items: columns.into_iter().enumerate().map(member).collect(), awaits_sorting: false }))
     }
 
     pub fn in_order(&mut self, list: Rc<Columns>) -> Rc<Columns> {

@@ -118,10 +118,14 @@ impl Batch<'_, '_> {
         let columns = match source {
             Source::Coin(None) => Some(self.flips(1)),
             Source::Flips(count @ 1..=MOST_LOOKED_UP_FLIPS, None) => Some(self.flips(*count)),
-            Source::Chance(chance) => chance.small_ways().map(|(hits, total)| {
-                self.save(10);
-                Mask::new(self.draw_in_each(move |rng| -((sample::below(rng, total) < hits) as i32))).into()
+            Source::Flips(count @ 1..=MOST_LOOKED_UP_FLIPS, Some(heads)) => heads.small_ways().map(|ways| {
+                let bits = (0..*count).fold(Lanes::whole(0), |bits, _| {
+                    let (tails, bits) = (self.happens(ways).not().codes(0), self.binary(Operator::Add, &bits, &bits));
+                    self.binary(Operator::Add, &bits, &Lanes::of_wholes(tails))
+                });
+                self.by_walker(Basic::Coins, &[bits, Lanes::whole(*count)])
             }),
+            Source::Chance(chance) => chance.small_ways().map(|ways| self.happens(ways).into()),
             Source::Choose(choices) => self.choose(choices),
             Source::Continuous(curve, a, b) => a.as_f64().zip(b.as_f64()).map(|(a, b)| self.continuous(*curve, a, b)),
             Source::Draw(from, count @ ..=MOST_ITEMS) => {
@@ -141,6 +145,11 @@ impl Batch<'_, '_> {
             self.pay(self.running() * 25);
             self.each_lane(|batch, lane| source.sample(&mut batch.rngs[lane], &mut batch.walker.meter))
         })
+    }
+
+    fn happens(&mut self, (hits, total): (u64, u64)) -> Mask {
+        self.save(10);
+        Mask::new(self.draw_in_each(move |rng| -((sample::below(rng, total) < hits) as i32)))
     }
 
     fn continuous(&mut self, curve: Curve, a: f64, b: f64) -> Lanes {

@@ -52,7 +52,7 @@ const PATTERNS: &[(char, &str, &str)] = &[
     ),
     (
         'C',
-        "coin;;HT;;flips(1);;flips(3);;flips(20);;flips(70);;flips(2, 0.3);;race(HH, TH);;flip_until(HT)",
+        "coin;;HT;;flips(1);;flips(3);;flips(20);;flips(70);;flips(2, 0.3);;flips(5, 2/3);;race(HH, TH);;flip_until(HT)",
         "(C + C);;(C + coin);;last(C, 2);;first(C);;reverse(C);;flips(d3);;filter(C, c => c == H);;(if B { C } else { C })",
     ),
     ('K', "choose(cards);;card(\"QH\")", "first(draw(cards, 2));;max(draw(cards, 3));;sort(draw(cards, 4))[2];;last(shuffle(cards))"),
