@@ -30,6 +30,25 @@ pub trait Frontend: Sync {
     fn estimate(&self, _so_far: &dyn Fn() -> Option<Value>) {}
 }
 
+#[cfg(test)]
+pub struct Silent;
+
+#[cfg(test)]
+impl Frontend for Silent {
+    fn emit(&self, _: Event) -> Result<()> {
+        Ok(())
+    }
+    fn input(&self, _: &str) -> Result<String> {
+        Err(error("nothing is typed"))
+    }
+    fn read_file(&self, _: &str) -> Result<Vec<u8>> {
+        Err(error("no file is read"))
+    }
+    fn check_in(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
 /// The warnings that a front end has given, as a loop or several threads may find one many times.
 #[derive(Default)]
 pub struct Warned(Mutex<BTreeSet<(Option<Span>, String)>>);

@@ -37,10 +37,10 @@ pub struct Checked {
     main: FunctionId,
     /// The gap that each statement waits for.
     plan: Vec<Option<Span>>,
-    before: Checkpoint,
+    before: Rollback,
 }
 
-struct Checkpoint {
+struct Rollback {
     functions: usize,
     constants: usize,
     globals: usize,
@@ -49,13 +49,13 @@ struct Checkpoint {
     named: Vec<(GlobalId, Global)>,
 }
 
-impl Checkpoint {
-    fn new(program: &Program, entry: &SourceFile) -> Checkpoint {
+impl Rollback {
+    fn new(program: &Program, entry: &SourceFile) -> Rollback {
         let lexed = lexer::lex(&entry.text, entry.base);
         let names = lexed.tokens.iter().zip(lexed.spans).filter(|(token, _)| **token == Token::Name);
         let named = names.filter_map(|(_, span)| program.global_names.get(entry.slice(span)).copied());
         let named = std::collections::BTreeSet::from_iter(named.chain([LAST_RESULT]));
-        Checkpoint {
+        Rollback {
             functions: program.functions.len(),
             constants: program.constants.len(),
             globals: program.globals.len(),
@@ -84,7 +84,7 @@ impl Session {
     /// Fails with every error, in the order of the text.
     pub fn check(&mut self, name: &str, text: &str) -> Result<Checked, Vec<Diagnostic>> {
         let source = self.sources.add(name, text).map_err(|failure| vec![failure])?;
-        let before = Checkpoint::new(&self.program, source);
+        let before = Rollback::new(&self.program, source);
         let (statements, mut found) = syntax::parse(source);
         let entry = resolve::resolve(&statements, source, &mut self.program);
         found.extend(entry.diagnostics);
@@ -140,7 +140,7 @@ impl Session {
         entry.warnings
     }
 
-    fn forget_since(&mut self, before: Checkpoint) {
+    fn forget_since(&mut self, before: Rollback) {
         let program = &mut self.program;
         program.functions.truncate(before.functions);
         program.constants.truncate(before.constants);

@@ -3,6 +3,20 @@
 
 use std::convert::Infallible;
 
+const WYRAND_STEP: u64 = 0x2d35_8dcc_aa6c_78a5;
+const WYRAND_MIX: u64 = 0x8bb8_4b93_962e_acc9;
+
+/// The upper and the lower word of a product. WebAssembly has no instruction for it, and the compiler's stand-in is a
+/// call that takes several times as long as this.
+#[inline(always)]
+fn product_by_halves(a: u64, b: u64) -> (u64, u64) {
+    let low = |word: u64| word & u32::MAX as u64;
+    let lowest = low(a) * low(b);
+    let first = (a >> 32) * low(b) + (lowest >> 32);
+    let second = low(a) * (b >> 32) + low(first);
+    ((a >> 32) * (b >> 32) + (first >> 32) + (second >> 32), second << 32 | low(lowest))
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub struct Rng(u64);
 
@@ -11,16 +25,32 @@ impl Rng {
     /// in the generator's one cycle of 2^64 words: trial i takes word i of the experiment's own stream as its state.
     #[inline(always)]
     pub fn for_trial(experiment: u64, trial: u64) -> Rng {
-        const WYRAND_STEP: u64 = 0x2d35_8dcc_aa6c_78a5;
         Rng(Rng(experiment.wrapping_add(trial.wrapping_mul(WYRAND_STEP))).word())
     }
 
     #[inline(always)]
     pub fn word(&mut self) -> u64 {
+        if cfg!(target_arch = "wasm32") {
+            return self.word_by_halves();
+        }
         let mut wyrand = fastrand::Rng::with_seed(self.0);
         let word = wyrand.u64(..);
         self.0 = wyrand.get_seed();
         word
+    }
+
+    #[inline(always)]
+    fn word_by_halves(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(WYRAND_STEP);
+        let (high, low) = product_by_halves(self.0, self.0 ^ WYRAND_MIX);
+        high ^ low
+    }
+
+    /// A word, scaled to the range from 0 up to `bound`.
+    #[inline(always)]
+    pub fn scaled(&mut self, bound: u32) -> u64 {
+        let (word, bound) = (self.word(), u64::from(bound));
+        if cfg!(target_arch = "wasm32") { product_by_halves(word, bound).0 } else { ((word as u128 * bound as u128) >> 64) as u64 }
     }
 
     /// Moves on if `mask` is all ones, and stays if it is 0. After one word, that comes to a single masked addition.
@@ -59,6 +89,12 @@ mod tests {
     fn trials_start_from_the_words_of_one_stream() {
         let mut stream = Rng(2026);
         assert!((0..100).all(|trial| Rng::for_trial(2026, trial) == Rng(stream.word())));
+    }
+
+    #[test]
+    fn a_browser_gets_the_same_words() {
+        let (mut wide, mut narrow) = (Rng(2026), Rng(2026));
+        assert!((0..10_000).all(|_| wide.word() == narrow.word_by_halves()));
     }
 
     /// Feeds the first few words of one trial after another to a battery of tests, as a simulation would use them.

@@ -271,5 +271,5 @@ pub fn powers(base: &UBig) -> impl Iterator<Item = UBig> {
 
 #[cfg(test)]
 pub fn with_effort<T>(work: impl FnOnce(&mut Effort) -> Result<T>) -> T {
-    work(&mut Effort { meter: &mut Meter::new(&crate::experiment::Silent), pass: &mut Pass::new(80, 1.0) }).unwrap()
+    work(&mut Effort { meter: &mut Meter::new(&crate::host::Silent), pass: &mut Pass::new(80, 1.0) }).unwrap()
 }

@@ -23,16 +23,11 @@ pub const MOST_FEW: u64 = 1 << 24;
 /// For a draw of more items, shuffling is the quicker.
 pub const MOST_DRAWN_BY_RANK: usize = 13;
 
-#[inline(always)]
-pub fn below_few(rng: &mut Rng, bound: u64) -> u64 {
-    ((rng.word() as u128 * bound as u128) >> 64) as u64
-}
-
 /// Uniform from 0 up to `bound`, by Lemire's method. `random_range` does the same, but is too large to inline.
 #[inline(always)]
 pub fn below(rng: &mut Rng, bound: u64) -> u64 {
     if bound <= MOST_FEW {
-        return below_few(rng, bound);
+        return rng.scaled(bound as u32);
     }
     loop {
         let wide = rng.next_u64() as u128 * bound as u128;

@@ -8,7 +8,7 @@ use super::streams::{self, Stream};
 use crate::diagnostic::{Diagnostic, Result, counted, error, warning};
 use crate::eval::Settings;
 use crate::host::{self, Verdict};
-use crate::marking::{self, Examiner, Key, Marks, Paper};
+use crate::marking::{self, AnswerKey, Examiner, Marks, Paper};
 use crate::render::{html, marks, report};
 use crate::sources::Sources;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -80,7 +80,7 @@ pub fn run(arguments: &MarkArguments, options: &Options) -> Status {
     let settings = Settings { threads: Some(1), budget: options.budget, ..Settings::with_seed(seed(options)) };
     let unplaced = |failure| (vec![failure], Sources::default());
     let result = files::read_script(&arguments.key).map_err(unplaced).and_then(|text| {
-        let key = Key::new(files::display_name(&arguments.key), &text, settings, seconds(options))?;
+        let key = AnswerKey::new(files::display_name(&arguments.key), &text, settings, seconds(options))?;
         if arguments.worker { work(&key, arguments, options) } else { mark_all(&key, &text, arguments, options) }
             .map_err(unplaced)
     });
@@ -93,7 +93,7 @@ pub fn run(arguments: &MarkArguments, options: &Options) -> Status {
     }
 }
 
-fn mark_all(key: &Key, key_text: &str, arguments: &MarkArguments, options: &Options) -> Result<()> {
+fn mark_all(key: &AnswerKey, key_text: &str, arguments: &MarkArguments, options: &Options) -> Result<()> {
     let scripts = gather(arguments, options)?;
     for path in &arguments.data {
         File::open(path).map_err(|cause| host::unreadable(&path.to_string_lossy(), &cause))?;
@@ -207,7 +207,7 @@ fn hand_in(paper: &Paper) -> Result<()> {
 }
 
 /// Marks one script, in a process that `ask_worker` has started.
-fn work(key: &Key, arguments: &MarkArguments, options: &Options) -> Result<()> {
+fn work(key: &AnswerKey, arguments: &MarkArguments, options: &Options) -> Result<()> {
     let (seconds, mut script) = (seconds(options), Vec::new());
     // The script and the key each stop within twice the time, unless they are stuck inside one operation.
     let _ = std::thread::Builder::new().spawn(move || {

@@ -26,11 +26,11 @@ struct Watched {
     memory_at_start: Option<u64>,
     may_force_exit: bool,
     is_idle: bool,
-    pace: Option<Pace>,
+    pace: Option<Progress>,
 }
 
 /// How many of a simulation's trials were done when its bar appeared, and at the latest look.
-struct Pace {
+struct Progress {
     since: Instant,
     first: u64,
     latest: u64,
@@ -159,7 +159,7 @@ impl Watch {
         let (done, total) = (self.terminal.signals.done.load(Relaxed), self.terminal.signals.total.load(Relaxed));
         // indicatif's own estimate starts far too low on a bar that appears midway.
         run.pace.take_if(|pace| pace.total != total || pace.latest > done);
-        let pace = run.pace.get_or_insert(Pace { since: Instant::now(), first: done, latest: done, total });
+        let pace = run.pace.get_or_insert(Progress { since: Instant::now(), first: done, latest: done, total });
         pace.latest = done;
         let seconds =
             pace.since.elapsed().as_secs_f64() * total.saturating_sub(done) as f64 / (done - pace.first) as f64;

@@ -17,8 +17,6 @@ use crate::eval::{Inside, Walker};
 use crate::library;
 use crate::syntax::ast::Form;
 use crate::value::Value;
-#[cfg(test)]
-pub use agreement::Silent;
 use exact::Question;
 
 /// `count` is that of `trials`. With `P` it is a test, and the block a recipe; with `exact`, the start of a long run.

@@ -5,5 +5,7 @@ pub mod effects;
 mod gaps;
 pub mod liveness;
 pub mod shortcut;
+#[cfg(test)]
+mod tests;
 pub mod tree;
 pub mod types;

@@ -13,7 +13,7 @@ use crate::diagnostic::{Result, error, warning};
 use crate::encoding;
 use crate::value::{Kind, Value, format};
 use cells::DecimalMark;
-use delimited::{Delimited, Marks, NO_SEPARATOR};
+use delimited::{Delimited, NO_SEPARATOR, Separators};
 use table::{Header, Reading, Totals};
 
 rows! {
@@ -46,7 +46,7 @@ fn read(cx: &mut dyn Context, path: &Value) -> Result<String> {
 
 fn read_csv(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let (content, name) = (read(cx, &args[0])?, args.text(0)?);
-    let (file, mut marks) = (Delimited::new(&content, None), Marks::default());
+    let (file, mut marks) = (Delimited::new(&content, None), Separators::default());
     let rows = list_of(file.records(name).map(|record| {
         let record = record?;
         cx.spend(10 * record.cells.len() as u64)?;

@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Failure, Result, closest, counted, error};
 use crate::value::{Kind, Value, format, slips};
 
 /// Is given as many arguments as a form allows, and then one for each option, which is `none` if it is left out.
-type Run = fn(&mut dyn Context, Args) -> Result<Value>;
+type Implementation = fn(&mut dyn Context, Args) -> Result<Value>;
 
 #[derive(Debug)]
 pub struct Builtin {
@@ -22,7 +22,7 @@ pub struct Builtin {
     /// Code, and what printing it gives. The tests run every one.
     pub example: &'static str,
     pub gives: &'static str,
-    pub(super) run: Run,
+    pub(super) run: Implementation,
 }
 
 #[derive(Debug)]
@@ -226,7 +226,7 @@ impl std::hash::Hash for Builtin {
 
 impl Builtin {
     /// One that no script can name, for a check that the resolver or an engine adds.
-    pub const fn internal(name: &'static str, run: Run) -> Builtin {
+    pub const fn internal(name: &'static str, run: Implementation) -> Builtin {
         let (help, example, gives, nature) = ("", "", "", Nature::Pure);
         Builtin { name, forms: &[], options: &[], nature, fold: None, is_bare: false, help, example, gives, run }
     }

@@ -40,7 +40,7 @@ pub trait Examiner: Sync {
     fn data(&self, name: &str) -> Option<Result<Vec<u8>>>;
 }
 
-pub struct Key {
+pub struct AnswerKey {
     /// Without the statements that hold a gap, which are the student's.
     text: String,
     asked: Asked,
@@ -93,9 +93,14 @@ impl Paper {
     }
 }
 
-impl Key {
+impl AnswerKey {
     /// A script, and then the key, each get `seconds`. Fails with the errors in the key, and their sources.
-    pub fn new(name: &str, text: &str, settings: Settings, seconds: f64) -> Result<Key, (Vec<Diagnostic>, Sources)> {
+    pub fn new(
+        name: &str,
+        text: &str,
+        settings: Settings,
+        seconds: f64,
+    ) -> Result<AnswerKey, (Vec<Diagnostic>, Sources)> {
         let written = with_plain_line_ends(text.trim_start_matches('\u{feff}'));
         let (lexed, mut text) = (lexer::lex(&written, 0), written.clone());
         let spans_of = |wanted| lexed.tokens.iter().zip(&lexed.spans).filter(move |(token, _)| **token == wanted);
@@ -120,7 +125,7 @@ impl Key {
         if let Err(errors) = session.check(name, &text) {
             return Err((errors, session.sources));
         }
-        Ok(Key { text, asked: session.asked(), settings, seconds })
+        Ok(AnswerKey { text, asked: session.asked(), settings, seconds })
     }
 
     pub fn mark(&self, script: &[u8], examiner: &dyn Examiner) -> Paper {

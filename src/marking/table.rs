@@ -24,9 +24,9 @@ impl MarkedScript {
 }
 
 /// A statement of the key, and a check among those that it ran.
-type Question = (usize, usize);
+type QuestionId = (usize, usize);
 
-fn by_question(paper: &Paper) -> BTreeMap<Question, &Answer> {
+fn by_question(paper: &Paper) -> BTreeMap<QuestionId, &Answer> {
     let statements = paper.answers.chunk_by(|a, b| a.statement == b.statement);
     statements
         .flat_map(|checks| checks.iter().enumerate().map(|(place, answer)| ((answer.statement, place), answer)))
@@ -38,7 +38,7 @@ impl Marks {
     pub fn new(blank: &Paper, papers: &[(String, Paper)]) -> Marks {
         // An answer without a label stands for a statement that could not start, which need not be a question.
         let all = [blank].into_iter().chain(papers.iter().map(|(_, paper)| paper)).flat_map(by_question);
-        let mut best = BTreeMap::<Question, &Answer>::new();
+        let mut best = BTreeMap::<QuestionId, &Answer>::new();
         for (question, answer) in all.filter(|(_, answer)| !answer.label.is_empty()) {
             // Only a check that ran has worked its label out.
             let known = best.entry(question).or_insert(answer);

@@ -5,7 +5,7 @@ use super::{Browser, number, text, texts};
 use crate::diagnostic::Result;
 use crate::eval::Settings;
 use crate::host::Verdict;
-use crate::marking::{self, Examiner, Key, Marks, Paper};
+use crate::marking::{self, AnswerKey, Examiner, Marks, Paper};
 use crate::render::{html, marks};
 use crate::sources::Sources;
 use serde_json::{Value as Json, json};
@@ -44,14 +44,12 @@ impl Examiner for Invigilator<'_> {
 pub fn mark(request: &Json, browser: &dyn Browser) -> Json {
     let settings = Settings { stack_bytes: number(request, "stackBytes") as usize, ..Settings::with_seed(SEED) };
     let examiner = Invigilator { browser, data: texts(request, "data"), memory_at_statement: AtomicU64::new(0) };
-    let paper =
-        Key::new("key", text(request, "key"), settings, marking::USUAL_SECONDS).and_then(|key| match request["script"]
-            .as_str()
-            .and_then(|path| browser.file(path))
-        {
+    let paper = AnswerKey::new("key", text(request, "key"), settings, marking::USUAL_SECONDS).and_then(|key| {
+        match request["script"].as_str().and_then(|path| browser.file(path)) {
             Some(script) => Ok(key.mark(&script, &examiner)),
             None => key.try_out(&examiner).map_err(|failure| (vec![failure], Sources::default())),
-        });
+        }
+    });
     match paper {
         Ok(paper) => json!({"paper": paper.to_json(), "isSpent": browser.memory_bytes() > MEMORY_BYTES / 4}),
         Err((errors, sources)) => json!({"errors": Json::from_iter(errors.iter().map(|it| notice(it, &sources)))}),

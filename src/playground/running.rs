@@ -66,7 +66,7 @@ impl Run {
             trials: [0; 2],
         });
         let (chart_width, seconds, memory_bytes) = (self.chart_width, self.seconds, self.memory_bytes);
-        let stage = Stage { browser, state, warned: Warned::default(), chart_width, seconds, memory_bytes };
+        let stage = PageHost { browser, state, warned: Warned::default(), chart_width, seconds, memory_bytes };
         let name = if session.settings.shows_dice { "entry" } else { "script" };
         let result = session.check(name, text(request, "code")).and_then(|entry| {
             entry.warnings.iter().for_each(|warning| stage.warn(warning, &session.sources));
@@ -109,7 +109,7 @@ impl Run {
 }
 
 /// The front end of one entry.
-struct Stage<'a> {
+struct PageHost<'a> {
     browser: &'a dyn Browser,
     state: Mutex<Showing<'a>>,
     warned: Warned,
@@ -137,7 +137,7 @@ struct Showing<'a> {
     trials: [u64; 2],
 }
 
-impl<'a> Stage<'a> {
+impl<'a> PageHost<'a> {
     fn state(&self) -> MutexGuard<'_, Showing<'a>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -156,7 +156,7 @@ impl<'a> Stage<'a> {
     }
 }
 
-impl Frontend for Stage<'_> {
+impl Frontend for PageHost<'_> {
     fn emit(&self, event: Event) -> Result<()> {
         let state = &mut *self.state();
         let is_figure = event.rows().is_some()

@@ -18,7 +18,7 @@ const WIDEST_CELL: usize = 40;
 /// Such as `125/216`. A column with a longer one, or with one above 1, is written in decimals.
 const LONGEST_FRACTION: usize = 7;
 
-pub struct Cells {
+pub struct TextCells {
     pub columns: Vec<CellColumn>,
     pub notes: Vec<String>,
 }
@@ -30,7 +30,7 @@ pub struct CellColumn {
 }
 
 /// For a table of data, and for a distribution of pairs.
-pub fn of_event(event: &Event, is_whole: bool) -> Option<Cells> {
+pub fn of_event(event: &Event, is_whole: bool) -> Option<TextCells> {
     match event {
         Event::Table(values) if values.len() == 1 && !is_whole => {
             Some(cells(two_way(values[0].as_distribution()?)?.as_table()?, false))
@@ -39,7 +39,7 @@ pub fn of_event(event: &Event, is_whole: bool) -> Option<Cells> {
     }
 }
 
-fn cells(table: &Table, is_whole: bool) -> Cells {
+fn cells(table: &Table, is_whole: bool) -> TextCells {
     let (len, is_cut) = (table.len(), !is_whole && table.len() > MOST_ROWS);
     let column = |(index, (name, all)): (usize, (&str, &[Value]))| {
         let shown: Vec<&Value> = if is_cut {
@@ -76,7 +76,10 @@ fn cells(table: &Table, is_whole: bool) -> Cells {
         )
     });
     let notes = [size, (len == 0).then(|| "no rows".into()), table.look.note.clone()];
-    Cells { columns: table.columns().enumerate().map(column).collect(), notes: notes.into_iter().flatten().collect() }
+    TextCells {
+        columns: table.columns().enumerate().map(column).collect(),
+        notes: notes.into_iter().flatten().collect(),
+    }
 }
 
 fn written(cell: &Value, as_share: bool, as_decimal: bool, is_whole: bool) -> String {
@@ -131,7 +134,7 @@ fn two_way(distribution: &Distribution) -> Option<Value> {
 }
 
 /// In a terminal, columns that do not fit follow below, with the first column again.
-pub fn lines(table: &Cells, is_whole: bool, style: Style) -> Vec<String> {
+pub fn lines(table: &TextCells, is_whole: bool, style: Style) -> Vec<String> {
     let widest = if is_whole { usize::MAX } else { WIDEST_CELL.min(style.width() / 2 - 2) };
     let strip = |column: &CellColumn| {
         let texts: Vec<String> =

@@ -1,6 +1,6 @@
 //! One page with a script and its output, which needs no network and runs no script of its own.
 
-use super::cells::{self, Cells};
+use super::cells::{self, TextCells};
 use super::chart::{self, Layout};
 use super::prose::Prose;
 use super::table::{self, OddsTable};
@@ -165,7 +165,7 @@ fn drawing(layout: &Layout, width: u32) -> String {
         + &paragraphs("note", notes.into_iter().flatten())
 }
 
-fn data(table: &Cells) -> String {
+fn data(table: &TextCells) -> String {
     let row = |tag: &str, text: &dyn Fn(&cells::CellColumn) -> &String| {
         let cell = |column: &cells::CellColumn| {
             format!(

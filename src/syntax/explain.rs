@@ -2,7 +2,7 @@
 
 use super::ast::Comparison;
 use super::lexer::Lexed;
-use super::parser::{Fault, Wanted};
+use super::parser::{Unexpected, Wanted};
 use super::token::{Token, leading_word};
 use super::{habits, rollers};
 use crate::diagnostic::{Diagnostic, Span, clipped, closest, error};
@@ -12,14 +12,14 @@ const KEYWORDS: &[&str] = &["let", "fn", "if", "else", "for", "while", "repeat",
 
 /// Gives nothing for a statement in which the lexer has `reported` a mistake, the likely cause of this one.
 pub fn explain(
-    fault: &Fault,
+    fault: &Unexpected,
     lexed: &Lexed,
     source: &SourceFile,
     reported: &[Span],
     is_first: bool,
 ) -> Option<Diagnostic> {
     let at = fault.at.min(lexed.tokens.len());
-    let scene = Scene { lexed, source, at, start: statement_start(&lexed.tokens, at), wanted: &fault.wanted };
+    let scene = Surroundings { lexed, source, at, start: statement_start(&lexed.tokens, at), wanted: &fault.wanted };
     let so_far = scene.span(scene.start).to(scene.span(at));
     if reported.iter().any(|span| so_far.start <= span.end && span.start < so_far.end) {
         return None;
@@ -50,7 +50,7 @@ fn statement_start(tokens: &[Token], at: usize) -> usize {
     0
 }
 
-struct Scene<'a> {
+struct Surroundings<'a> {
     lexed: &'a Lexed,
     source: &'a SourceFile,
     /// The token that did not fit, and the first of its statement.
@@ -59,7 +59,7 @@ struct Scene<'a> {
     wanted: &'a [Wanted],
 }
 
-impl Scene<'_> {
+impl Surroundings<'_> {
     /// The end of the input counts as the end of a line.
     fn token(&self, index: usize) -> Token {
         self.lexed.tokens.get(index).copied().unwrap_or(Token::Newline)

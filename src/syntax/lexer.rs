@@ -36,13 +36,13 @@ pub fn lex(text: &str, base: usize) -> Lexed {
 
 /// An upper bound on the depth of the tree that the tokens between two brackets will make.
 #[derive(Clone, Copy, Default)]
-struct Chain {
+struct Nesting {
     operators: usize,
     deepest_operand: usize,
     deepest_earlier: usize,
 }
 
-impl Chain {
+impl Nesting {
     fn depth(self) -> usize {
         (self.operators + self.deepest_operand).max(self.deepest_earlier)
     }
@@ -51,7 +51,7 @@ impl Chain {
 struct Bracket {
     token: Token,
     at: usize,
-    outer: Chain,
+    outer: Nesting,
 }
 
 #[derive(Default)]
@@ -61,9 +61,9 @@ struct Lexer<'a> {
     at: usize,
     out: Lexed,
     open: Vec<Bracket>,
-    chain: Chain,
+    chain: Nesting,
     /// Kept in case the next line carries the statement on.
-    chain_before_line_end: Chain,
+    chain_before_line_end: Nesting,
     /// The first `{` whose `}` is indented less than it: the likely culprit if a brace turns out to be missing.
     suspect: Option<usize>,
 }
@@ -108,7 +108,7 @@ impl<'a> Lexer<'a> {
         self.out.tokens.push(token);
         self.out.spans.push(self.span(range.clone()));
         if token.ends_statement() || matches!(token, Token::Comma | Token::Bar | Token::OpenHole) {
-            self.chain = Chain { deepest_earlier: self.chain.depth(), ..Chain::default() };
+            self.chain = Nesting { deepest_earlier: self.chain.depth(), ..Nesting::default() };
         } else if token.is_operator() || token.is_keyword() || token.opens() {
             self.chain.operators += 1;
         }
@@ -125,7 +125,7 @@ impl<'a> Lexer<'a> {
         } else if token.closes()
             && let Some(Bracket { outer, .. }) = self.open.pop()
         {
-            self.chain = Chain { deepest_operand: outer.deepest_operand.max(self.chain.depth()), ..outer };
+            self.chain = Nesting { deepest_operand: outer.deepest_operand.max(self.chain.depth()), ..outer };
         }
     }
 

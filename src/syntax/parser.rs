@@ -23,25 +23,25 @@ pub enum Wanted {
 }
 
 #[derive(Debug)]
-pub struct Fault {
+pub struct Unexpected {
     /// The index of the token that did not fit, which is one past the last at the end of the input.
     pub at: usize,
     pub wanted: Vec<Wanted>,
 }
 
 type Tokens<'a> = &'a [Token];
-type Extra = extra::Err<Fault>;
+type Extra = extra::Err<Unexpected>;
 type Rule<'a, T> = Boxed<'a, 'a, Tokens<'a>, T, Extra>;
 type Matched<'a, 'b> = MapExtra<'a, 'b, Tokens<'a>, Extra>;
 
-impl<'a> Error<'a, Tokens<'a>> for Fault {
+impl<'a> Error<'a, Tokens<'a>> for Unexpected {
     fn merge(mut self, other: Self) -> Self {
         self.wanted.extend(other.wanted);
         self
     }
 }
 
-impl<'a> LabelError<'a, Tokens<'a>, DefaultExpected<'a, Token>> for Fault {
+impl<'a> LabelError<'a, Tokens<'a>, DefaultExpected<'a, Token>> for Unexpected {
     fn expected_found<E>(expected: E, _: Option<MaybeRef<'a, Token>>, span: SimpleSpan) -> Self
     where
         E: IntoIterator<Item = DefaultExpected<'a, Token>>,
@@ -50,17 +50,17 @@ impl<'a> LabelError<'a, Tokens<'a>, DefaultExpected<'a, Token>> for Fault {
             DefaultExpected::Token(token) => Some(Wanted::Token(*token)),
             _ => None,
         });
-        Fault { at: span.start, wanted: tokens.collect() }
+        Unexpected { at: span.start, wanted: tokens.collect() }
     }
 }
 
-impl<'a> LabelError<'a, Tokens<'a>, Wanted> for Fault {
+impl<'a> LabelError<'a, Tokens<'a>, Wanted> for Unexpected {
     fn expected_found<E: IntoIterator<Item = Wanted>>(
         wanted: E,
         _: Option<MaybeRef<'a, Token>>,
         at: SimpleSpan,
     ) -> Self {
-        Fault { at: at.start, wanted: wanted.into_iter().collect() }
+        Unexpected { at: at.start, wanted: wanted.into_iter().collect() }
     }
 
     fn label_with(&mut self, label: Wanted) {
@@ -68,7 +68,7 @@ impl<'a> LabelError<'a, Tokens<'a>, Wanted> for Fault {
     }
 }
 
-pub fn parse(lexed: &Lexed, source: &SourceFile) -> (Vec<Syntax>, Vec<Fault>) {
+pub fn parse(lexed: &Lexed, source: &SourceFile) -> (Vec<Syntax>, Vec<Unexpected>) {
     let grammar = Grammar { lexed, source };
     let statements = recursive(|statements| {
         let block = statements.delimited_by(just(Token::OpenBrace), just(Token::CloseBrace)).boxed();

@@ -4,7 +4,7 @@ use crate::diagnostic::{Diagnostic, clipped, error};
 
 /// One modifier as any roller writes it: `cs`, `>=`, `7`.
 #[derive(Clone, Copy, Default)]
-struct Suffix<'t> {
+struct RollerSuffix<'t> {
     letters: &'t str,
     sign: &'t str,
     number: &'t str,
@@ -14,12 +14,12 @@ fn split_while(text: &str, belongs: impl Fn(char) -> bool) -> (&str, &str) {
     text.split_at(text.find(|character| !belongs(character)).unwrap_or(text.len()))
 }
 
-impl<'t> Suffix<'t> {
-    fn read(text: &'t str) -> Option<(Suffix<'t>, &'t str)> {
+impl<'t> RollerSuffix<'t> {
+    fn read(text: &'t str) -> Option<(RollerSuffix<'t>, &'t str)> {
         let (letters, rest) = split_while(text, |c| c.is_ascii_alphabetic() || c == '!');
         let (sign, rest) = split_while(rest, |c| "<>=".contains(c));
         let (number, rest) = split_while(rest, |c| c.is_ascii_digit());
-        (rest.len() < text.len()).then_some((Suffix { letters, sign, number }, rest))
+        (rest.len() < text.len()).then_some((RollerSuffix { letters, sign, number }, rest))
     }
 
     /// As a test of `x`, such as `>= 7`.
@@ -47,8 +47,8 @@ pub fn modifier_hint(notation: &str) -> Option<String> {
         return (rest == "c")
             .then(|| format!("coins are `flips({count})`, and their heads `count(flips({count}), H)`"));
     }
-    let (each, mut success) = (format!("rolls({count}, d{sides})"), Suffix::default());
-    while let Some((suffix @ Suffix { letters, sign, number }, after)) = Suffix::read(rest) {
+    let (each, mut success) = (format!("rolls({count}, d{sides})"), RollerSuffix::default());
+    while let Some((suffix @ RollerSuffix { letters, sign, number }, after)) = RollerSuffix::read(rest) {
         let (target, how_many) = (format!("{sign}{number}"), if number.is_empty() { "1" } else { number });
         let (top, bottom) = (suffix.test(&format!("== {sides}")), suffix.test("== 1"));
         return Some(match letters {
@@ -104,7 +104,7 @@ pub fn modifier_hint(notation: &str) -> Option<String> {
 
 /// For `{d6, d8}kh1` and the like: `items` is what the brackets hold, and `after` follows them.
 pub fn group(items: &str, after: &str) -> Option<Diagnostic> {
-    let (suffix, _) = Suffix::read(after)?;
+    let (suffix, _) = RollerSuffix::read(after)?;
     let items = format!("[{}]", if items.contains(',') { clipped(items, 60) } else { "d6, d8, d10".into() });
     let number = if suffix.number.is_empty() { "1" } else { suffix.number };
     let spelling = match (&*suffix.letters.to_lowercase(), number) {

@@ -1,6 +1,6 @@
 //! Texts, lists, maps and grids. Each knows its own extent, so the limits are checked without a walk.
 
-use super::memo::Memo;
+use super::memo::Figures;
 use super::{Object, Value, compare};
 use crate::diagnostic::{Result, error, grouped};
 use crate::limits;
@@ -106,7 +106,7 @@ pub struct Items {
     depth: u32,
     /// Zero until it is needed. `exact` hashes the same long list once for each of its states.
     hash: AtomicU32,
-    pub(super) memo: Memo,
+    pub(super) memo: Figures,
 }
 
 impl Items {
@@ -117,7 +117,7 @@ impl Items {
         let extent =
             if has_objects { Extent::around(&values) } else { Extent { size: 1 + values.len() as u64, depth: 1 } };
         extent.check()?;
-        Ok(Items { values, size: extent.size, depth: extent.depth, hash: AtomicU32::new(0), memo: Memo::default() })
+        Ok(Items { values, size: extent.size, depth: extent.depth, hash: AtomicU32::new(0), memo: Figures::default() })
     }
 
     pub fn extend(&mut self, more: &[Value]) -> Result<()> {
@@ -138,7 +138,8 @@ impl Items {
 
     fn resize(&mut self, extent: Extent) -> Result<()> {
         extent.check()?;
-        (self.size, self.depth, self.hash, self.memo) = (extent.size, extent.depth, AtomicU32::new(0), Memo::default());
+        (self.size, self.depth, self.hash, self.memo) =
+            (extent.size, extent.depth, AtomicU32::new(0), Figures::default());
         Ok(())
     }
 }
@@ -168,7 +169,7 @@ impl Clone for Items {
             size: self.size,
             depth: self.depth,
             hash: AtomicU32::new(0),
-            memo: Memo::default(),
+            memo: Figures::default(),
         }
     }
 }
@@ -237,7 +238,7 @@ impl Eq for Key {}
 pub struct Map {
     entries: BTreeMap<Key, Value>,
     extent: Extent,
-    pub(super) memo: Memo,
+    pub(super) memo: Figures,
 }
 
 impl Map {
@@ -245,7 +246,7 @@ impl Map {
         let entries: BTreeMap<Key, Value> = entries.into_iter().map(|(key, value)| (Key(key), value)).collect();
         let extent = Extent::around(entries.iter().flat_map(|(key, value)| [&key.0, value]));
         extent.check()?;
-        Ok(Object::Map(Map { entries, extent, memo: Memo::default() }).into())
+        Ok(Object::Map(Map { entries, extent, memo: Figures::default() }).into())
     }
 
     /// A map as a script writes it: key, value, key, value.
@@ -274,7 +275,7 @@ impl Map {
     /// Changes the key's value, which starts as `none` if the key is new.
     pub fn change(&mut self, key: &Value, change: impl FnOnce(&mut Value) -> Result<()>) -> Result<()> {
         let len = self.len();
-        self.memo = Memo::default();
+        self.memo = Figures::default();
         let value = self.entries.entry(Key(key.clone())).or_insert_with(|| {
             self.extent.include(key);
             self.extent.include(&Value::None);

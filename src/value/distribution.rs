@@ -2,7 +2,7 @@
 
 use super::containers::Extent;
 use super::endless::{self, Derived};
-use super::memo::{Figure, Memo};
+use super::memo::{Figure, Figures};
 use super::number::{share, square_root};
 use super::sums::{Precision, Statistic, Weighted};
 use super::weights::Weights;
@@ -44,7 +44,7 @@ pub struct Distribution {
     /// Only with `Method::Cut`.
     pub derived: Option<Box<Derived>>,
     pub(super) extent: Extent,
-    pub(super) memo: Memo,
+    pub(super) memo: Figures,
     cumulative: OnceLock<Vec<UBig>>,
 }
 
@@ -70,8 +70,15 @@ impl Distribution {
     pub fn endless(name: String, weights: Weights, method: Method, derived: Option<Box<Derived>>) -> Result<Value> {
         let extent = Extent::around(weights.outcomes());
         extent.check()?;
-        let distribution =
-            Distribution { name, weights, method, derived, extent, memo: Memo::default(), cumulative: OnceLock::new() };
+        let distribution = Distribution {
+            name,
+            weights,
+            method,
+            derived,
+            extent,
+            memo: Figures::default(),
+            cumulative: OnceLock::new(),
+        };
         Ok(Object::Distribution(Box::new(distribution)).into())
     }
 

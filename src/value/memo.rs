@@ -26,15 +26,15 @@ pub enum Figure {
 
 /// A copy starts empty, as a value is only copied in order to be changed.
 #[derive(Debug, Default)]
-pub struct Memo(OnceLock<Box<[OnceLock<Value>; Figure::Distribution as usize + 1]>>);
+pub struct Figures(OnceLock<Box<[OnceLock<Value>; Figure::Distribution as usize + 1]>>);
 
-impl Clone for Memo {
-    fn clone(&self) -> Memo {
-        Memo::default()
+impl Clone for Figures {
+    fn clone(&self) -> Figures {
+        Figures::default()
     }
 }
 
-impl Memo {
+impl Figures {
     pub fn get_or(&self, figure: Figure, compute: impl FnOnce() -> Result<Value>) -> Result<Value> {
         let slot = &self.0.get_or_init(Box::default)[figure as usize];
         match slot.get() {

@@ -23,7 +23,7 @@ pub enum Precision {
 
 /// `top × 2^twos / bottom`, which holds a real or an exact number without reducing it.
 #[derive(Clone)]
-pub struct Term {
+pub struct Addend {
     top: IBig,
     twos: isize,
     bottom: UBig,
@@ -31,10 +31,10 @@ pub struct Term {
     style: Option<NumberStyle>,
 }
 
-impl Term {
+impl Addend {
     /// A truth counts as 0 or 1.
-    pub fn new(value: &Value) -> Result<Term> {
-        let term = |top, twos, bottom, style| Term { top, twos, bottom, style };
+    pub fn new(value: &Value) -> Result<Addend> {
+        let term = |top, twos, bottom, style| Addend { top, twos, bottom, style };
         if let Value::Int(whole) = *value {
             return Ok(term(whole.into(), 0, UBig::ONE, Some(NumberStyle::Plain)));
         }
@@ -47,13 +47,13 @@ impl Term {
         })
     }
 
-    pub fn times(&self, other: &Term) -> Term {
+    pub fn times(&self, other: &Addend) -> Addend {
         let (top, bottom) = (&self.top * &other.top, &self.bottom * &other.bottom);
-        Term { top, twos: self.twos + other.twos, bottom, style: stronger(self.style, other.style) }
+        Addend { top, twos: self.twos + other.twos, bottom, style: stronger(self.style, other.style) }
     }
 
-    pub fn weighted(self, weight: &UBig) -> Term {
-        if weight.is_one() { self } else { Term { top: self.top * weight, ..self } }
+    pub fn weighted(self, weight: &UBig) -> Addend {
+        if weight.is_one() { self } else { Addend { top: self.top * weight, ..self } }
     }
 }
 
@@ -77,7 +77,7 @@ impl Default for Sum {
 }
 
 impl Sum {
-    pub fn add(&mut self, term: Term) {
+    pub fn add(&mut self, term: Addend) {
         if term.twos < self.twos {
             let shift = self.twos.abs_diff(term.twos);
             self.fractions.values_mut().chain([&mut self.wholes]).for_each(|top| *top <<= shift);
@@ -142,7 +142,7 @@ pub trait Weighted<'v>: Iterator<Item = (&'v Value, &'v UBig)> + Sized {
     fn mean(self, precision: Precision) -> Result<Statistic> {
         let (mut sum, mut total) = (Sum::default(), UBig::ZERO);
         for (value, weight) in self {
-            sum.add(Term::new(value)?.weighted(weight));
+            sum.add(Addend::new(value)?.weighted(weight));
             total += weight;
         }
         Ok(Statistic { style: sum.style, ratio: sum.total(precision)? / total })
@@ -168,8 +168,8 @@ pub fn covariance<'v>(
 ) -> Result<Statistic> {
     let (mut xs, mut ys, mut products, mut total) = (Sum::default(), Sum::default(), Sum::default(), UBig::ZERO);
     for (x, y, weight) in pairs {
-        let (is_square, x) = (std::ptr::eq(x, y), Term::new(x)?);
-        let y = if is_square { x.clone() } else { Term::new(y)? };
+        let (is_square, x) = (std::ptr::eq(x, y), Addend::new(x)?);
+        let y = if is_square { x.clone() } else { Addend::new(y)? };
         let x = x.weighted(weight);
         products.add(x.times(&y));
         xs.add(x);

@@ -10,9 +10,9 @@ use super::exact::{self, Question, Strategy};
 use super::replay::{Attempt, attempt};
 use crate::chance::chooser::{Chooser, Grain, Request};
 use crate::chance::odds::{Effort, Pass};
-use crate::diagnostic::{Diagnostic, Failure, Result, error};
+use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::eval::{Experiments, Inside, Settings, Walker, World};
-use crate::host::{Event, Frontend};
+use crate::host::Silent;
 use crate::ir::tree::Program;
 use crate::resolve;
 use crate::session::on_large_stack;
@@ -31,7 +31,7 @@ const MOST_REPLAYS: usize = 1_500;
 const TRIALS: i64 = 1_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Verdict {
+enum Agreement {
     EqualFractions,
     /// The enumeration was cut short, and `exact` lies within its bounds.
     WithinBounds,
@@ -43,25 +43,8 @@ enum Verdict {
 }
 
 thread_local! {
-    static VERDICT: Cell<Option<Verdict>> = const { Cell::new(None) };
+    static VERDICT: Cell<Option<Agreement>> = const { Cell::new(None) };
     static HELD: Cell<usize> = const { Cell::new(0) };
-}
-
-pub struct Silent;
-
-impl Frontend for Silent {
-    fn emit(&self, _: Event) -> Result<()> {
-        Ok(())
-    }
-    fn input(&self, _: &str) -> Result<String> {
-        Err(error("nothing is typed"))
-    }
-    fn read_file(&self, _: &str) -> Result<Vec<u8>> {
-        Err(error("no file is read"))
-    }
-    fn check_in(&self) -> Result<()> {
-        Ok(())
-    }
 }
 
 #[derive(Default)]
@@ -98,7 +81,7 @@ fn chance_in(distribution: &Distribution, outcome: &Value) -> f64 {
     distribution.weights.weight_of(outcome).map_or(0.0, |weight| share(weight, &distribution.weights.total))
 }
 
-fn compare_with_enumeration(exact: &Distribution, listed: &Enumeration) -> Verdict {
+fn compare_with_enumeration(exact: &Distribution, listed: &Enumeration) -> Agreement {
     let kept = listed.outcomes.values().fold(RBig::ZERO, |total, chance| total + chance);
     if listed.unexplored.is_zero() && exact.method == Method::Exact {
         let fraction = |weight: &dashu_int::UBig| RBig::from_parts(weight.clone().into(), exact.weights.total.clone());
@@ -106,7 +89,7 @@ fn compare_with_enumeration(exact: &Distribution, listed: &Enumeration) -> Verdi
             exact.weights.entries.iter().map(|(value, weight)| (Key(value.clone()), fraction(weight))).collect();
         let expected: Vec<_> = listed.outcomes.iter().map(|(value, chance)| (value.clone(), chance / &kept)).collect();
         assert_eq!(actual, expected);
-        return Verdict::EqualFractions;
+        return Agreement::EqualFractions;
     }
     let (most_kept, unexplored) = (ratio_to_f64(&(kept + &listed.unexplored)), ratio_to_f64(&listed.unexplored));
     for outcome in exact.weights.outcomes().chain(listed.outcomes.keys().map(|key| &key.0)) {
@@ -118,7 +101,7 @@ fn compare_with_enumeration(exact: &Distribution, listed: &Enumeration) -> Verdi
             chance_in(exact, outcome)
         );
     }
-    Verdict::WithinBounds
+    Agreement::WithinBounds
 }
 
 /// Bernstein's inequality, set so that a right sampler fails one comparison in 1e12.
@@ -214,11 +197,11 @@ fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Va
     let listed = enumerate(walker, block);
     walker.meter.restore(limit);
     let verdict = match (&exact, &listed) {
-        (Err(failure), _) | (_, Err(failure)) if is_past_a_limit(failure) => Verdict::Undecided,
+        (Err(failure), _) | (_, Err(failure)) if is_past_a_limit(failure) => Agreement::Undecided,
         (Err(failure), _) if failure.message.contains("cannot follow") => panic!("{}", failure.message),
-        (Err(_), Err(_)) => Verdict::BothFail,
-        (Err(_), Ok(listed)) if listed.outcomes.is_empty() && listed.unexplored.is_zero() => Verdict::BothFail,
-        (Err(_), Ok(listed)) if !listed.unexplored.is_zero() => Verdict::Undecided,
+        (Err(_), Err(_)) => Agreement::BothFail,
+        (Err(_), Ok(listed)) if listed.outcomes.is_empty() && listed.unexplored.is_zero() => Agreement::BothFail,
+        (Err(_), Ok(listed)) if !listed.unexplored.is_zero() => Agreement::Undecided,
         (Err(failure), Ok(_)) => panic!("only `exact` fails: {}", failure.message),
         (Ok(_), Err(failure)) => panic!("only the enumeration fails: {}", failure.message),
         (Ok(exact), Ok(listed)) => {
@@ -242,13 +225,13 @@ fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Va
     Ok(Value::None)
 }
 
-fn verdict_on(script: &str, seed: u64) -> Verdict {
+fn verdict_on(script: &str, seed: u64) -> Agreement {
     let ran = run_with(script, cross_check, Settings { budget: 0.004, ..Settings::with_seed(seed) });
-    ran.map_or(Verdict::NotRun, |result| result.map(|_| VERDICT.take().unwrap()).unwrap())
+    ran.map_or(Agreement::NotRun, |result| result.map(|_| VERDICT.take().unwrap()).unwrap())
 }
 
 /// `None` if the script is refused before it runs.
-fn run_with(script: &str, experiments: Experiments, settings: Settings) -> Option<Result<Value>> {
+pub(super) fn run_with(script: &str, experiments: Experiments, settings: Settings) -> Option<Result<Value>> {
     let (mut sources, mut program) = (Sources::default(), Program::default());
     let source = sources.add("random.dice", script).unwrap();
     let (statements, mut errors) = syntax::parse(source);
@@ -312,7 +295,7 @@ fn the_exact_answers_of_the_test_scripts_agree_with_trials() {
 fn the_engines_agree_on_random_programs() {
     let setting = |name, usual| std::env::var(name).map_or(usual, |number| number.parse().unwrap());
     let (first, count): (u64, u64) = (setting("DICE_FIRST_PROGRAM", 0), setting("DICE_PROGRAMS", 600));
-    let mut verdicts = BTreeMap::<Verdict, u64>::new();
+    let mut verdicts = BTreeMap::<Agreement, u64>::new();
     let mut disagreements = Vec::new();
     for seed in first..first + count {
         let script = programs::program(seed);
@@ -324,5 +307,5 @@ fn the_engines_agree_on_random_programs() {
     }
     println!("{verdicts:?}");
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
-    assert!(verdicts[&Verdict::EqualFractions] > count / 3, "too few programs are small enough to prove anything");
+    assert!(verdicts[&Agreement::EqualFractions] > count / 3, "too few programs are small enough to prove anything");
 }

@@ -86,14 +86,14 @@ const STATEMENTS: &[&str] = &[
 
 static ROWS: LazyLock<Vec<(u8, String)>> = LazyLock::new(super::rows::templates);
 
-struct Writer {
+struct ProgramWriter {
     rng: Xoshiro256PlusPlus,
     /// The variables declared so far: numbers, lists and coins.
     variables: [Vec<&'static str>; 3],
 }
 
 pub fn program(seed: u64) -> String {
-    let mut writer = Writer { rng: Xoshiro256PlusPlus::seed_from_u64(seed), variables: Default::default() };
+    let mut writer = ProgramWriter { rng: Xoshiro256PlusPlus::seed_from_u64(seed), variables: Default::default() };
     let lines = match seed % 10 {
         0 if seed.is_multiple_of(20) => writer.tallying(),
         0 => writer.collecting(),
@@ -105,7 +105,7 @@ pub fn program(seed: u64) -> String {
     format!("{PRELUDE}exact {{\n  {}\n}}\n", lines.join("\n  "))
 }
 
-impl Writer {
+impl ProgramWriter {
     /// One random list, reshaped and then read. Nothing else asks for its order, so a wrong rule cannot hide.
     fn pipeline(&mut self) -> Vec<String> {
         let source = self.pick(&[

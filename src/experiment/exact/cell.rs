@@ -85,7 +85,7 @@ pub enum Content {
     /// A list or a map, as its entry for each label of an urn in turn.
     ByFace {
         urn: u32,
-        role: Role,
+        role: FaceRole,
         entries: Row,
         is_sealed: bool,
     },
@@ -93,7 +93,7 @@ pub enum Content {
 
 /// What the faces of an urn are to a list or a map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Role {
+pub enum FaceRole {
     Positions,
     /// The entry is `NOTHING` for a face that is no key.
     Keys,

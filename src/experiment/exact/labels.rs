@@ -5,7 +5,7 @@
 //! stickers has 31 states, and not 2^30.
 
 use super::Engine;
-use super::cell::{Cell, Content, Role, Row};
+use super::cell::{Cell, Content, FaceRole, Row};
 use super::operation::{Operation, Reducer};
 use super::trace::history::Keep;
 use crate::ir::tree::Op;
@@ -86,19 +86,19 @@ impl Engine<'_, '_> {
         let is_search = matches!(op, Op::Compare(Comparison::In | Comparison::NotIn));
         let whole = inputs[is_search as usize];
         // Which input stands for faces, if any does, and the roles in which the whole may take them.
-        let (asked, roles): (Option<usize>, &[Role]) = match (&op, fold) {
-            (Op::Index, _) if inputs.len() == 2 => (Some(1), &[Role::Positions, Role::Keys]),
-            (Op::Store(place), _) if place.path == [1] => (Some(2), &[Role::Positions, Role::Keys]),
-            (_, Some(Fold::Get)) => (Some(1), &[Role::Keys]),
-            (_, Some(Fold::Without)) => (Some(1), &[Role::Items]),
-            _ if is_search && self.cells.has_label(inputs[0]) => (Some(0), &[Role::Keys, Role::Items]),
+        let (asked, roles): (Option<usize>, &[FaceRole]) = match (&op, fold) {
+            (Op::Index, _) if inputs.len() == 2 => (Some(1), &[FaceRole::Positions, FaceRole::Keys]),
+            (Op::Store(place), _) if place.path == [1] => (Some(2), &[FaceRole::Positions, FaceRole::Keys]),
+            (_, Some(Fold::Get)) => (Some(1), &[FaceRole::Keys]),
+            (_, Some(Fold::Without)) => (Some(1), &[FaceRole::Items]),
+            _ if is_search && self.cells.has_label(inputs[0]) => (Some(0), &[FaceRole::Keys, FaceRole::Items]),
             (Op::Compare(Comparison::Equal | Comparison::NotEqual), _) | (_, Some(Fold::Len)) => {
-                (None, &[Role::Positions, Role::Keys, Role::Items])
+                (None, &[FaceRole::Positions, FaceRole::Keys, FaceRole::Items])
             }
-            (_, Some(Fold::Sum | Fold::Count | Fold::Any | Fold::All)) => (None, &[Role::Positions]),
+            (_, Some(Fold::Sum | Fold::Count | Fold::Any | Fold::All)) => (None, &[FaceRole::Positions]),
             (_, Some(Fold::Values)) => return self.values_by_face(whole),
-            (_, Some(fold)) if fold.ignores_order(inputs.len()) && inputs.len() == 1 => (None, &[Role::Positions]),
-            _ => (None, if is_search { &[Role::Positions] } else { return None }),
+            (_, Some(fold)) if fold.ignores_order(inputs.len()) && inputs.len() == 1 => (None, &[FaceRole::Positions]),
+            _ => (None, if is_search { &[FaceRole::Positions] } else { return None }),
         };
         let (mut cells, held) = (Row::from_slice(inputs), self.cells.content(whole).cloned());
         let urn = self.urn_of(asked.map_or(whole, |at| inputs[at]))?;
@@ -109,7 +109,7 @@ impl Engine<'_, '_> {
         let (role, mut entries, is_sealed) = match held? {
             Content::ByFace { urn: own, role, entries, is_sealed } if own == urn => (role, entries, is_sealed),
             Content::Value(value) => {
-                let alike = |&role: &Role| Some((role, self.alike_entries(&value, role, &faces)?, false));
+                let alike = |&role: &FaceRole| Some((role, self.alike_entries(&value, role, &faces)?, false));
                 roles.iter().find_map(alike)?
             }
             _ => return None,
@@ -121,7 +121,7 @@ impl Engine<'_, '_> {
         }
         // A search may stop before an entry on which it would fail, so each kind of entry goes first once.
         let (mut results, mut tried) = (Row::new(), Row::new());
-        for at in 0..if asked.is_none() && role == Role::Positions { entries.len() } else { 1 } {
+        for at in 0..if asked.is_none() && role == FaceRole::Positions { entries.len() } else { 1 } {
             if !tried.contains(&entries[at]) {
                 tried.push(entries[at]);
                 entries.swap(0, at);
@@ -143,13 +143,14 @@ impl Engine<'_, '_> {
 
     /// The values of a map, in no particular order.
     fn values_by_face(&mut self, map: Cell) -> Option<Cell> {
-        let Content::ByFace { urn, role: Role::Keys, mut entries, .. } = self.cells.content(map)?.clone() else {
+        let Content::ByFace { urn, role: FaceRole::Keys, mut entries, .. } = self.cells.content(map)?.clone() else {
             return None;
         };
         entries.retain(|entry| *entry != Cell::NOTHING);
         entries.sort_unstable();
         let has_reals = entries.iter().any(|&entry| self.cells.value(entry).is_some_and(|entry| entry.is_real()));
-        (!has_reals).then(|| self.cells.store(Content::ByFace { urn, role: Role::Positions, entries, is_sealed: true }))
+        (!has_reals)
+            .then(|| self.cells.store(Content::ByFace { urn, role: FaceRole::Positions, entries, is_sealed: true }))
     }
 
     fn urn_of(&self, cell: Cell) -> Option<u32> {
@@ -177,18 +178,18 @@ impl Engine<'_, '_> {
     }
 
     /// The entries of a value in which no face differs from another.
-    fn alike_entries(&mut self, value: &Value, role: Role, faces: &[Value]) -> Option<Row> {
+    fn alike_entries(&mut self, value: &Value, role: FaceRole, faces: &[Value]) -> Option<Row> {
         self.entries(value, role, faces).filter(|entries| entries.iter().all(|&entry| entry == entries[0]))
     }
 
     /// What a value holds for each face, if it holds nothing else. Real entries would add up differently by order.
-    fn entries(&mut self, value: &Value, role: Role, faces: &[Value]) -> Option<Row> {
+    fn entries(&mut self, value: &Value, role: FaceRole, faces: &[Value]) -> Option<Row> {
         let entries: Row = match (role, value.as_map()) {
-            (Role::Keys, Some(map)) => {
+            (FaceRole::Keys, Some(map)) => {
                 faces.iter().map(|face| map.get(face).map_or(Cell::NOTHING, |it| self.cells.of(it.clone()))).collect()
             }
             _ if value.kind() != Kind::List || value.sequence().ok()?.len() > MOST_FACES * 4 => return None,
-            (Role::Positions, _) => {
+            (FaceRole::Positions, _) => {
                 let items = value.sequence().ok()?;
                 let at = |face: &Value| face.as_int().filter(|at| (1..=items.len() as i64).contains(at));
                 let entry = |face| Some(items.get(at(face)? as usize - 1)).filter(|entry| !entry.is_real());
@@ -200,22 +201,22 @@ impl Engine<'_, '_> {
                         .into_iter()
                         .map(|(item, times)| (item, Value::count(times))),
                 );
-                self.entries(&tally.ok()?, Role::Keys, faces)?
+                self.entries(&tally.ok()?, FaceRole::Keys, faces)?
             }
         };
         let again = self.spelt_out(role, &entries, faces)?;
         crate::value::equal(&self.cells.value(again)?, value).then_some(entries)
     }
 
-    fn spelt_out(&mut self, role: Role, entries: &[Cell], faces: &[Value]) -> Option<Cell> {
+    fn spelt_out(&mut self, role: FaceRole, entries: &[Cell], faces: &[Value]) -> Option<Cell> {
         let pairs =
             faces.iter().zip(entries).filter_map(|(face, &entry)| Some((face.clone(), self.cells.value(entry)?)));
         let map = Map::value(pairs).ok()?;
         let pairs = map.as_map()?.iter();
         let value = match role {
-            Role::Keys => map.clone(),
-            Role::Positions => Value::list(pairs.map(|(_, entry)| entry.clone()).collect()).ok()?,
-            Role::Items => {
+            FaceRole::Keys => map.clone(),
+            FaceRole::Positions => Value::list(pairs.map(|(_, entry)| entry.clone()).collect()).ok()?,
+            FaceRole::Items => {
                 let copies = |(face, times): (&Value, &Value)| vec![face.clone(); times.as_int().unwrap_or(0) as usize];
                 Value::list(pairs.flat_map(copies).collect()).ok()?
             }

@@ -101,7 +101,7 @@ struct Learnt<'a> {
     costly: FxHashSet<(u32, Row)>,
     /// These four go by address: the loops, those that could not be unrolled, those with endlessly many states, and
     /// the code whose list must keep its order.
-    outlines: FxHashMap<usize, Rc<trace::rounds::Outline>>,
+    outlines: FxHashMap<usize, Rc<trace::rounds::LoopFacts>>,
     chained: FxHashSet<usize>,
     endless: FxHashSet<usize>,
     ordered: FxHashSet<usize>,

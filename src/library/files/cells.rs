@@ -11,7 +11,7 @@ pub enum DecimalMark {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shape {
+pub enum CellShape {
     /// No answer, in a column of any kind.
     Missing,
     /// No answer among numbers, though it may be one among words, as `-` and `none` are.
@@ -28,13 +28,13 @@ pub enum Shape {
     Word,
 }
 
-impl Shape {
+impl CellShape {
     pub fn is_number(self) -> bool {
-        matches!(self, Shape::Whole | Shape::Marked(_) | Shape::Doubtful)
+        matches!(self, CellShape::Whole | CellShape::Marked(_) | CellShape::Doubtful)
     }
 
     pub fn is_filled(self) -> bool {
-        !matches!(self, Shape::Missing | Shape::Dash)
+        !matches!(self, CellShape::Missing | CellShape::Dash)
     }
 }
 
@@ -46,30 +46,30 @@ const DASHES: [&str; 15] =
 const TRUE: [&str; 6] = ["true", "wahr", "vrai", "verdadero", "vero", "waar"];
 const FALSE: [&str; 5] = ["false", "falsch", "faux", "falso", "onwaar"];
 
-pub fn shape(cell: &str) -> Shape {
+pub fn shape(cell: &str) -> CellShape {
     let is_one_of = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(cell));
     let Some(numeral) = Numeral::new(cell) else {
         return match () {
-            _ if MISSING.contains(&cell) => Shape::Missing,
-            _ if is_one_of(&DASHES) => Shape::Dash,
-            _ if is_one_of(&TRUE) || is_one_of(&FALSE) => Shape::Truth(is_one_of(&TRUE)),
-            _ => Shape::Word,
+            _ if MISSING.contains(&cell) => CellShape::Missing,
+            _ if is_one_of(&DASHES) => CellShape::Dash,
+            _ if is_one_of(&TRUE) || is_one_of(&FALSE) => CellShape::Truth(is_one_of(&TRUE)),
+            _ => CellShape::Word,
         };
     };
     let digits = numeral.digits.as_bytes();
     if matches!(digits, [b'0', _, ..]) && digits.iter().all(u8::is_ascii_digit) && numeral.exponent.is_none() {
-        return Shape::Code;
+        return CellShape::Code;
     }
     match (numeral.parts(DecimalMark::Point), numeral.parts(DecimalMark::Comma)) {
-        (None, None) => Shape::Word,
-        (Some(_), None) => Shape::Marked(DecimalMark::Point),
-        (None, Some(_)) => Shape::Marked(DecimalMark::Comma),
-        (point, comma) if point == comma => Shape::Whole,
+        (None, None) => CellShape::Word,
+        (Some(_), None) => CellShape::Marked(DecimalMark::Point),
+        (None, Some(_)) => CellShape::Marked(DecimalMark::Comma),
+        (point, comma) if point == comma => CellShape::Whole,
         // Where the sign stands first, the decimal mark is a point.
         _ if cell.trim_start_matches(['-', '(']).starts_with(['$', '£']) && cell.contains(',') => {
-            Shape::Marked(DecimalMark::Point)
+            CellShape::Marked(DecimalMark::Point)
         }
-        _ => Shape::Doubtful,
+        _ => CellShape::Doubtful,
     }
 }
 

@@ -158,13 +158,13 @@ fn is_one_column(cut: &[Vec<String>], whole: &[Vec<String>]) -> bool {
 
 /// Finds a number whose mark could be a decimal mark or could group thousands, such as `2,125` between semicolons.
 #[derive(Default)]
-pub struct Marks {
+pub struct Separators {
     doubtful_comma: Option<(usize, String)>,
     doubtful_point: Option<(usize, String)>,
     has_decimal_commas: bool,
 }
 
-impl Marks {
+impl Separators {
     pub fn see(&mut self, record: &Record) {
         for cell in &record.cells {
             let digits = cell.trim_matches(|character| " \u{a0}+-−%£€".contains(character));

@@ -1,6 +1,6 @@
 //! Finds which of a file's first rows names the columns, under whatever title stands above it.
 
-use super::cells::{Shape, shape};
+use super::cells::{CellShape, shape};
 use super::delimited::Record;
 use crate::diagnostic::{Result, error};
 
@@ -11,8 +11,8 @@ fn filled(record: &Record) -> usize {
     record.cells.iter().filter(|cell| !cell.is_empty()).count()
 }
 
-fn shape_at(record: &Record, column: usize) -> Shape {
-    record.cells.get(column).map_or(Shape::Missing, |cell| shape(cell))
+fn shape_at(record: &Record, column: usize) -> CellShape {
+    record.cells.get(column).map_or(CellShape::Missing, |cell| shape(cell))
 }
 
 /// The columns in which most of these rows have a number.
@@ -39,7 +39,7 @@ pub fn find(rows: &[Record], name: &str) -> Result<usize> {
     }
     let (names, numbers) = (&rows[header], columns_of_numbers(&rows[header + 1..]));
     let is_data = !numbers.is_empty()
-        && numbers.iter().all(|&column| shape_at(names, column) != Shape::Word)
+        && numbers.iter().all(|&column| shape_at(names, column) != CellShape::Word)
         && numbers.iter().any(|&column| shape_at(names, column).is_number());
     if is_data && !are_years(names, &numbers) {
         return Err(error(format!("line {} of {name} holds numbers, so it may be data and not a header", names.line))
@@ -53,11 +53,11 @@ pub fn find(rows: &[Record], name: &str) -> Result<usize> {
 
 /// Whether a row that is wide enough for a header only stands above the true one.
 fn is_title(row: &Record, next: &Record, below: &[Record], width: usize) -> bool {
-    let is_wordy = |row: &Record| row.cells.iter().all(|cell| cell.is_empty() || shape(cell) == Shape::Word);
+    let is_wordy = |row: &Record| row.cells.iter().all(|cell| cell.is_empty() || shape(cell) == CellShape::Word);
     let is_field = |row: &Record| row.cells[0].ends_with(':') && filled(row) == 2;
     let stands_apart = next.line > row.line + 1 && below.first().is_some_and(|first| first.line == next.line + 1);
     let numbers = columns_of_numbers(below);
-    let heads_numbers = !numbers.is_empty() && numbers.iter().all(|&column| shape_at(next, column) == Shape::Word);
+    let heads_numbers = !numbers.is_empty() && numbers.iter().all(|&column| shape_at(next, column) == CellShape::Word);
     if is_field(row) && !below.is_empty() {
         // `Teacher:, Ms Lee`
         is_field(next) || is_wordy(next) && (heads_numbers || filled(next) > 2)

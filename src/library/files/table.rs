@@ -1,7 +1,7 @@
 //! Turns the rows of a file into a table. Nothing is left out or taken for something else without a word: what is
 //! doubtful gets a warning, and what is ambiguous an error that names the line and the option that settles it.
 
-use super::cells::{self, DecimalMark, Shape};
+use super::cells::{self, CellShape, DecimalMark};
 use super::delimited::Record;
 use super::{header, totals};
 use crate::diagnostic::{Diagnostic, Result, clipped, counted, error, warning};
@@ -46,7 +46,7 @@ struct RawColumn {
     name: String,
     text: String,
     ends: Vec<u32>,
-    shapes: Vec<Shape>,
+    shapes: Vec<CellShape>,
 }
 
 impl RawColumn {
@@ -118,7 +118,7 @@ impl Reading<'_> {
                 column.text += cell;
                 limits::check_text(column.text.len())?;
                 column.ends.push(column.text.len() as u32);
-                column.shapes.push(if is_missing { Shape::Missing } else { cells::shape(cell) });
+                column.shapes.push(if is_missing { CellShape::Missing } else { cells::shape(cell) });
             }
             lines.push(line);
         }
@@ -173,9 +173,10 @@ impl Body<'_> {
             return Ok(());
         }
         let is_unit = |column: &RawColumn| {
-            !column.cell(0).contains(char::is_alphanumeric) || self.is_mostly(column, Shape::is_number)
+            !column.cell(0).contains(char::is_alphanumeric) || self.is_mostly(column, CellShape::is_number)
         };
-        if !self.columns.iter().all(is_unit) || self.columns.iter().all(|column| column.shapes[0] == Shape::Missing) {
+        if !self.columns.iter().all(is_unit) || self.columns.iter().all(|column| column.shapes[0] == CellShape::Missing)
+        {
             return Ok(());
         }
         self.rows.remove(0);
@@ -202,7 +203,8 @@ impl Body<'_> {
 
     /// A remark under the table has a cell to itself, and stands apart or reads like one.
     fn drop_footnotes(&mut self, cx: &mut dyn Context) -> Result<()> {
-        let is_lone = |row: &&usize| self.filled(**row).count() == 1 && self.columns[0].shapes[**row] == Shape::Word;
+        let is_lone =
+            |row: &&usize| self.filled(**row).count() == 1 && self.columns[0].shapes[**row] == CellShape::Word;
         let lone = self.rows.iter().rev().take_while(is_lone).count();
         let is_remark = |&row: &usize| {
             let (text, is_apart) = (self.columns[0].cell(row), self.lines[row] > self.lines[row - 1] + 1);
@@ -243,32 +245,32 @@ impl Body<'_> {
         Ok(())
     }
 
-    fn shapes(&self, column: &RawColumn) -> impl Iterator<Item = (usize, Shape)> + Clone {
+    fn shapes(&self, column: &RawColumn) -> impl Iterator<Item = (usize, CellShape)> + Clone {
         self.rows.iter().map(|&row| (row, column.shapes[row]))
     }
 
     /// Whether at least half of its answers have this shape. One code makes codes of all its digits.
-    fn is_mostly(&self, column: &RawColumn, is_alike: fn(Shape) -> bool) -> bool {
+    fn is_mostly(&self, column: &RawColumn, is_alike: fn(CellShape) -> bool) -> bool {
         let filled = self.shapes(column).map(|(_, shape)| shape).filter(|shape| shape.is_filled());
         let is_text = self.reading.text.iter().any(|name| name.eq_ignore_ascii_case(&column.name));
         let alike = filled.clone().filter(|&shape| is_alike(shape)).count();
         !is_text
             && alike > 0
             && 2 * alike >= filled.clone().count()
-            && filled.into_iter().all(|shape| shape != Shape::Code)
+            && filled.into_iter().all(|shape| shape != CellShape::Code)
     }
 
     /// The marks that some cell of these columns cannot do without.
     fn marks<'c>(&self, columns: impl Iterator<Item = &'c RawColumn> + Clone) -> Vec<DecimalMark> {
         let is_needed = |&mark: &DecimalMark| {
-            columns.clone().any(|column| self.shapes(column).any(|(_, shape)| shape == Shape::Marked(mark)))
+            columns.clone().any(|column| self.shapes(column).any(|(_, shape)| shape == CellShape::Marked(mark)))
         };
         [DecimalMark::Point, DecimalMark::Comma].into_iter().filter(is_needed).collect()
     }
 
     /// For the cells like `1,250`. The column decides, then the other columns, and last the separator.
     fn decimal_mark(&self, column: &RawColumn, in_file: &[DecimalMark]) -> Result<DecimalMark> {
-        let doubtful = || self.shapes(column).filter(|(_, shape)| *shape == Shape::Doubtful).map(|(row, _)| row);
+        let doubtful = || self.shapes(column).filter(|(_, shape)| *shape == CellShape::Doubtful).map(|(row, _)| row);
         let (None, Some(row)) = (self.reading.decimal, doubtful().next()) else {
             return Ok(self.reading.decimal.unwrap_or(DecimalMark::Point));
         };
@@ -293,7 +295,8 @@ impl Body<'_> {
         if let Some(name) = self.reading.text.iter().find(unknown) {
             return Err(error(format!("{} has no column {:?} to keep as text", self.reading.name, clipped(name, 40))));
         }
-        let numeric: Vec<bool> = self.columns.iter().map(|column| self.is_mostly(column, Shape::is_number)).collect();
+        let numeric: Vec<bool> =
+            self.columns.iter().map(|column| self.is_mostly(column, CellShape::is_number)).collect();
         let in_file = self
             .marks(self.columns.iter().zip(&numeric).filter(|(_, is_numeric)| **is_numeric).map(|(column, _)| column));
         let named = |(column, place): (&RawColumn, usize)| {
@@ -329,12 +332,12 @@ impl Body<'_> {
         name: &str,
         mark: Option<DecimalMark>,
     ) -> Result<Vec<Value>> {
-        let has_truths = mark.is_none() && self.is_mostly(column, |shape| matches!(shape, Shape::Truth(_)));
-        let read = |cell: &str, shape: Shape| match (shape, mark) {
-            (Shape::Missing, _) => Some(Value::None),
-            (Shape::Dash, _) if mark.is_some() || has_truths => Some(Value::None),
-            (Shape::Truth(truth), _) if has_truths => Some(truth.into()),
-            (Shape::Marked(own), Some(_)) => cells::number(cell, self.reading.decimal.unwrap_or(own)),
+        let has_truths = mark.is_none() && self.is_mostly(column, |shape| matches!(shape, CellShape::Truth(_)));
+        let read = |cell: &str, shape: CellShape| match (shape, mark) {
+            (CellShape::Missing, _) => Some(Value::None),
+            (CellShape::Dash, _) if mark.is_some() || has_truths => Some(Value::None),
+            (CellShape::Truth(truth), _) if has_truths => Some(truth.into()),
+            (CellShape::Marked(own), Some(_)) => cells::number(cell, self.reading.decimal.unwrap_or(own)),
             (_, Some(mark)) => cells::number(cell, mark),
             _ => None,
         };

@@ -4,7 +4,7 @@
 //! `let n = 1; while d6 != 6 { n += 1 }` has one state, with a reward of 1 on the step that stays in it. Asked for
 //! `n <= 3`, the horizon is 4, and there are three states more.
 
-use super::memo::{Asked, Recent, RoundMemo, Sides};
+use super::memo::{Demand, Recent, RoundMemo, Sides};
 use super::{GOING, Process};
 use crate::chance::chain::{Chain, Endings, Moments, Steps, Target};
 use crate::chance::odds::{Odds, Ordered};
@@ -205,7 +205,7 @@ impl<'w, 'a> Engine<'w, 'a> {
                 for part in 1..next.len() {
                     let Some(anchor) = memo.asked[part].anchor else { continue };
                     let Some(held) = self.kept_apart(next[part], unsettled[anchor], next[anchor]) else {
-                        memo.revise(part, Asked { horizon: None, anchor: None, ..memo.asked[part] });
+                        memo.revise(part, Demand { horizon: None, anchor: None, ..memo.asked[part] });
                         return Ok(Exploring::Revised);
                     };
                     next[part] = held;
@@ -276,10 +276,10 @@ impl<'w, 'a> Engine<'w, 'a> {
                         return Err(self.doubtful(Doubt::Tail(Need::Horizon(short), None)));
                     }
                     (_, Sides::ZeroRises) if is_counter && asked.horizon == Some(0) => {
-                        memo.revise(part, Asked { sides: Sides::ZeroFalls, ..asked })
+                        memo.revise(part, Demand { sides: Sides::ZeroFalls, ..asked })
                     }
                     (_, Sides::ZeroFalls) if is_counter && asked.horizon == Some(0) => {
-                        memo.revise(part, Asked { sides: Sides::Neither, ..asked })
+                        memo.revise(part, Demand { sides: Sides::Neither, ..asked })
                     }
                     _ => is_listed[part] = true,
                 }

@@ -25,7 +25,7 @@ const MOST_REMEMBERED: usize = 100_000;
 
 /// What the rounds have asked of one part of the state.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Asked {
+pub struct Demand {
     /// `None` if they need the number itself.
     pub horizon: Option<u64>,
     pub modulus: u64,
@@ -67,7 +67,7 @@ pub type Recent = [Option<(Cell, Cell)>; 8];
 
 #[derive(Default)]
 pub struct RoundMemo {
-    pub asked: Vec<Asked>,
+    pub asked: Vec<Demand>,
     rounds: FxHashMap<(Row, Cell), Rc<Round>>,
     /// For a part and a number, the tail that stands for it.
     stand_ins: FxHashMap<(usize, Cell), Cell>,
@@ -75,17 +75,17 @@ pub struct RoundMemo {
 
 impl RoundMemo {
     pub fn widen(&mut self, parts: usize) {
-        let unasked = Asked { horizon: Some(0), modulus: 1, sides: Sides::ZeroRises, moves: 0, anchor: None };
+        let unasked = Demand { horizon: Some(0), modulus: 1, sides: Sides::ZeroRises, moves: 0, anchor: None };
         self.asked.resize(self.asked.len().max(parts), unasked);
     }
 
-    pub fn revise(&mut self, part: usize, asked: Asked) {
+    pub fn revise(&mut self, part: usize, asked: Demand) {
         self.asked[part] = asked;
         self.stand_ins.clear();
     }
 }
 
-impl Asked {
+impl Demand {
     /// The tail that stands for `number` as this part of a state, if it is as far out as the rounds need. Its bound
     /// is no further out than `reach`.
     pub fn stand_in(self, part: usize, number: &Tail, reach: u64, modulus: u64) -> Option<Tail> {
@@ -196,7 +196,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         let mut vague = position.clone();
         for (part, asked) in memo.asked.iter().enumerate().take(position.len()).skip(1).filter(|_| is_chasing) {
             let horizon = position[part].as_whole().filter(|_| asked.horizon.is_some() && asked.anchor.is_none());
-            let asked = Asked { horizon: horizon.map(i64::unsigned_abs), ..*asked };
+            let asked = Demand { horizon: horizon.map(i64::unsigned_abs), ..*asked };
             if let Some(tail) = self.as_tail(position[part]).and_then(|number| asked.stand_in(part, &number, 0, 1)) {
                 vague[part] = self.cells.store(Content::Tail(Box::new(tail)));
             }
@@ -233,7 +233,7 @@ impl<'w, 'a> Engine<'w, 'a> {
                 asked.modulus *= more / more.gcd(asked.modulus)
             }
             (Need::Gap(other), _) if memo.asked[other].horizon.and(asked.horizon).is_some() => {
-                let follows = |(at, asked): &(usize, &mut Asked)| *at == other || asked.anchor == Some(other);
+                let follows = |(at, asked): &(usize, &mut Demand)| *at == other || asked.anchor == Some(other);
                 memo.asked.iter_mut().enumerate().filter(follows).for_each(|(_, asked)| asked.anchor = Some(part));
             }
             _ => asked.horizon = None,

@@ -14,6 +14,8 @@ mod propagate;
 mod prune;
 mod schedule;
 mod starts;
+#[cfg(test)]
+mod tests;
 
 use super::cell::Cell;
 use super::circuit::{Checkpoint, Circuit, Wire};
@@ -30,7 +32,7 @@ const CHEAP: f64 = 30.0;
 const HEAD_START: u64 = 20_000;
 const HANDICAP: u64 = 5;
 
-struct Runner<'p> {
+struct Racer<'p> {
     run: Propagation<'p>,
     /// Its work so far, times its handicap.
     charged: u64,
@@ -68,29 +70,29 @@ impl Engine<'_, '_> {
     /// The estimates are rough, so the plans take turns, stage by stage. The first gets most of the work.
     fn first_to_finish(&mut self, runs: Vec<Propagation>, places: &[Checkpoint]) -> Solving<Odds<Cell>> {
         let least = runs[0].plan.cost;
-        let mut runners = Vec::new();
+        let mut racers = Vec::new();
         for run in runs {
             let handicap = if run.plan.cost < 1e3 * least { HANDICAP } else { 4 * HANDICAP };
-            let (charged, handicap) = if runners.is_empty() { (0, 1) } else { (HEAD_START, handicap) };
-            runners.push(Runner { run, charged, handicap });
+            let (charged, handicap) = if racers.is_empty() { (0, 1) } else { (HEAD_START, handicap) };
+            racers.push(Racer { run, charged, handicap });
         }
         let mut foreseen = None;
         loop {
             // A rival may take its turn only if it can afford the most that its next stage may cost.
-            let turn = |&at: &usize| runners[at].charged + runners[at].run.most_next_work() * runners[at].handicap;
-            let (start, is_last) = (self.walker.meter.spent(), runners.len() == 1);
-            let due = runners[0].charged + runners[0].run.most_next_work() / 8;
-            let next = (1..runners.len()).min_by_key(turn).filter(|at| turn(at) < due).unwrap_or(0);
-            match self.run_stage(&mut runners[next].run, places) {
+            let turn = |&at: &usize| racers[at].charged + racers[at].run.most_next_work() * racers[at].handicap;
+            let (start, is_last) = (self.walker.meter.spent(), racers.len() == 1);
+            let due = racers[0].charged + racers[0].run.most_next_work() / 8;
+            let next = (1..racers.len()).min_by_key(turn).filter(|at| turn(at) < due).unwrap_or(0);
+            match self.run_stage(&mut racers[next].run, places) {
                 Ok(Some(odds)) => return Ok(odds),
-                Ok(None) => runners[next].charged += runners[next].handicap * (self.walker.meter.spent() - start),
+                Ok(None) => racers[next].charged += racers[next].handicap * (self.walker.meter.spent() - start),
                 Err(Stop::Failed(failure)) if failure.cause == Failure::OverBudget => {
                     foreseen = self.foreseen.take().into_iter().chain(foreseen).min();
                     if is_last {
                         self.foreseen = foreseen;
                         return Err(failure.into());
                     }
-                    runners.remove(next);
+                    racers.remove(next);
                 }
                 Err(stop) => return Err(stop),
             }

@@ -2,7 +2,7 @@
 //! and remembered: a function that calls itself, and one that has already been seen to give a single value.
 
 use super::control::Exit;
-use super::{Frame, Site, Term, Tracer};
+use super::{Site, Term, TracedCall, Tracer};
 use crate::diagnostic::Failure;
 use crate::eval::Binding;
 use crate::experiment::exact::blame::Suspect;
@@ -214,7 +214,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         let mut slots: Vec<Option<Term>> = args.into_iter().map(Some).collect();
         slots.resize(function.slots.len(), None);
         function.captures.iter().zip(captures).for_each(|(&slot, value)| slots[slot] = Some(value));
-        let outer = std::mem::replace(&mut self.frame, Frame { function: id, slots, owed });
+        let outer = std::mem::replace(&mut self.frame, TracedCall { function: id, slots, owed });
         let result = self.landing(Exit::Return, &|_| false, code);
         self.frame = outer;
         result

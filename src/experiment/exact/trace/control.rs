@@ -16,7 +16,7 @@ pub enum Exit {
     Reject,
 }
 
-pub struct Jump {
+pub struct PendingJump {
     pub exit: Exit,
     pub condition: Wire,
     pub value: Term,
@@ -33,7 +33,7 @@ impl Tracer<'_, '_, '_> {
         condition: Wire,
         caught: Option<Exit>,
         code: impl FnOnce(&mut Self) -> Solving<Term>,
-    ) -> Solving<(Ended, Vec<Jump>)> {
+    ) -> Solving<(Ended, Vec<PendingJump>)> {
         let (outer, path, first) = (self.outer, self.path, self.jumps.len());
         let entered = self.and(path, condition)?;
         (self.outer, self.path) = (self.and(outer, entered)?, Wire::TRUE);
@@ -56,7 +56,7 @@ impl Tracer<'_, '_, '_> {
         &mut self,
         exit: Exit,
         code: impl FnOnce(&mut Self) -> Solving<Term>,
-    ) -> Solving<(Ended, Vec<Jump>)> {
+    ) -> Solving<(Ended, Vec<PendingJump>)> {
         self.region(Wire::TRUE, Some(exit), code)
     }
 
@@ -67,7 +67,7 @@ impl Tracer<'_, '_, '_> {
 
     pub(super) fn jump<T>(&mut self, exit: Exit, value: Term) -> Solving<T> {
         let slots = if matches!(exit, Exit::Break | Exit::Continue) { self.frame.slots.clone() } else { Vec::new() };
-        self.jumps.push(Jump { exit, condition: self.path, value, slots });
+        self.jumps.push(PendingJump { exit, condition: self.path, value, slots });
         Err(Stop::Dead)
     }
 
@@ -142,7 +142,7 @@ impl Tracer<'_, '_, '_> {
         let jumps = self.jumps.len();
         let (ended, mut landed) = self.gathered(exit, code)?;
         let slots = if exit == Exit::Return || landed.is_empty() { Vec::new() } else { self.frame.slots.clone() };
-        landed.extend(ended.map(|(condition, value)| Jump { exit, condition, value, slots }));
+        landed.extend(ended.map(|(condition, value)| PendingJump { exit, condition, value, slots }));
         let last = landed.last().ok_or(Stop::Dead)?;
         for slot in 0..last.slots.len() {
             let mut cases: Vec<_> =
@@ -158,7 +158,8 @@ impl Tracer<'_, '_, '_> {
                 landed.iter().try_fold(Wire::FALSE, |any, jump| self.reduce(Reducer::Or, any, jump.condition))?;
             self.go_on(goes_on)?;
         }
-        let value = |jump: Jump| (jump.condition, if exit == Exit::Return { jump.value } else { Wire::TRUE.into() });
+        let value =
+            |jump: PendingJump| (jump.condition, if exit == Exit::Return { jump.value } else { Wire::TRUE.into() });
         self.merge(landed.into_iter().map(value).collect())
     }
 

@@ -18,6 +18,8 @@ mod searches;
 mod sorted;
 mod sources;
 mod splits;
+#[cfg(test)]
+mod tests;
 
 use super::cell::{Cell, Fault};
 use super::circuit::{Checkpoint, Circuit, Trail, Wire};
@@ -29,7 +31,7 @@ use crate::eval::Binding;
 use crate::ir::tree::{Expr, FunctionId, Op, Slot};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Kind, Value};
-use control::{Exit, Jump};
+use control::{Exit, PendingJump};
 use history::History;
 use lists::{List, Shape};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -72,7 +74,7 @@ impl std::hash::Hash for Site<'_> {
 }
 
 #[derive(Default)]
-struct Frame {
+struct TracedCall {
     function: FunctionId,
     slots: Vec<Option<Term>>,
     /// What earlier calls will add to the result, if calls in last place are rounds of a loop.
@@ -86,13 +88,13 @@ type Script = (Vec<Cell>, usize);
 pub struct Tracer<'t, 'w, 'a> {
     engine: &'t mut Engine<'w, 'a>,
     circuit: Circuit,
-    frame: Frame,
+    frame: TracedCall,
     /// The code being traced is reached if these hold: the splits so far, the way to the innermost region, and the
     /// way from its start.
     assumed: Wire,
     outer: Wire,
     path: Wire,
-    jumps: Vec<Jump>,
+    jumps: Vec<PendingJump>,
     checks: Vec<Wire>,
     places: Vec<Checkpoint>,
     trail: Trail,

@@ -4,7 +4,7 @@
 use super::control::Exit;
 use super::history::{History, HistoryKey};
 use super::lists::{Item, Shape};
-use super::{Frame, Site, Term, Tracer};
+use super::{Site, Term, TracedCall, Tracer};
 use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::Wire;
 use crate::experiment::exact::jobs::Job;
@@ -22,7 +22,7 @@ use std::rc::Rc;
 const MOST_GATES: usize = 400_000;
 
 /// What can be told of a loop from its code.
-pub struct Outline {
+pub struct LoopFacts {
     live: Live,
     read: BTreeSet<Slot>,
     written: BTreeSet<Slot>,
@@ -57,7 +57,7 @@ pub struct Changed {
 }
 
 impl<'a> Tracer<'_, '_, 'a> {
-    fn outline(&mut self, expr: &Expr) -> Rc<Outline> {
+    fn outline(&mut self, expr: &Expr) -> Rc<LoopFacts> {
         let (program, outlines) = (self.engine.walker.world.program, &mut self.engine.learnt.outlines);
         if !outlines.contains_key(&expr.address()) {
             let function = &program.functions[self.frame.function];
@@ -72,7 +72,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                     .filter_map(|variable| variable.slot())
                     .collect();
                 let (written, effects): (BTreeSet<Slot>, _) = (round.slots_written().collect(), program.effects(round));
-                let outline = Outline {
+                let outline = LoopFacts {
                     live: live.remove(&a_loop.address()).unwrap_or_default(),
                     read: round.slots_read().collect(),
                     counters: &written - &others,
@@ -138,7 +138,7 @@ impl<'a> Tracer<'_, '_, 'a> {
     }
 
     /// Leaves no trace unless the loop is sure to have ended by the time that its lists could be used up.
-    fn try_unrolling(&mut self, expr: &'a Expr, outline: &Outline, used: &[Term]) -> Solving<bool> {
+    fn try_unrolling(&mut self, expr: &'a Expr, outline: &LoopFacts, used: &[Term]) -> Solving<bool> {
         if self.choice(|this| Ok(this.engine.learnt.chained.contains(&expr.address()).into()))? == Cell::TRUE {
             return Ok(false);
         }
@@ -194,8 +194,8 @@ impl<'a> Tracer<'_, '_, 'a> {
         Ok(Wire::TRUE.into())
     }
 
-    fn loop_apart(&mut self, expr: &'a Expr, head: Term, outline: &Outline) -> Solving<()> {
-        let Outline { live, read, written, .. } = outline;
+    fn loop_apart(&mut self, expr: &'a Expr, head: Term, outline: &LoopFacts) -> Solving<()> {
+        let LoopFacts { live, read, written, .. } = outline;
         let is_changed =
             |slot: &Slot| written.contains(slot) && (live.at_head.contains(slot) || live.after.contains(slot));
         // A variable that is updated but never read keeps its first value, which is enough to meet most errors.
@@ -293,7 +293,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         state: &[Cell],
     ) -> Solving<Term> {
         let (expr, slots) = (looping.site.0, self.engine.walker.world.program.functions[looping.function].slots.len());
-        self.frame = Frame { function: looping.function, slots: vec![None; slots], owed: None };
+        self.frame = TracedCall { function: looping.function, slots: vec![None; slots], owed: None };
         looping
             .fixed
             .iter()

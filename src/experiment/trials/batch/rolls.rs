@@ -44,7 +44,7 @@ impl Batch<'_, '_> {
     #[inline(never)]
     fn die(&mut self, lowest: Code, sides: u64) -> Lanes {
         let faces = if sides <= sample::MOST_FEW {
-            self.draw_in_each(move |rng| lowest + sample::below_few(rng, sides) as Code)
+            self.draw_in_each(move |rng| lowest + rng.scaled(sides as u32) as Code)
         } else {
             self.draw_in_each(move |rng| lowest + sample::below(rng, sides) as Code)
         };

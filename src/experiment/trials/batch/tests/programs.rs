@@ -77,7 +77,7 @@ const STATEMENTS: &str = "@w = W;;@w += W;;@w += 1;;@w *= W;;@n += N;;@n = N;;@b
     while d3 > 1 and B S;;while d6 > 1 S;;repeat S until d2 == 1 or B;;for #w in L S;;for #w in d3..W % 6 S;;for #c in C S;;
     for #a in M S;;let [#w, #w] = first(L, 2);;let [#a, #a] = [A, A]";
 
-struct Writer {
+struct TrialWriter {
     rng: Xoshiro256PlusPlus,
     /// The variables in scope, each with its type.
     variables: Vec<(char, String)>,
@@ -87,14 +87,15 @@ struct Writer {
 
 /// A script that ends in a `trials`.
 pub fn program(seed: u64) -> String {
-    let mut writer = Writer { rng: Xoshiro256PlusPlus::seed_from_u64(seed), variables: Vec::new(), names: 0, loops: 0 };
+    let mut writer =
+        TrialWriter { rng: Xoshiro256PlusPlus::seed_from_u64(seed), variables: Vec::new(), names: 0, loops: 0 };
     let body = writer.statements(2);
     let result = writer.fill("A", 2);
     let shown = writer.variables.iter().map(|(_, name)| name.as_str()).chain([&*result, "d1000"]);
     format!("{PRELUDE}trials 700 {{\n{body}[{}]\n}}", shown.collect::<Vec<_>>().join(", "))
 }
 
-impl Writer {
+impl TrialWriter {
     fn one_of(&mut self, patterns: &'static str) -> &'static str {
         patterns.split(";;").collect::<Vec<_>>().choose(&mut self.rng).unwrap().trim()
     }
