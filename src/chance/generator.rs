@@ -50,7 +50,11 @@ impl Rng {
     #[inline(always)]
     pub fn scaled(&mut self, bound: u32) -> u64 {
         let (word, bound) = (self.word(), u64::from(bound));
-        if cfg!(target_arch = "wasm32") { product_by_halves(word, bound).0 } else { ((word as u128 * bound as u128) >> 64) as u64 }
+        if cfg!(target_arch = "wasm32") {
+            product_by_halves(word, bound).0
+        } else {
+            ((word as u128 * bound as u128) >> 64) as u64
+        }
     }
 
     /// Moves on if `mask` is all ones, and stays if it is 0. After one word, that comes to a single masked addition.

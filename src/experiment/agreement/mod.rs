@@ -147,7 +147,7 @@ fn compare_strategies(walker: &mut Walker, block: &Value, plain: &Result<Value>)
     let none = Strategy::default();
     let strategies = [
         Strategy { has_labels: true, ..none },
-        Strategy { is_ranked: true, ..none },
+        Strategy { is_ranked: true, is_itemwise: true, ..none },
         Strategy { is_by_value: true, ..none },
         Strategy { is_stepwise: true, is_wary: true, ..none },
     ];

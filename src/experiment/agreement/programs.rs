@@ -26,6 +26,7 @@ fn spelled(xs) { let ys = []; for x in xs { ys += [x] }; first(ys + [0]) }
 fn streak(xs) { let n = 0; for x in xs { n += x * n + 1 }; n }
 fn more(xs) { xs + [d2] }
 fn tally(xs, test) { count(xs, test) }
+fn zigzag(xs, at, run) { if at > len(xs) { run } else if xs[at] > 1 { zigzag(xs, at + 1, run + 1) } else { zigzag(xs, at + 1, 0) - run } }
 fn wait(run) { if run == 2 { 0 } else if d2 == 1 { 1 + wait(run + 1) } else { wait(0) + 2 } }
 ";
 
@@ -37,7 +38,7 @@ const NUMBERS: &[&str] = &[
     "sum(highest(<L>, <K>))", "sum(lowest(<L>, <K>))", "first(<L> + [7])", "last([7] + <L>)", "(<L> + [5, 6])[2]", "([5, 6] + <L>)[-2]",
     "twice(<N>)", "above(<L>, <N>)", "even(<N>)", "again(<K>)", "apply(<F>, <L>)", "peak(<F>, <L>)",
     "head(<L>)", "choose(<L> + [4])", "product(<L>)",
-    "choose([1: 2, 3: 1/2, 4: 0])", "above(rolls(6, d2), <N>)", "filter(<L> + [2, d2], <Q>)[[1, 2, -1][d3]]", "2 * (<N>) - (<N>) / 3", "floor(E(d2 + <K>))", "median(<L> + [2])", "floor(mean(<L> + [1]))", "len(runs(<C>))", "len(runs(<L>))",
+    "choose([1: 2, 3: 1/2, 4: 0])", "above(rolls(6, d2), <N>)", "zigzag(<L>, 1, 0)", "[2: <N>, 1: <N>][d2]", "filter(<L> + [2, d2], <Q>)[[1, 2, -1][d3]]", "2 * (<N>) - (<N>) / 3", "floor(E(d2 + <K>))", "median(<L> + [2])", "floor(mean(<L> + [1]))", "len(runs(<C>))", "len(runs(<L>))",
     "max(map(runs(<C>), len) + [0])", "max([0] + map(runs(<L>), r => len(r)))", "evens(<L>)", "spelled(<L>)", "tally(<L>, <V>)", "streak(<L>)",
     "count([1, 3, 3], x => x in <L>)", "len(filter([HT, T], x => x not in <C>))",
     "rolls(3, d2)[d3]", "shuffle([1, 2, 2])[<K> + 1]", "max(draw(1..4, 2))",
@@ -81,7 +82,9 @@ const STATEMENTS: &[&str] = &[
     "{ let i = 0; while i < 2 { <S>; i += 1 } }", "{ let [p, q] = rolls(2, d2); <n> = p - q }", "if len(<l>) > 0 { <l> = reverse(<l>) }",
     "{ let g = x => x + <N>; <S>; <n> = g(1) }", "{ let k = <N>; <n> = count(<l>, k) }", "{ let t = rolls(<K>, <N>); <S>; for i in t { <n> = i - <n>; <S> } }",
     "for i in 1..3 { <n> += count(<l>, i) * i }", "{ let k = <N>; for i in rolls(6, d2) { if i < k { <n> += 1 } } }",
-    "{ let t = <L> + [0]; t[1] = <N>; <l> = t }",
+    "{ let t = <L> + [0]; t[1] = <N>; <l> = t }", "{ let t = [1: <N>, 2: 0]; t[d2] += <N>; t[<K>] = 3; <l> = values(t) }",
+    "{ let t = shuffle(1..3); let i = 1; while max(first(t, i)) < <N> and (i < 3 or d2 == 1) { i += 1 }; <n> = i }",
+    "{ let t = shuffle(1..3); let i = 1; while 3 not in first(t, i) { i += 1; <S> }; <n> = i }",
 ];
 
 static ROWS: LazyLock<Vec<(u8, String)>> = LazyLock::new(super::rows::templates);
@@ -174,6 +177,7 @@ impl ProgramWriter {
             "n += 1", "n += 1", "t += x", "t -= x", "t += x - 2", "t += $2", "n += x / 2", "seen += [x]", "seen += [x]", "if x == 1 { n += 2 }",
             "if x == 2 { n = 0 }", "if n > 2 { t += 1 }", "if n % 2 == 0 { t += x }", "t += (d2!)", "n += open()", "t = max(t, x)",
             "given n < 3 or x > 1", "if t < -2 { break }", "if n == 3 { return t }", "while d3 == 1 { n += 1 }", "t += min(n, 2)", "cs += coin",
+            "pair[d2] += x", "pair[1] += 1; if pair[1] > 2 { break }", "score[min(x, 2)] += 1", "score[x] = 1", "seen = [x] + seen",
             "if x in seen { t += 1 }", "if x == 3 { continue }", "if x == 1 { n += 1 } else { t += 1 }; if abs(n - t) >= 2 { break }",
             "n += x; t += 2; if n > t + 1 or t > n + 1 { return [n > t, min(n, t) > 2] }", "if n == t { t += x; n += d2 } else { break }",
             "word += choose([\"a\", \"b\"]); if ends_with(word, \"ab\") { break }",
@@ -184,7 +188,7 @@ impl ProgramWriter {
             "len(seen)", "sum(seen)", "count(seen, 1)", "last([0] + seen)", "len(unique(seen))", "max(seen + [0])", "[n > 1, t % 2]", "len(cs) + n",
             "HH in cs", "n + (2d2!)", "n - wait(0)", "(3d2!!kh2) > 4 + min(n, 1)", "n + len(flip_until(HT))", "if n > 1 { t } else { -n }",
             "given n % 2 == 0 or d2 == 1; n", "given n <= 3; t", "given t >= 0; n", "sum(map(seen, x => x * x))", "ends_with(seen, [1, 2])",
-            "abs(n - 2)", "n in [1, 3]", "t not in -1..2", "seen == [1, 2]", "cs != HT", "\"ba\" in word", "count(word, \"a\") + len(word)", "n - t",
+            "sum(pair)", "score[1] - pair[2]", "len(score)", "first(seen + [0])", "abs(n - 2)", "n in [1, 3]", "t not in -1..2", "seen == [1, 2]", "cs != HT", "\"ba\" in word", "count(word, \"a\") + len(word)", "n - t",
             "let k = geometric(4/5); sum(rolls(k, d2)) - 2 * k", "(geometric(3/4))d2 > 3", "binomial(geometric(3/4), 1/3) + n",
             "let k = geometric(4/5); repeat k { if d2 == 1 { n += 1 } else { t -= $1 } }; n + t + k", "count(rolls(geometric(4/5), d3), 1)",
         ];
@@ -199,6 +203,7 @@ impl ProgramWriter {
         ]);
         let (start, body) = (self.pick(&["0", "0", "1", "d2", "-2"]), format!("x = d3; {}", steps.join("; ")));
         let first = format!("let n = {start}; let t = 0; let x = 0; let seen = []; let cs = flips(0); let word = \"\"");
+        let first = format!("{first}; let pair = [0, 1]; let score = [1: 0, 2: 0]");
         vec![first, round.replace('@', &body), self.pick(ASKED).into()]
     }
 

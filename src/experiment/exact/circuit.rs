@@ -299,6 +299,16 @@ impl Circuit {
 
     /// `if c { total += x }` adds `x` or 0, so that a loop of such steps is one sum, which takes any order.
     fn factored(&mut self, engine: &mut Engine, condition: Wire, a: Wire, b: Wire) -> Result<Option<Wire>> {
+        // While the total is still one draw's table, adding a number to it has left another table.
+        let draw = |wire: Wire| Some(self.leaf(wire).filter(|_| self[wire].bounds.range.is_some())?.0);
+        if draw(a).is_some() && draw(a) == draw(b) && self.leaf(condition).map(|(draw, _)| draw) != draw(a) {
+            let more = self.gate(engine, Operation::Binary(Operator::Subtract), &[a, b])?;
+            let none = self.constant(engine, Cell::ZERO);
+            if self.cell(more).is_some() {
+                let more = self.gate(engine, Operation::Select, &[condition, more, none])?;
+                return self.gate(engine, Operation::Reduce(Reducer::Add), &[b, more]).map(Some);
+            }
+        }
         let parts = |wire: Wire| match (self[wire].operation, &self[wire].inputs[..]) {
             (Operation::Reduce(reducer @ (Reducer::Add | Reducer::Max | Reducer::Min)), &[so_far, more])
                 if self[wire].bounds.is_exact =>

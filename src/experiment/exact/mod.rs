@@ -85,6 +85,8 @@ pub struct Strategy {
     pub is_ranked: bool,
     /// A mean is added up from the means of its terms.
     pub is_termwise: bool,
+    /// A short list or map stays item by item in the state of a loop, and in a function that calls itself twice.
+    pub is_itemwise: bool,
     /// Loops go round by round, where they could be unrolled.
     pub is_stepwise: bool,
     /// A built-in gets its list whole, unless the kinds of the items are known.
@@ -106,6 +108,8 @@ struct Learnt<'a> {
     endless: FxHashSet<usize>,
     ordered: FxHashSet<usize>,
     views: FxHashMap<HistoryKey, Option<Vec<View<'a>>>>,
+    /// The variables of loops that do not keep the same positions or keys.
+    reshaped: FxHashSet<HistoryKey>,
     /// The operands, by address and position, that hold one random value against many others.
     hubs: FxHashSet<(usize, usize)>,
     /// The urns whose faces could be labels, with the lookup of those, and the urns whose faces turned out to be more.
@@ -262,6 +266,7 @@ impl<'w, 'a> Engine<'w, 'a> {
             Strategy { is_termwise: noticed.is_termwise, ..own },
             Strategy { has_labels, ..own },
             Strategy { is_by_value: noticed.is_by_value, ..own },
+            Strategy { is_itemwise: noticed.is_itemwise, ..own },
             Strategy { is_ranked: noticed.is_ranked, ..own },
             Strategy { is_stepwise: noticed.is_stepwise, ..own },
         ];

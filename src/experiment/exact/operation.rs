@@ -138,7 +138,7 @@ impl Engine<'_, '_> {
         quick.map_or_else(|| self.evaluate_slowly(operation, inputs), Ok)
     }
 
-    fn evaluate_slowly(&mut self, operation: Operation, inputs: &[Cell]) -> Result<Cell> {
+    pub(super) fn evaluate_slowly(&mut self, operation: Operation, inputs: &[Cell]) -> Result<Cell> {
         if let Some(&fault) = inputs.iter().find(|input| input.is_fault()) {
             return Ok(fault);
         }

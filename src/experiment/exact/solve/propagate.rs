@@ -155,6 +155,9 @@ impl Engine<'_, '_> {
             self.effort().products((1 + outcomes.len()) * if rows > 200_000 { 4 } else { 1 }, bits, outcomes.bits())?;
             let (part, mut longer): (_, Row) =
                 (next.over(&outcomes.denominator), kept.iter().map(|&column| row[column]).collect());
+            if done == 0 {
+                part.weights.reserve(layer.rows.len());
+            }
             rows -= part.len();
             for (added, ways) in &outcomes.weights {
                 longer.truncate(kept.len());
@@ -200,7 +203,8 @@ impl Engine<'_, '_> {
         denominator: UBig,
         registers: &mut [Cell],
     ) -> Solving<Odds<Row>> {
-        let mut results = Odds::over(denominator);
+        let (mut results, mut kept) = (Odds::over(denominator), Row::from_elem(Cell::BLANK, added.len()));
+        results.weights.reserve(rows.size_hint().0.min(28));
         for (done, (row, weight)) in rows.enumerate() {
             self.walker.meter.spend(5 + stage.instructions.len() as u64)?;
             columns.iter().zip(row).for_each(|(&column, &cell)| registers[column] = cell);
@@ -210,13 +214,16 @@ impl Engine<'_, '_> {
                         Cell::NOTHING | Cell::BLANK => Cell::NOTHING,
                         fault => return Err(Stop::Fault(self.placed(fault, &places[place as usize]))),
                     },
+                    (operation, &[a]) => self.evaluate(operation, &[registers[a]])?,
+                    (operation, &[a, b, c]) => self.evaluate(operation, &[registers[a], registers[b], registers[c]])?,
                     (operation, &[a, b]) => self.evaluate(operation, &[registers[a], registers[b]])?,
                     (operation, inputs) => {
-                        self.evaluate(operation, &inputs.iter().map(|&input| registers[input]).collect::<Row>())?
+                        self.evaluate_slowly(operation, &inputs.iter().map(|&input| registers[input]).collect::<Row>())?
                     }
                 };
             }
-            results.add(added.iter().map(|&register| registers[register]).collect(), weight.clone());
+            kept.iter_mut().zip(added).for_each(|(cell, &register)| *cell = registers[register]);
+            results.add(Row::from_slice(&kept), weight.clone());
             if done % 4096 == 4095 {
                 self.make_room(results.len(), results.bits(), 2)?;
             }

@@ -68,13 +68,15 @@ impl Engine<'_, '_> {
         }
     }
 
-    /// Whether a function calls itself at just one place, outside any loop, so that inlining it takes a step a call.
-    fn walks_a_list(&mut self, function: FunctionId) -> bool {
+    /// Whether a function that calls itself may be inlined. At just one place, that takes a step a call.
+    fn may_unfold(&mut self, function: FunctionId) -> bool {
         let body = &self.walker.world.program.functions[function].body;
-        let repeats = |node: &Expr| node.is_loop() || node.function().is_some();
-        self.is_recursive(function)
-            && !body.nodes().any(repeats)
-            && body.nodes().filter(|node| self.is_recursive_call(node)).count() == 1
+        if body.nodes().any(|node| node.is_loop() || node.function().is_some()) {
+            return false;
+        }
+        let is_linear = body.nodes().filter(|node| self.is_recursive_call(node)).count() == 1;
+        self.noticed.is_itemwise |= !is_linear;
+        is_linear || self.strategy.is_itemwise
     }
 
     /// Whether every call by which a function may come back to itself is in last place, so that it is a loop.
@@ -128,11 +130,18 @@ impl<'a> Tracer<'_, '_, 'a> {
                 matches!(arg, Term::Wire(_)) && !self.cell(arg).is_some_and(|cell| self.engine.cells.has_tail(cell))
             };
             let has_only_wires = args.iter().chain(&captures).all(is_wire);
+            let is_laid_out = |arg: &Term| matches!(arg, Term::List(list) if list.items.iter().all(|item| self.circuit.cell(item.times).is_some()));
+            let has_a_list = args.iter().any(is_laid_out);
             let is_apart = match program.functions[id].effects.rolls {
                 _ if callers >= MOST_INLINED => true,
-                false if self.engine.walks_a_list(id) => is_constant || !args.iter().any(|arg| matches!(arg, Term::List(list) if list.items.iter().all(|item| self.circuit.cell(item.times).is_some()))),
+                false if has_a_list && self.engine.is_recursive(id) && self.engine.may_unfold(id) => {
+                    return self.unfolded(id, captures, args, site);
+                }
                 _ if self.engine.is_recursive(id) => true,
-                true => has_only_wires && self.choice(|this| Ok(this.engine.learnt.scalar.contains(&id).into()))? == Cell::TRUE,
+                true => {
+                    has_only_wires
+                        && self.choice(|this| Ok(this.engine.learnt.scalar.contains(&id).into()))? == Cell::TRUE
+                }
                 false => is_constant,
             };
             if !is_apart {
@@ -147,6 +156,24 @@ impl<'a> Tracer<'_, '_, 'a> {
         }
         let may_reject = self.has_effects(function);
         self.apart(Job::Call(Site(site)), &[vec![function.clone()], args].concat(), may_reject, site).map(Term::from)
+    }
+
+    /// Inlines a recursive call, once for each set of arguments.
+    fn unfolded(&mut self, id: FunctionId, captures: Vec<Term>, args: Vec<Term>, site: &'a Expr) -> Solving<Term> {
+        let mut call = [&captures[..], &args].concat();
+        let key = (id, call.iter().filter_map(|term| self.wire(term)).collect());
+        if let Some(earlier) =
+            self.inlined.get(&key).and_then(|all| all.iter().find(|earlier| earlier.starts_with(&call)))
+        {
+            return Ok(earlier[call.len()].clone());
+        }
+        let effects = self.checks.len() + self.jumps.len();
+        let result = self.inline(id, captures, args, site, None)?;
+        if self.checks.len() + self.jumps.len() == effects {
+            call.push(result.clone());
+            self.inlined.entry(key).or_default().push(call);
+        }
+        Ok(result)
     }
 
     pub(in super::super) fn inline_cells(

@@ -152,17 +152,21 @@ impl<'a> Tracer<'_, '_, 'a> {
         views.iter().map(|view| self.view_of(term, view, key)).collect()
     }
 
-    pub(super) fn extended(&mut self, history: &History, more: &Term) -> Solving<Term> {
+    pub(super) fn extended(&mut self, history: &History, more: &Term, is_after: bool) -> Solving<Term> {
         let views = self.engine.readers(history.key).filter(|_| history.stages.is_empty()).map(<[_]>::to_vec);
         let views = views
             .filter(|_| self.kind(more) == Some(history.shape.kind()))
             .ok_or_else(|| self.engine.keep_whole(history.key))?;
         let mut longer = Vec::new();
         for (view, &so_far) in views.iter().zip(&history.views) {
+            if !is_after && matches!(view.keep, Keep::Run(_)) {
+                return Err(self.engine.keep_whole(history.key));
+            }
             // A run may begin in what was there and end in what is added.
             let keep = if let Keep::Run(_) = view.keep { Keep::Last(u32::MAX) } else { view.keep };
             let added = self.view_of(more, &View { keep, ..view.clone() }, history.key)?;
-            let both = self.gate(Operation::Binary(Operator::Add), &[so_far, added])?;
+            let both =
+                self.gate(Operation::Binary(Operator::Add), &if is_after { [so_far, added] } else { [added, so_far] })?;
             longer.push(if matches!(keep, Keep::Len | Keep::Sum) {
                 both
             } else {

@@ -1,6 +1,7 @@
 //! Reads, changes and moves the items of a traced list by their positions.
 
 use super::lists::{Item, List, Shape};
+use super::records::Fields;
 use super::{Term, Tracer};
 use crate::experiment::exact::Solving;
 use crate::experiment::exact::cell::Cell;
@@ -148,17 +149,41 @@ impl<'a> Tracer<'_, '_, 'a> {
         (0..count).map(|part| self.gate(Operation::Part(part as u32), &[all]).map(Term::from)).collect()
     }
 
+    /// For a store that leaves the same positions or keys: the one that it goes to, and the values at them all.
+    fn opened(
+        &mut self,
+        target: &Term,
+        at: &Term,
+        must_be_there: bool,
+        site: &Expr,
+    ) -> Solving<Option<(Wire, Fields, Vec<Term>)>> {
+        if let Some((shape @ (Shape::List | Shape::Grid(_)), values)) = self.laid_out(target)?
+            && (self.cell(at).is_some() || values.len() <= LONGEST_SCANNED)
+        {
+            let len = self.count(values.len());
+            return Ok(Some((
+                self.position(len, &Op::Index, site, std::slice::from_ref(at))?,
+                Fields::Positions(shape),
+                values,
+            )));
+        } else if let Some((Fields::Keys(keys), values)) = self.fields(target)?
+            && (must_be_there || self.cell(at).is_some_and(|key| keys.contains(&key)))
+        {
+            let positions = self.positions_of(&keys).map(|positions| self.literal(positions))?;
+            let found = self.walk(&Op::Index, site, &[positions, at.clone()])?;
+            return Ok(Some((self.pack(&found)?, Fields::Keys(keys), values)));
+        }
+        Ok(None)
+    }
+
     /// The variable after `variable[position] = value`. The arguments are the variable, the value and the positions.
     pub(super) fn stored(&mut self, args: Vec<Term>, site: &'a Expr) -> Solving<Term> {
         let Op::Store(place) = &site.op else { unreachable!("only a store is left") };
         if let [target, value, position] = &args[..]
             && args.iter().any(|arg| self.value(arg).is_none())
             && !self.is_label(position)
-            && let Some((shape @ (Shape::List | Shape::Grid(_)), mut values)) = self.laid_out(target)?
-            && (self.cell(position).is_some() || values.len() <= LONGEST_SCANNED)
+            && let Some((found, fields, mut values)) = self.opened(target, position, place.operator.is_some(), site)?
         {
-            let len = self.count(values.len());
-            let found = self.position(len, &Op::Index, site, std::slice::from_ref(position))?;
             let found = self.checked(Operation::Repeats, &[found], site.span)?;
             for (index, item) in values.iter_mut().enumerate() {
                 let is_here = self.gate(Operation::Is(Cell::count(index + 1)), &[found])?;
@@ -168,7 +193,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 })?;
                 *item = self.select(is_here, changed, item.clone())?;
             }
-            return self.list(shape, values);
+            return self.record(&fields, values);
         }
         let store = Op::Store(Box::new(Place { variable: Variable::local(0), ..(**place).clone() }));
         let all = self.assigned(store, site, &args, 1, 1)?;

@@ -279,7 +279,9 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     pub(super) fn joined(&mut self, mut args: Vec<Term>, site: &'a Expr) -> Solving<Term> {
         if let Term::History(history) = &args[0] {
-            return self.extended(history, &args[1]);
+            return self.extended(history, &args[1], true);
+        } else if let Term::History(history) = &args[1] {
+            return self.extended(history, &args[0], false);
         } else if args.iter().any(|arg| self.value(arg).is_none())
             && let Some((first, second)) = self.listed(&args[0])?.zip(self.listed(&args[1])?)
             && first.shape == second.shape

@@ -13,6 +13,7 @@ mod indexing;
 pub mod lists;
 mod means;
 pub mod ranked;
+mod records;
 pub mod rounds;
 mod searches;
 mod sorted;
@@ -102,6 +103,9 @@ pub struct Tracer<'t, 'w, 'a> {
     chosen: usize,
     siblings: Vec<Script>,
     split_sites: FxHashSet<usize>,
+    /// The arguments and then the result of each inlined recursive call that cannot fail, by the function and those
+    /// of the arguments that are wires.
+    inlined: FxHashMap<(FunctionId, Vec<Wire>), Vec<Vec<Term>>>,
     /// The constant for each wire that was split.
     known: FxHashMap<Wire, Wire>,
     /// For an operation's address and an input: the latest other input, and how many there have been.
@@ -161,7 +165,7 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
         inputs.iter().for_each(|&input| engine.cells.count_labels(input, &mut circuit.issued));
         let (frame, jumps, checks, places, siblings, split_sites, thresholds, piles) = Default::default();
         let (assumed, outer, path) = (Wire::TRUE, Wire::TRUE, Wire::TRUE);
-        let (trail, chosen, is_tentative, is_speculative, known, partners) = Default::default();
+        let (trail, chosen, is_tentative, is_speculative, known, inlined, partners) = Default::default();
         Tracer {
             engine,
             circuit,
@@ -178,6 +182,7 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
             siblings,
             split_sites,
             known,
+            inlined,
             partners,
             is_tentative,
             is_speculative,
@@ -406,6 +411,7 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
                 Ok(Term::Closure(function, args.into()))
             }
             (Op::List, _) => self.list(Shape::List, args),
+            (Op::Map, _) if let Some(map) = self.written_map(&args)? => Ok(map),
             (&Op::Grid { columns }, _) => self.list(Shape::Grid(columns), args),
             (&Op::Compare(comparison @ (Comparison::In | Comparison::NotIn)), [item, items]) => {
                 let Some(found) = self.search(items, item, site)? else {

@@ -4,7 +4,9 @@
 use super::control::Exit;
 use super::history::{History, HistoryKey};
 use super::lists::{Item, Shape};
+use super::records::Fields;
 use super::{Site, Term, TracedCall, Tracer};
+use crate::diagnostic::Failure;
 use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::Wire;
 use crate::experiment::exact::jobs::Job;
@@ -13,6 +15,7 @@ use crate::experiment::exact::operation::{Operation, Reducer};
 use crate::experiment::exact::{Solving, Stop};
 use crate::ir::liveness::{self, Live};
 use crate::ir::tree::{Expr, FunctionId, Op, Slot};
+use crate::limits;
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Kind, Value};
 use std::collections::BTreeSet;
@@ -51,9 +54,17 @@ pub struct Changed {
     pub slot: Slot,
     pub is_carried: bool,
     pub is_result: bool,
-    /// A list has a part for each view of it. Anything else has one.
-    history: Option<Shape>,
+    layout: Layout,
     pub parts: usize,
+}
+
+/// What the parts of a variable are.
+#[derive(PartialEq, Eq, Hash)]
+enum Layout {
+    Whole,
+    /// The views of a history.
+    Views(Shape),
+    Record(Fields),
 }
 
 impl<'a> Tracer<'_, '_, 'a> {
@@ -159,6 +170,15 @@ impl<'a> Tracer<'_, '_, 'a> {
                 this.round(expr, Wire::TRUE.into())?;
                 is_endless = this.path != Wire::TRUE && patience == 0
                     || rounds * outline.size + this.circuit.gates.len() - gates > MOST_GATES / 4;
+                // Apart, the loop would need its random lists whole, so it is worth seeing if any run still goes on.
+                if is_endless
+                    && patience == 0
+                    && used.iter().any(|term| matches!(term, Term::List(_)))
+                    && this.is_unreached()?
+                {
+                    is_endless = false;
+                    break;
+                }
                 patience -= (this.path != Wire::TRUE && !is_endless) as usize;
                 if is_endless {
                     this.jumps.truncate(jumps);
@@ -175,6 +195,28 @@ impl<'a> Tracer<'_, '_, 'a> {
             return Ok(false);
         }
         ended.map(|_| true)
+    }
+
+    /// Whether no run gets here, as far as a little work shows.
+    fn is_unreached(&mut self) -> Solving<bool> {
+        let guard = self.guard()?;
+        let found = self.choice(|this| {
+            let limit = this.engine.walker.meter.allow(this.engine.pass.scaled(limits::EXACT_WORK) / 20);
+            let odds = this.odds_of(guard, false);
+            this.engine.walker.meter.restore(limit);
+            match odds {
+                Err(Stop::Failed(failure))
+                    if failure.cause == Failure::OverBudget && this.engine.walker.meter.spent() < limit =>
+                {
+                    Ok(Cell::FALSE)
+                }
+                odds => odds.map(|odds| {
+                    (odds.is_whole() && odds.weights.keys().all(|cell| [Cell::FALSE, Cell::NOTHING].contains(cell)))
+                        .into()
+                }),
+            }
+        })?;
+        Ok(found == Cell::TRUE)
     }
 
     fn round(&mut self, expr: &'a Expr, item: Term) -> Solving<Term> {
@@ -234,12 +276,20 @@ impl<'a> Tracer<'_, '_, 'a> {
                 offset = self.gate(Operation::Offset, &[*wire])?;
                 value = self.gate(Operation::Origin, &[*wire])?.into();
             }
-            let (parts, history) = readers.map_or((1, None), |(parts, shape)| (parts, Some(shape)));
+            let is_stored = |node: &Expr| matches!(&node.op, Op::Store(place) if place.variable.slot() == Some(slot));
+            let may_be_record = !is_plain && !self.engine.learnt.reshaped.contains(&key) && expr.nodes().any(is_stored);
+            let fields = if may_be_record { self.fields(&value)? } else { None };
+            self.engine.noticed.is_itemwise |= fields.is_some();
+            let (parts, layout) = match (fields.filter(|_| self.engine.strategy.is_itemwise), readers) {
+                (Some((fields, values)), _) => (values.len(), Layout::Record(fields)),
+                (_, Some((parts, shape))) => (parts, Layout::Views(shape)),
+                _ => (1, Layout::Whole),
+            };
             let one = Changed {
                 slot,
                 is_carried: live.at_head.contains(&slot),
                 is_result: live.after.contains(&slot),
-                history,
+                layout,
                 parts,
             };
             inputs.extend(self.parts(&one, key, one.is_carried.then_some(&value))?);
@@ -264,7 +314,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 parts
                     .iter_mut()
                     .try_for_each(|part| self.reduce(Reducer::Add, offset, *part).map(|total| *part = total))?;
-                self.restore(one, expr, parts);
+                self.restore(one, expr, parts)?;
             }
         }
         Ok(())
@@ -272,16 +322,30 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     /// A changed variable as the parts of a state. They are `none` if it is dead.
     fn parts(&mut self, changed: &Changed, key: HistoryKey, value: Option<&Term>) -> Solving<Vec<Term>> {
-        match (value, changed.history) {
+        match (value, &changed.layout) {
             (None, _) => Ok(vec![self.literal(Value::None); changed.parts]),
-            (Some(value), None) => Ok(vec![value.clone()]),
-            (Some(value), Some(shape)) => Ok(self.views(value, key, shape)?.into_iter().map(Term::from).collect()),
+            (Some(value), Layout::Whole) => Ok(vec![value.clone()]),
+            (Some(value), Layout::Views(shape)) => {
+                Ok(self.views(value, key, *shape)?.into_iter().map(Term::from).collect())
+            }
+            (Some(value), Layout::Record(fields)) => match self.fields(value)? {
+                Some((found, values)) if found == *fields && values.len() == changed.parts => Ok(values),
+                _ => {
+                    self.engine.learnt.reshaped.insert(key);
+                    Err(Stop::Again)
+                }
+            },
         }
     }
 
-    fn restore(&mut self, changed: &Changed, a_loop: &Expr, parts: Vec<Wire>) {
-        let history = |shape| History::of((a_loop.address(), changed.slot), shape, parts.clone());
-        self.set(changed.slot, changed.history.map_or_else(|| parts[0].into(), history));
+    fn restore(&mut self, changed: &Changed, a_loop: &Expr, parts: Vec<Wire>) -> Solving<()> {
+        let value = match &changed.layout {
+            Layout::Whole => parts[0].into(),
+            Layout::Views(shape) => History::of((a_loop.address(), changed.slot), *shape, parts),
+            Layout::Record(fields) => self.record(fields, parts.into_iter().map(Term::from).collect())?,
+        };
+        self.set(changed.slot, value);
+        Ok(())
     }
 
     /// One round of a loop that is a job, from one state.
@@ -303,7 +367,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         for changed in &looping.changed {
             let parts = cells.by_ref().take(changed.parts).map(|&cell| self.constant(cell)).collect();
             if changed.is_carried {
-                self.restore(changed, expr, parts);
+                self.restore(changed, expr, parts)?;
             }
         }
         let item = self.constant(item).into();
