@@ -7,16 +7,15 @@ use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::Wire;
 use crate::experiment::exact::operation::{Operation, Reducer};
 use crate::syntax::ast::Operator;
-use crate::value::number::{Number, NumberStyle};
+use crate::value::number::NumberStyle;
 use crate::value::weights::Weights;
 use crate::value::{Value, operators};
-use dashu_ratio::RBig;
 
 impl Tracer<'_, '_, '_> {
     /// The result of a block, or a constant with the same mean.
     pub(in super::super) fn averaged(&mut self, block: Cell) -> Solving<Term> {
         let result = self.inline_cells(&[block], None, None)?;
-        let terms = if let Term::Wire(wire) = result { self.terms(wire) } else { Vec::new() };
+        let terms = self.wire(&result).and_then(|wire| self.terms(wire)).unwrap_or_default();
         self.engine.noticed.is_termwise |= terms.len() > 2;
         if terms.len() < 2 || !self.engine.strategy.is_termwise {
             return Ok(result);
@@ -30,38 +29,48 @@ impl Tracer<'_, '_, '_> {
             let kept: Option<Vec<_>> =
                 kept.map(|(cell, weight)| Some((self.engine.cells.value(cell)?, weight))).collect();
             let Some(kept) = kept.filter(|kept| is_whole && !kept.is_empty()) else { return Ok(result) };
-            let (mean, factor) = (Weights::new(kept).mean()?, Value::exact(factor, NumberStyle::Plain)?);
-            total = operators::add(&total, &operators::binary(Operator::Multiply, &mean, &factor)?)?;
+            let part = Weights::new(kept).mean().and_then(|mean| operators::binary(Operator::Multiply, &mean, &factor));
+            let Ok(more) = part.and_then(|part| operators::add(&total, &part)) else { return Ok(result) };
+            total = more;
         }
         Ok(self.literal(total))
     }
 
     /// The wires of which this one is a sum, each with its factor.
-    fn terms(&self, sum: Wire) -> Vec<(Wire, RBig)> {
-        let plain = |wire: Wire| match self.value(&wire.into())?.as_number()? {
-            Number::Exact(ratio, NumberStyle::Plain) if !ratio.is_zero() => Some(ratio.into_owned()),
-            _ => None,
-        };
+    fn terms(&self, sum: Wire) -> Option<Vec<(Wire, Value)>> {
+        let scaled =
+            |operator, factor: &Value, by: Wire| operators::binary(operator, factor, &self.value(&by.into())?).ok();
+        let is_money =
+            |wire: Wire| self.value(&wire.into()).and_then(|by| by.as_number()?.style()) == Some(NumberStyle::Money);
         let (mut factors, mut terms) = (vec![None; sum.0 as usize], Vec::new());
-        factors.push(self.circuit[sum].bounds.is_exact.then_some(RBig::ONE));
+        factors.push(Some(Value::Int(1)));
         while let Some(factor) = factors.pop() {
             let (Some(factor), wire) = (factor, Wire(factors.len() as u32)) else { continue };
-            let parts = match (self.circuit[wire].operation, &self.circuit[wire].inputs[..]) {
+            let gate = Some(&self.circuit[wire]).filter(|gate| gate.bounds.is_exact && !gate.bounds.may_be_nothing)?;
+            let parts = match (gate.operation, &gate.inputs[..]) {
                 (Operation::Reduce(Reducer::Add), &[a, b]) => vec![(a, factor.clone()), (b, factor)],
-                (Operation::Negate, &[a]) => vec![(a, -factor)],
-                (Operation::Binary(Operator::Multiply), &[a, b]) if let Some(by) = plain(b) => vec![(a, factor * by)],
-                (Operation::Binary(Operator::Multiply), &[a, b]) if let Some(by) = plain(a) => vec![(b, factor * by)],
-                (Operation::Binary(Operator::Divide), &[a, b]) if let Some(by) = plain(b) => vec![(a, factor / by)],
+                (Operation::Negate, &[a]) => vec![(a, operators::negate(&factor).ok()?)],
+                (Operation::Binary(Operator::Multiply), &[a, b] | &[b, a])
+                    if let Some(factor) = scaled(Operator::Multiply, &factor, b) =>
+                {
+                    vec![(a, factor)]
+                }
+                (Operation::Binary(Operator::Divide), &[a, b])
+                    if !is_money(b)
+                        && let Some(factor) = scaled(Operator::Divide, &factor, b) =>
+                {
+                    vec![(a, factor)]
+                }
                 _ => {
                     terms.push((wire, factor));
                     continue;
                 }
             };
-            parts.into_iter().for_each(|(part, factor)| *factors[part.0 as usize].get_or_insert_default() += factor);
+            for (part, factor) in parts {
+                let total = factors[part.0 as usize].get_or_insert(Value::Int(0));
+                *total = operators::add(total, &factor).ok()?;
+            }
         }
-        let is_summand = |(wire, _): &(Wire, RBig)| {
-            self.circuit[*wire].bounds.is_exact && !self.circuit[*wire].bounds.may_be_nothing
-        };
-        if terms.iter().all(is_summand) { terms } else { Vec::new() }
+        Some(terms)
     }
 }
