@@ -108,11 +108,24 @@ pub enum Mask {
 
 impl Mask {
     pub fn new(bits: Vec<i32>) -> Mask {
-        match bits.iter().fold(0i32, |count, bit| count.wrapping_sub(*bit)) as usize {
+        let count = bits.iter().fold(0i32, |count, bit| count.wrapping_sub(*bit));
+        Mask::with_count(bits, count as usize)
+    }
+
+    fn with_count(bits: Vec<i32>, count: usize) -> Mask {
+        match count {
             0 => Mask::Empty,
             count if count == bits.len() => Mask::Full,
             count => Mask::Partial(Rc::new(bits), count),
         }
+    }
+
+    /// Counts the lanes in the pass that makes them.
+    #[inline(always)]
+    fn counted(bits: impl Iterator<Item = i32>) -> Mask {
+        let mut count = 0i32;
+        let bits: Vec<i32> = bits.map(|bit| (count = count.wrapping_sub(bit), bit).1).collect();
+        Mask::with_count(bits, count as usize)
     }
 
     #[inline(always)]
@@ -167,7 +180,7 @@ impl Mask {
         let whole = |mask: &Mask| -(mask.is_full() as i32);
         let (varying, if_out, if_in) = match (self, other) {
             (Mask::Partial(a, _), Mask::Partial(b, _)) if !Rc::ptr_eq(a, b) => {
-                return Mask::new(a.iter().zip(b.iter()).map(|(&a, &b)| f(a, b)).collect());
+                return Mask::counted(a.iter().zip(b.iter()).map(|(&a, &b)| f(a, b)));
             }
             (Mask::Partial(..), Mask::Partial(..)) => (self, f(0, 0), f(-1, -1)),
             (Mask::Partial(..), _) => (self, f(0, whole(other)), f(-1, whole(other))),
@@ -222,8 +235,24 @@ impl Mask {
     /// The lanes in the set, in order.
     pub fn places(&self, width: usize) -> Vec<u16> {
         let Mask::Partial(bits, count) = self else { return (0..self.count(width) as u16).collect() };
-        let (mut places, mut found) = (vec![0; count + 1], 0);
-        for (lane, bit) in bits.iter().enumerate() {
+        // For each pattern of four lanes, the offsets of those in the set, and how many they are.
+        const PATTERNS: [([u16; 4], usize); 16] = {
+            let (mut patterns, mut at) = ([([0; 4], 0); 16], 0);
+            while at < 64 {
+                let (offsets, found) = &mut patterns[at / 4];
+                offsets[*found] = at as u16 % 4;
+                *found += (at / 4) >> (at % 4) & 1;
+                at += 1;
+            }
+            patterns
+        };
+        let (mut places, mut found, (fours, rest)) = (vec![0; count + 4], 0, bits.as_chunks());
+        for (first, [a, b, c, d]) in (0..).step_by(4).zip(fours) {
+            let (offsets, more) = PATTERNS[(a & 1 | b & 2 | c & 4 | d & 8) as usize];
+            places[found..found + 4].copy_from_slice(&offsets.map(|offset| first + offset));
+            found += more;
+        }
+        for (lane, bit) in (4 * fours.len()..).zip(rest) {
             places[found] = lane as u16;
             found += (bit & 1) as usize;
         }

@@ -40,6 +40,8 @@ const MOST_LANES: u64 = 4_096;
 pub const LEAST_LANES: u64 = 128;
 /// The work of the walker that one batch stands for, at most, so that progress is seen and threads share evenly.
 const MOST_WORK: u64 = 80_000_000;
+/// Up to this many outcomes, a vector pass for each is quicker than one pass that counts them all.
+const FEW_OUTCOMES: u64 = 6;
 /// The tables are started afresh once they hold this many values.
 const MOST_LEARNED: u64 = 1 << 20;
 
@@ -148,6 +150,13 @@ impl Batcher {
                 tally
                     .add_times(Value::True, trues)
                     .and(tally.add_times(Value::False, kept.count(*width) as u64 - trues))
+            }
+            Lanes::Coded(codes)
+                if let (Some(lanes), ..=FEW_OUTCOMES, true) = (codes.as_slice(), codes.span(), kept.is_full()) =>
+            {
+                let times = |code| lanes.iter().fold(0u32, |times, &own| times.wrapping_add((own == code).into()));
+                let totals = (codes.low..=codes.high).map(|code| (code, times(code))).filter(|(_, times)| *times > 0);
+                totals.into_iter().try_for_each(|(code, times)| tally.add_times(dictionary.value(code), times.into()))
             }
             Lanes::Coded(codes) if let (Some(lanes), true) = (codes.as_slice(), codes.span() < *width as u64) => {
                 // Four counters for each code, so that a run of one code need not wait for each addition.
