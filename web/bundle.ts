@@ -13,9 +13,9 @@ const MOST_BYTES = 2_500_000;
 const read = (path: string): string => readFileSync(path, "utf8");
 const escaped = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 
-function bundled(entry: string): string {
+function bundled(entry: string, define: Record<string, string> = {}): string {
   const options = { bundle: true, minify: true, write: false, outdir: "dist", charset: "utf8" } as const;
-  const { outputFiles } = buildSync({ ...options, entryPoints: [entry], loader: { ".dice": "text" } });
+  const { outputFiles } = buildSync({ ...options, entryPoints: [entry], define, loader: { ".dice": "text" } });
   return outputFiles[0]?.text ?? "";
 }
 
@@ -64,7 +64,6 @@ function notices(): string {
 
 const reportStyles = read("../src/render/report.css");
 const built: Built = {
-  module: deflateSync(readFileSync("target/bindings/dice_web_bg.wasm"), { level: 9 }).toString("base64"),
   worker: bundled("src/worker.ts"),
   reportStyles,
   lessons: lessonFiles.map((name) => chapter(`../docs/course/${name}`)),
@@ -77,14 +76,18 @@ const built: Built = {
   ),
 };
 
-const code = bundled("src/main.ts");
-const hash = createHash("sha256").update(code).digest("base64");
+const code = bundled("src/main.ts", { BUILT: JSON.stringify(JSON.stringify(built)) });
+const loader = bundled("src/loader.ts");
+const hashes = [loader, code].map((script) => `'sha256-${createHash("sha256").update(script).digest("base64")}'`);
+const packed = (id: string, content: string | Buffer): string =>
+  `<script id="packed-${id}" type="text/plain">${deflateSync(content, { level: 9 }).toString("base64")}</script>`;
 // Even if some markup got into the output, it could run nothing and reach nothing.
-const policy = `default-src 'none'; script-src 'sha256-${hash}' 'wasm-unsafe-eval'; worker-src blob:; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'`;
+const policy = `default-src 'none'; script-src ${hashes.join(" ")} 'wasm-unsafe-eval'; worker-src blob:; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'`;
 const head = `<meta http-equiv="Content-Security-Policy" content="${policy}">
 <style>@layer report { .results { ${reportStyles} } }\n${bundled("src/styles.css")}</style>`;
-const scripts = `<script id="built" type="application/json">${JSON.stringify(built).replaceAll("<", "\\u003c")}</script>
-<script>${code}</script>
+const scripts = `${packed("code", code)}
+${packed("module", readFileSync("target/bindings/dice_web_bg.wasm"))}
+<script>${loader}</script>
 <!--\n${notices()}-->`;
 const page = read("src/page.html")
   .replace("<!-- head -->", () => head)

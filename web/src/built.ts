@@ -1,4 +1,4 @@
-// What `bundle.ts` puts into the page beside this code.
+// What `bundle.ts` puts into this code.
 
 export interface Chapter {
   /** The name of its file in `docs/`, without the folder or `.md`. */
@@ -9,8 +9,6 @@ export interface Chapter {
 }
 
 export interface Built {
-  /** The WebAssembly module, deflated and in base64. */
-  module: string;
   worker: string;
   /** The styles of a report, which a downloaded drawing needs. */
   reportStyles: string;
@@ -20,4 +18,6 @@ export interface Built {
   data: Record<string, string>;
 }
 
-export const built: Built = JSON.parse(document.getElementById("built")?.textContent ?? "");
+declare const BUILT: string;
+
+export const built: Built = JSON.parse(BUILT);

@@ -1,7 +1,6 @@
 // The core in a Worker, which can be thrown away at any moment and starts again when next asked.
 
 import { built } from "./built.ts";
-import { fromBase64, unpacked } from "./bytes.ts";
 import type { Files, FromWorker, News, Requests, ToWorker } from "./protocol.ts";
 
 /** Why a request will never be answered. */
@@ -17,9 +16,8 @@ interface Waiting {
   hear: ((news: News) => void) | undefined;
 }
 
-const compiled: Promise<WebAssembly.Module> = unpacked(fromBase64(built.module)).then((bytes) =>
-  WebAssembly.compile(bytes),
-);
+/** From `loader.ts`. */
+declare const compiled: Promise<WebAssembly.Module>;
 const workerUrl: string = URL.createObjectURL(new Blob([built.worker], { type: "text/javascript" }));
 
 export class Core {

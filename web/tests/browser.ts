@@ -75,6 +75,20 @@ export class Tab {
     await this.page.locator(over).first().waitFor({ state: "attached" });
   }
 
+  /** Waits until the page has not changed for a while, since axe fails on an element that is taken away. */
+  async settles(): Promise<void> {
+    await this.page.evaluate(async () => {
+      let changes = 0;
+      const observer = new MutationObserver(() => changes++);
+      observer.observe(document, { childList: true, subtree: true });
+      do {
+        changes = 0;
+        await new Promise((resolve) => setTimeout(resolve, 1000));
+      } while (changes > 0);
+      observer.disconnect();
+    });
+  }
+
   async run(code: string): Promise<void> {
     await this.editor.fill(code);
     await this.runs(() => this.press("Run"));

@@ -266,13 +266,17 @@ for (const [colorScheme, width] of [
     await tab.page.evaluate(axe.source);
     for (const view of await tab.page.locator("header nav a").all()) {
       await view.click();
-      if ((await view.textContent()) === "Marking") await tab.press("Try a made-up class");
+      if ((await view.textContent()) === "Marking") {
+        await tab.press("Try a made-up class");
+        await tab.sees(/\d marked/, tab.page.locator("#marking-status"));
+      }
       await tab.page
         .locator(`${await view.getAttribute("href")}-view`)
         .locator(".cm-editor, li, .topic, .marks")
         .locator("visible=true")
         .first()
         .waitFor();
+      await tab.settles();
       const { violations } = await tab.page.evaluate<axe.AxeResults>("axe.run()");
       const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
       assert.deepEqual(

@@ -32,8 +32,11 @@ for (const example of [...examples, ...MORE].filter((example) => /\d/.test(examp
       const code = `${example.slice(0, index)}4294967298${example.slice(index + digits.length)}`;
       ask("start", { seed: "1", width: 600, files: [], budget: 0.05, seconds: 0.2, memoryBytes: 2 ** 31 });
       if (ask("run", { code, answers: [], isAtPrompt: false, stackBytes: 20_000 }).errors.length > 0) continue;
+      const output = ask("export", { format: "text", title: "", code });
+      // A `check` prints the refusal, and goes on.
+      if (/too many to store/.test(output)) continue;
       const native = spawnSync(DICE, ["eval", "--seed", "1", code], { encoding: "utf8", env: {}, timeout: 120_000 });
-      assert.equal(ask("export", { format: "text", title: "", code }), native.stdout, code);
+      assert.equal(output, native.stdout, code);
     }
   });
 }

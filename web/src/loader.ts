@@ -1,0 +1,14 @@
+// Unpacks the module and the page's code, which together would be too large as they are.
+
+import { fromBase64, unpacked } from "./bytes.ts";
+
+function part(id: string): Promise<Uint8Array<ArrayBuffer>> {
+  return unpacked(fromBase64(document.getElementById(id)?.textContent ?? ""));
+}
+
+const code = part("packed-code");
+Object.assign(globalThis, { compiled: part("packed-module").then((bytes) => WebAssembly.compile(bytes)) });
+void code.then((bytes) => {
+  // The page's policy lets this run, since it names the hash of this very text.
+  document.body.append(Object.assign(document.createElement("script"), { text: new TextDecoder().decode(bytes) }));
+});
