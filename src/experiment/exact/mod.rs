@@ -171,17 +171,12 @@ pub fn race(walker: &mut Walker, function: &Value, question: Question, share: f6
     // Each with the least work that it is known to need.
     let (mut strategies, mut suspect, mut running) = (vec![(first, 0)], None, None);
     let skipped = if walker.depth > DEEPLY_NESTED { SHARES.len() - 1 } else { 0 };
-    for (round, (plain, other)) in SHARES.into_iter().enumerate().skip(skipped) {
+    for (round, shares) in SHARES.into_iter().enumerate().skip(skipped) {
         let mut next = 0;
         while let Some(&(strategy, needed)) = strategies.get(next) {
             let is_alone = round > 0 && strategies.iter().filter(|(_, needed)| *needed < u64::MAX).count() == 1;
-            let share = if is_alone {
-                1.0
-            } else if next == 0 {
-                plain
-            } else {
-                other
-            };
+            let shares = if is_alone { SHARES[SHARES.len() - 1] } else { shares };
+            let share = if next == 0 { shares.0 } else { shares.1 };
             let (allowed, start) = ((pass.scaled(limits::EXACT_WORK) as f64 * share) as u64, walker.meter.spent());
             next += 1;
             if needed > allowed {
@@ -194,7 +189,8 @@ pub fn race(walker: &mut Walker, function: &Value, question: Question, share: f6
                 result => return result,
             };
             let spent = engine.walker.meter.spent() - start;
-            strategies[next - 1].1 = if spent > allowed { spent } else { engine.foreseen.unwrap_or(u64::MAX) };
+            let needed = if spent > allowed { Some(spent) } else { engine.foreseen };
+            strategies[next - 1].1 = needed.filter(|_| !is_alone).unwrap_or(u64::MAX);
             for rival in engine.rivals() {
                 strategies.extend(strategies.iter().all(|(known, _)| *known != rival).then_some((rival, 0)));
             }

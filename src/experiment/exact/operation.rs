@@ -14,7 +14,7 @@ use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Kind, Value, compare, equal, operators, sequence, slips, sort_order};
 
 /// The results of slow operations are forgotten when there are this many.
-const MOST_REMEMBERED: usize = 1 << 20;
+const MOST_REMEMBERED: usize = 1 << 17;
 
 /// A way to combine values that gives the same in any order. Each leaves `NOTHING` out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -166,7 +166,8 @@ impl Engine<'_, '_> {
             Err(mistake) if mistake.is_mistake() => self.cells.fault(Fault::Mistake(mistake)),
             result => result?,
         };
-        self.walker.meter.spend(25)?;
+        // Tables that outgrow the processor's caches are several times slower.
+        self.walker.meter.spend(if self.cells.size > 1 << 21 { 70 } else { 25 })?;
         Ok(self.remember(key, result))
     }
 

@@ -148,6 +148,8 @@ impl<'w, 'a> Engine<'w, 'a> {
 
     /// What is as far from `new` as `cell` is from `old`, if that distance is a number.
     pub(super) fn kept_apart(&mut self, cell: Cell, old: Cell, new: Cell) -> Option<Cell> {
+        let lead = cell.as_whole().zip(old.as_whole()).and_then(|(cell, old)| Cell::whole(cell - old));
+        let (cell, old) = lead.filter(|_| old != new).map_or((cell, old), |lead| (lead, Cell::ZERO));
         let key = (Operation::Offset, Row::from_slice(&[cell, old, new]));
         if let Some(&known) = self
             .results

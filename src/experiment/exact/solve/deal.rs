@@ -192,6 +192,7 @@ impl Deal<'_> {
             }
             Deal::Job { job, stamp } => {
                 let solved = engine.outcomes(job, &inputs[1..])?;
+                engine.effort().products(2 * solved.odds.len(), solved.odds.bits(), 0)?;
                 let outcome =
                     |(&cell, weight): (&Cell, &UBig)| (smallvec![engine.stamped(cell, stamp, inputs)], weight.clone());
                 Ok(Dealt {

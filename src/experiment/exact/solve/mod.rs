@@ -88,7 +88,7 @@ impl Engine<'_, '_> {
                 Ok(None) => racers[next].charged += racers[next].handicap * (self.walker.meter.spent() - start),
                 Err(Stop::Failed(failure)) if failure.cause == Failure::OverBudget => {
                     foreseen = self.foreseen.take().into_iter().chain(foreseen).min();
-                    if is_last {
+                    if is_last || self.walker.meter.spent() > self.walker.meter.limit() {
                         self.foreseen = foreseen;
                         return Err(failure.into());
                     }

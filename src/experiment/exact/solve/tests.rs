@@ -22,3 +22,9 @@ fn counts_are_dealt_by_face() {
 fn a_question_that_needs_every_roll_is_not_small() {
     assert!(!is_small("exact { rolls(10, d6) }"));
 }
+
+/// If the other plans went on at each level, this would take 2^200 steps to fail.
+#[test]
+fn nested_plans_all_stop_when_the_work_runs_out() {
+    assert!(!is_small("fn family() { if chance(1/3) { 1 + family() + family() } else { 1 } }; E(family())"));
+}
