@@ -22,7 +22,7 @@ use rustc_hash::FxHashSet;
 use std::rc::Rc;
 
 /// Inlining deeper than this could overflow a small stack.
-const MOST_INLINED: usize = if cfg!(target_arch = "wasm32") { 16 } else { 120 };
+const MOST_INLINED: usize = if cfg!(target_arch = "wasm32") { 64 } else { 120 };
 
 impl Engine<'_, '_> {
     /// The function that a node names as a `fn` or a `die`, or makes.
