@@ -1,8 +1,8 @@
 //! Which variables each loop of a function carries from round to round, and hands on when it ends.
 //!
-//! Runs backwards over the tree, to a fixed point at each loop (Aho et al., *Compilers*, 9.2.5). An update such as
-//! `n += 1` reads `n` only if something else goes on to read it. So in `let n = 0; while d6 < 6 { n += 1 }; true`
-//! nothing is live at the head of the loop, which has one state and not endlessly many.
+//! Runs backwards over the tree, to a fixed point at each loop (Aho et al., *Compilers*, 9.2.5). In a loop, `n += 1`
+//! reads `n` only if something else goes on to read it. So in `let n = 0; while d6 < 6 { n += 1 }; true` nothing is
+//! live at the head of the loop, which has one state and not endlessly many.
 
 use super::tree::{Expr, Function, Op, Slot};
 use rustc_hash::FxHashMap;
@@ -29,6 +29,8 @@ struct Liveness {
     loops: FxHashMap<usize, Live>,
     /// What is live where the innermost loop's `break` and `continue` lead.
     jumps: (Slots, Slots),
+    /// How many loops are around the code in hand.
+    depth: usize,
 }
 
 impl Liveness {
@@ -36,6 +38,8 @@ impl Liveness {
     fn before(&mut self, expr: &Expr, live: &mut Slots) {
         match (&expr.op, &*expr.args) {
             (Op::Local(slot), _) => _ = live.insert(*slot),
+            (Op::Store(_), _) => live.extend(expr.reads().and_then(|variable| variable.slot())),
+            (Op::Update(variable, _), _) if self.depth == 0 => live.extend(variable.slot()),
             (Op::Set(_) | Op::Unpack(_), _) => {
                 expr.writes().filter_map(|variable| variable.slot()).for_each(|slot| _ = live.remove(&slot))
             }
@@ -62,6 +66,7 @@ impl Liveness {
         // What an earlier visit found still holds, which keeps nested loops from taking exponential time.
         let mut at_head = self.loops.remove(&expr.address()).unwrap_or_default().at_head;
         let outer = std::mem::take(&mut self.jumps);
+        self.depth += 1;
         loop {
             let mut found = at_head.clone();
             if expr.op == Op::Until {
@@ -82,7 +87,7 @@ impl Liveness {
             }
             at_head.append(&mut found);
         }
-        self.jumps = outer;
+        (self.jumps, self.depth) = (outer, self.depth - 1);
         let after = std::mem::replace(live, at_head.clone());
         self.loops.insert(expr.address(), Live { at_head, after });
         if matches!(expr.op, Op::For(_) | Op::Repeat) {

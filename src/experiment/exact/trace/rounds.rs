@@ -240,6 +240,15 @@ impl<'a> Tracer<'_, '_, 'a> {
         let LoopFacts { live, read, written, .. } = outline;
         let is_changed =
             |slot: &Slot| written.contains(slot) && (live.at_head.contains(slot) || live.after.contains(slot));
+        // Whether something can be added to a value depends only on its kind.
+        for &slot in outline.counters.iter().filter(|slot| !live.at_head.contains(slot) && !is_changed(slot)) {
+            let rolled = self.frame.slots[slot].as_ref().filter(|term| self.value(term).is_none());
+            let kind = rolled.and_then(|term| self.kind(term));
+            let empty = Shape::of(kind).map(|shape| shape.value(Vec::new())).transpose()?;
+            if let Some(stand_in) = empty.or((kind == Some(Kind::Number)).then_some(Value::Int(0))) {
+                self.frame.slots[slot] = Some(self.literal(stand_in));
+            }
+        }
         // A variable that is updated but never read keeps its first value, which is enough to meet most errors.
         let is_idle = |slot: &Slot| outline.counters.contains(slot) || !outline.rolls && written.contains(slot);
         let is_handed = |slot: &&Slot| {
@@ -304,6 +313,11 @@ impl<'a> Tracer<'_, '_, 'a> {
             let value = self.gate(Operation::Part(1), &[outcome])?;
             self.branch(has_returned, |this| this.give(value.into(), this.frame.owed, expr), |_| Ok(none))?;
         }
+        // What the loop may have made into anything else must not pass for its old value.
+        written
+            .difference(&outline.counters)
+            .filter(|slot| !live.after.contains(slot))
+            .for_each(|&slot| self.frame.slots[slot] = None);
         let mut position = 2;
         for (one, offset) in looping.changed.iter().zip(offsets) {
             let parts =
