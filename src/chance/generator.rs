@@ -1,8 +1,12 @@
 //! The random generator: wyrand, from the crate `fastrand`. Its state is one word, so that thousands of trials can
 //! each keep a stream of their own in a column.
+//!
+//! A small die takes a *piece*, which is a quarter of a word. The state takes one of wyrand's steps for each piece, so
+//! its last two bits tell how many pieces of the word are used, and the words are every fourth one of wyrand's.
 
 use std::convert::Infallible;
 
+pub const PIECES: u64 = 4;
 const WYRAND_STEP: u64 = 0x2d35_8dcc_aa6c_78a5;
 const WYRAND_MIX: u64 = 0x8bb8_4b93_962e_acc9;
 
@@ -17,33 +21,81 @@ fn product_by_halves(a: u64, b: u64) -> (u64, u64) {
     ((a >> 32) * (b >> 32) + (first >> 32) + (second >> 32), second << 32 | low(lowest))
 }
 
+/// What wyrand gives next from this state.
+#[inline(always)]
+fn wyrand(state: u64) -> u64 {
+    if cfg!(target_arch = "wasm32") { wyrand_by_halves(state) } else { fastrand::Rng::with_seed(state).u64(..) }
+}
+
+#[inline(always)]
+fn wyrand_by_halves(state: u64) -> u64 {
+    let next = state.wrapping_add(WYRAND_STEP);
+    let (high, low) = product_by_halves(next, next ^ WYRAND_MIX);
+    high ^ low
+}
+
+/// A piece as a face of a die, from 0, by Lemire's method. It is unfair if the second is below `unfair_pieces`.
+#[inline(always)]
+pub fn face_of(piece: u16, sides: u16) -> (u16, u16) {
+    (((piece as u32 * sides as u32) >> 16) as u16, piece.wrapping_mul(sides))
+}
+
+#[inline(always)]
+pub fn unfair_pieces(sides: u16) -> u16 {
+    sides.wrapping_neg() % sides
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub struct Rng(u64);
 
 impl Rng {
     /// The stream of one trial, so that trials can run in any order and on any thread. It starts at a random place
-    /// in the generator's one cycle of 2^64 words: trial i takes word i of the experiment's own stream as its state.
+    /// in the generator's one cycle: trial i takes word i of the experiment's own stream as its state.
     #[inline(always)]
     pub fn for_trial(experiment: u64, trial: u64) -> Rng {
-        Rng(Rng(experiment.wrapping_add(trial.wrapping_mul(WYRAND_STEP))).word())
+        Rng(wyrand(experiment.wrapping_add(trial.wrapping_mul(WYRAND_STEP))) & !(PIECES - 1))
+    }
+
+    /// How many pieces of the word in hand are used.
+    #[inline(always)]
+    pub fn used(self) -> u64 {
+        self.0 % PIECES
+    }
+
+    /// The word in hand, of which so many pieces are used.
+    #[inline(always)]
+    pub fn word_in_hand(self, used: u64) -> u64 {
+        wyrand(self.0.wrapping_sub(used.wrapping_mul(WYRAND_STEP)))
+    }
+
+    /// So many pieces on, if `mask` is all ones, and where it is if that is 0.
+    #[inline(always)]
+    pub fn skipped(self, pieces: u64, mask: i32) -> Rng {
+        Rng(self.0.wrapping_add(pieces.wrapping_mul(WYRAND_STEP) & mask as u64))
     }
 
     #[inline(always)]
     pub fn word(&mut self) -> u64 {
-        if cfg!(target_arch = "wasm32") {
-            return self.word_by_halves();
-        }
-        let mut wyrand = fastrand::Rng::with_seed(self.0);
-        let word = wyrand.u64(..);
-        self.0 = wyrand.get_seed();
-        word
+        let fresh = self.skipped(self.0.wrapping_neg() % PIECES, -1);
+        // The mask changes nothing, but shows the compiler that a further word needs no skipping.
+        *self = Rng(fresh.skipped(PIECES, -1).0 & !(PIECES - 1));
+        fresh.word_in_hand(0)
     }
 
+    /// Uniform from 0 up to `sides`. An unfair piece is made good from a stream of its own, so that every die takes one.
     #[inline(always)]
-    fn word_by_halves(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(WYRAND_STEP);
-        let (high, low) = product_by_halves(self.0, self.0 ^ WYRAND_MIX);
-        high ^ low
+    pub fn face(&mut self, sides: u16) -> u16 {
+        let (before, used) = (*self, self.used());
+        *self = before.skipped(1, -1);
+        match face_of((before.word_in_hand(used) >> (16 * used)) as u16, sides) {
+            (_, rest) if rest < sides && rest < unfair_pieces(sides) => before.spare_face(sides),
+            (face, _) => face,
+        }
+    }
+
+    #[cold]
+    fn spare_face(self, sides: u16) -> u16 {
+        Rng::for_trial(self.0, 0).scaled(sides.into()) as u16
     }
 
     /// A word, scaled to the range from 0 up to `bound`.
@@ -57,7 +109,7 @@ impl Rng {
         }
     }
 
-    /// Moves on if `mask` is all ones, and stays if it is 0. After one word, that comes to a single masked addition.
+    /// Moves on if `mask` is all ones, and stays if it is 0.
     #[inline(always)]
     pub fn advance_to(&mut self, next: Rng, mask: i32) {
         self.0 = self.0.wrapping_add(next.0.wrapping_sub(self.0) & mask as u64);
@@ -84,21 +136,40 @@ impl rand::TryRng for Rng {
 
 #[cfg(test)]
 mod tests {
-    use super::Rng;
+    use super::{Rng, face_of, unfair_pieces, wyrand, wyrand_by_halves};
     use std::io::{BufWriter, Write};
     use std::process::{Command, Stdio};
 
-    /// If `fastrand` took another step, the trials of an experiment would no longer start from one stream's words.
+    /// If `fastrand` took another step, these would no longer be the words of one stream.
     #[test]
-    fn trials_start_from_the_words_of_one_stream() {
-        let mut stream = Rng(2026);
-        assert!((0..100).all(|trial| Rng::for_trial(2026, trial) == Rng(stream.word())));
+    fn the_words_are_every_fourth_of_wyrand() {
+        let (mut ours, mut theirs) = (Rng(2028), fastrand::Rng::with_seed(2028));
+        assert!((0..100).all(|_| ours.word() == [(); 4].map(|()| theirs.u64(..))[0]));
     }
 
     #[test]
     fn a_browser_gets_the_same_words() {
-        let (mut wide, mut narrow) = (Rng(2026), Rng(2026));
-        assert!((0..10_000).all(|_| wide.word() == narrow.word_by_halves()));
+        assert!((0..10_000u64).map(|n| n.pow(4)).all(|state| wyrand(state) == wyrand_by_halves(state)));
+    }
+
+    #[test]
+    fn no_bit_is_used_twice() {
+        let (mut by_words, mut mixed) = (Rng(2028), Rng(2028));
+        let words = [(); 3].map(|()| by_words.word());
+        let bytes = [(); 5].map(|()| mixed.face(256) as u8);
+        assert_eq!(bytes, [(0, 1), (0, 3), (0, 5), (0, 7), (1, 1)].map(|(word, byte)| words[word].to_le_bytes()[byte]));
+        assert_eq!(mixed.word(), words[2]);
+    }
+
+    #[test]
+    fn each_face_has_as_many_fair_pieces() {
+        for sides in [1, 2, 3, 6, 20, 365, 1_000] {
+            let mut pieces = vec![0; sides as usize];
+            let fair =
+                (0..=u16::MAX).map(|piece| face_of(piece, sides)).filter(|&(_, rest)| rest >= unfair_pieces(sides));
+            fair.for_each(|(face, _)| pieces[face as usize] += 1);
+            assert!(pieces.iter().all(|&count| count == 65_536 / sides as u32), "d{sides}");
+        }
     }
 
     /// Feeds the first few words of one trial after another to a battery of tests, as a simulation would use them.

@@ -18,14 +18,22 @@ use rand_distr::{Binomial, Poisson};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
+/// A die with more sides would meet an unfair piece too often, and takes a word.
+pub const MOST_SIDES_OF_A_PIECE: u64 = 1 << 10;
 /// Up to this bound, no word need be rejected: each chance is then right to one part in 2^40.
-pub const MOST_FEW: u64 = 1 << 24;
+const MOST_FEW: u64 = 1 << 24;
 /// For a draw of more items, shuffling is the quicker.
 pub const MOST_DRAWN_BY_RANK: usize = 13;
 
 /// Uniform from 0 up to `bound`, by Lemire's method. `random_range` does the same, but is too large to inline.
 #[inline(always)]
 pub fn below(rng: &mut Rng, bound: u64) -> u64 {
+    if bound <= MOST_SIDES_OF_A_PIECE { rng.face(bound as u16).into() } else { below_by_words(rng, bound) }
+}
+
+/// Quicker for one stream at a time, which gains nothing from pieces.
+#[inline(always)]
+fn below_by_words(rng: &mut Rng, bound: u64) -> u64 {
     if bound <= MOST_FEW {
         return rng.scaled(bound as u32);
     }
@@ -59,10 +67,20 @@ pub fn is_tails(rng: &mut Rng) -> bool {
     tails(rng, 1) == 1
 }
 
+/// Fair flips for as long as they are asked for, a word at a time.
+#[inline(always)]
+fn flipper(rng: &mut Rng) -> impl FnMut() -> bool {
+    let (mut word, mut left) = (0, 0);
+    move || {
+        (word, left) = if left == 0 { (rng.word(), 63) } else { (word >> 1, left - 1) };
+        word & 1 == 1
+    }
+}
+
 /// Up to 63 fair flips, as the bits of a word.
 #[inline(always)]
 pub fn tails(rng: &mut Rng, count: usize) -> u64 {
-    rng.word() >> 1 >> (coins::MOST_PACKED - count)
+    below(rng, 1 << count)
 }
 
 fn big_below(rng: &mut Rng, bound: &UBig) -> UBig {
@@ -129,11 +147,14 @@ impl Source {
                 draw(rng, from.len(), *count, |_, offset| drawn.push(from.get(offset)));
                 Value::list(drawn)
             }
-            Source::Race(patterns) => patterns.wait(|| meter.spend(1).map(|()| is_tails(rng))).map(Value::Coins),
+            Source::Race(patterns) => {
+                let mut flip = flipper(rng);
+                patterns.wait(|| meter.spend(1).map(|()| flip())).map(Value::Coins)
+            }
             Source::FlipUntil(patterns) => {
-                let mut flips = smallvec::SmallVec::<[bool; 64]>::new();
+                let (mut flips, mut flip) = (smallvec::SmallVec::<[bool; 64]>::new(), flipper(rng));
                 patterns.wait(|| {
-                    flips.push(is_tails(rng));
+                    flips.push(flip());
                     meter.spend(1).and(limits::check_items(flips.len() as u64)).map(|len| flips[len - 1])
                 })?;
                 Ok(coins::from_flips(flips))
@@ -245,12 +266,16 @@ pub fn rank_before(rank: i32, taken: i32) -> i32 {
 }
 
 /// By Fisher and Yates. Unless most of the items are drawn, it writes down only the offsets that it disturbs.
-fn draw_by_shuffling(rng: &mut Rng, len: usize, count: usize, mut take: impl FnMut(usize, usize)) {
-    let mut pick = |turn: usize| turn + below(rng, (len - turn) as u64) as usize;
+fn draw_by_shuffling(stored: &mut Rng, len: usize, count: usize, mut take: impl FnMut(usize, usize)) {
+    #[inline(always)]
+    fn pick(rng: &mut Rng, turn: usize, len: usize) -> usize {
+        turn + below_by_words(rng, (len - turn) as u64) as usize
+    }
+    let mut rng = *stored;
     if count < len / 32 {
         let mut moved = FxHashMap::default();
         for turn in 0..count {
-            let (replacement, picked) = (moved.get(&turn).copied().unwrap_or(turn), pick(turn));
+            let (replacement, picked) = (moved.get(&turn).copied().unwrap_or(turn), pick(&mut rng, turn, len));
             take(turn, moved.insert(picked, replacement).unwrap_or(picked));
         }
     } else {
@@ -258,9 +283,10 @@ fn draw_by_shuffling(rng: &mut Rng, len: usize, count: usize, mut take: impl FnM
         let offsets = &mut offsets[..];
         for turn in 0..count {
             let replacement = offsets[turn];
-            take(turn, std::mem::replace(&mut offsets[pick(turn)], replacement) as usize);
+            take(turn, std::mem::replace(&mut offsets[pick(&mut rng, turn, len)], replacement) as usize);
         }
     }
+    *stored = rng;
 }
 
 /// By inversion. `rand_distr`'s calls the system's logarithm, whose last digit differs between machines.

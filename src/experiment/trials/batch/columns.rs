@@ -175,6 +175,15 @@ impl Mask {
         }
     }
 
+    pub fn is_within(&self, other: &Mask) -> bool {
+        match (self, other) {
+            (Mask::Partial(a, _), Mask::Partial(b, _)) => {
+                a.iter().zip(b.iter()).fold(0, |any, (a, b)| any | a & !b) == 0
+            }
+            _ => self.is_empty() || other.is_full(),
+        }
+    }
+
     #[inline(always)]
     fn combined(&self, other: &Mask, f: impl Fn(i32, i32) -> i32) -> Mask {
         let whole = |mask: &Mask| -(mask.is_full() as i32);

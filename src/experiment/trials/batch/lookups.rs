@@ -293,9 +293,11 @@ impl Batch<'_, '_> {
         arguments: &[Lanes],
         lane: usize,
     ) -> Option<Result<Value>> {
-        let before = self.rngs[lane];
+        let before = self.streams.get(lane);
         let result = self.in_lane(task, expr, arguments, lane);
-        (std::mem::replace(&mut self.rngs[lane], before) == before).then_some(result)
+        let has_rolled = self.streams.get(lane) != before;
+        self.streams.set(lane, before);
+        (!has_rolled).then_some(result)
     }
 
     #[inline]
@@ -308,10 +310,10 @@ impl Batch<'_, '_> {
         let result = match expr {
             None => task.run(&mut values),
             Some(expr) => {
-                self.walker.chooser = Chooser::Random(self.rngs[lane]);
+                self.walker.chooser = Chooser::Random(self.streams.get(lane));
                 let result = self.walker.eval_in(&mut values, expr);
                 if let Chooser::Random(rng) = self.walker.chooser {
-                    self.rngs[lane] = rng;
+                    self.streams.set(lane, rng);
                 }
                 result
             }
@@ -359,13 +361,12 @@ impl Batch<'_, '_> {
         if table != lookup.places.as_ptr() {
             self.pay(lookup.places.len() / 2);
         }
-        let first = if let [(low, _)] = lookup.covered[..] { low } else { 0 };
+        // The table's size is a power of two, so a place wraps round, and needs no check on every lane.
+        let last = lookup.places.len().wrapping_sub(1);
         let mut found = match &places {
             Some(places) => {
-                // The table's size is a power of two, so that this mask can stand in for a check on every lane.
-                let last = lookup.places.len() - 1;
                 let table = &lookup.places[..=last];
-                places.map(self.width, move |place| table[(place - first) as usize & last])
+                places.map(self.width, move |place| table[place as u32 as usize & last])
             }
             None => vec![UNKNOWN; self.width],
         };
@@ -397,7 +398,7 @@ impl Batch<'_, '_> {
                 failed.push(lane);
             }
             if let Some(places) = &places {
-                lookup.places[(places.get(lane) - first) as usize] = found[lane];
+                lookup.places[places.get(lane) as u32 as usize & last] = found[lane];
             }
         }
         self.defer_lanes(&failed);

@@ -15,12 +15,12 @@ mod lookups;
 mod operators;
 mod rolls;
 mod state;
+mod streams;
 #[cfg(test)]
 mod tests;
 mod walk;
 
 use crate::chance::chooser::Chooser;
-use crate::chance::generator::Rng;
 use crate::diagnostic::{Diagnostic, Failure, Result};
 use crate::eval::{Inside, Walker, World};
 use crate::experiment::tally::Tally;
@@ -33,9 +33,13 @@ use state::{Activation, Batch, Learned};
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use streams::Streams;
 
 /// Enough lanes to share the cost of the walk, and few enough that a loop's columns stay in the cache.
-const MOST_LANES: u64 = 4_096;
+const USUAL_LANES: u64 = 4_096;
+/// The last few lanes of a loop cost as much in a batch of any width, so one that is often narrowed does better wide.
+const MOST_LANES: u64 = 16_384;
+const MANY_NARROWINGS: usize = 4;
 /// With fewer, the walker is as quick.
 pub const LEAST_LANES: u64 = 128;
 /// The work of the walker that one batch stands for, at most, so that progress is seen and threads share evenly.
@@ -49,6 +53,7 @@ const MOST_LEARNED: u64 = 1 << 20;
 #[derive(Clone, Copy)]
 pub struct Pace {
     pub lanes: u64,
+    most_lanes: u64,
     work_of_trial: u64,
     /// The nanoseconds that may be lost before batching is given up: a small part of what the walker would take.
     credit: i64,
@@ -59,13 +64,14 @@ impl Pace {
     pub fn new(walker: &Walker, work_of_trial: u64, trials: u64) -> Option<Pace> {
         let fitting = |work: u64| work / work_of_trial.max(1);
         // A few long trials are cut into several batches, so that every thread gets some.
-        let lanes =
+        let most_lanes =
             fitting(MOST_WORK / 4).min((trials / 4).max(fitting(super::STINT_WORK))).clamp(LEAST_LANES, MOST_LANES);
         let credit = 20_000 + trials.saturating_mul(work_of_trial / 2 + 2).min(200_000_000) as i64;
         // Near the limit on calls, the walker might fail where a batch does not.
         let is_shallow = walker.depth < walk::MOST_NESTING;
         (is_shallow && trials.min(2 * fitting(MOST_WORK)) >= 2 * LEAST_LANES).then_some(Pace {
-            lanes,
+            lanes: most_lanes.min(USUAL_LANES),
+            most_lanes,
             work_of_trial,
             credit,
         })
@@ -114,7 +120,8 @@ impl Batcher {
             meter: &mut walker.meter,
             learned: &mut self.learned,
             width,
-            rngs: (0..width).map(|lane| Rng::for_trial(seed, trials.start + lane as u64)).collect(),
+            streams: Streams::of_trials(seed, trials.clone()),
+            narrowings: 0,
             active: Mask::Full,
             ended: Mask::Empty,
             deferred: Mask::Empty,
@@ -135,6 +142,9 @@ impl Batcher {
         self.pace.credit = (batch.credit - (gain.max(0) / width as i64 * 2 + 10) * lost).min(i64::MAX / 4);
         if deferred.is_full() {
             self.pace.credit = -1;
+        }
+        if batch.narrowings >= MANY_NARROWINGS {
+            self.pace.lanes = self.pace.most_lanes;
         }
         let kept = batch.active.minus(&deferred);
         let deferred = deferred.places(width).into_iter().map(|lane| trials.start + lane as u64).collect();

@@ -20,41 +20,57 @@ const MOST_LOOKED_UP_FLIPS: usize = 12;
 const MOST_LOOKED_UP_WAYS: u64 = 20_000;
 
 impl Batch<'_, '_> {
-    /// For a draw so quick that making it in every lane costs less than skipping some.
+    /// A quick draw in each active lane, and `any` in the others.
     #[inline(always)]
-    fn draw_in_each(&mut self, draw: impl Fn(&mut Rng) -> Code) -> Vec<Code> {
+    fn draw_in_each(&mut self, any: Code, draw: impl Fn(&mut Rng) -> Code) -> Vec<Code> {
         self.save(2);
-        self.pay(30 + self.width);
-        let Mask::Partial(bits, _) = &self.active else {
-            return if self.active.is_full() {
-                self.rngs.iter_mut().map(draw).collect()
-            } else {
-                vec![draw(&mut { self.rngs[0] }); self.width]
-            };
-        };
-        let draw = |(rng, &bit): (&mut Rng, &i32)| {
-            let mut next = *rng;
-            let code = draw(&mut next);
-            rng.advance_to(next, bit);
-            code
-        };
-        self.rngs.iter_mut().zip(bits.iter()).map(draw).collect()
+        self.pay(30 + self.width / 2 + self.running());
+        let rngs = self.streams.all();
+        match &self.active {
+            Mask::Full => return rngs.iter_mut().map(draw).collect(),
+            // Drawing in every lane costs less than skipping some.
+            Mask::Partial(bits, count) if *count > self.width / 2 => {
+                let draw = |(rng, &bit): (&mut Rng, &i32)| {
+                    let mut next = *rng;
+                    let code = draw(&mut next);
+                    rng.advance_to(next, bit);
+                    code
+                };
+                return rngs.iter_mut().zip(bits.iter()).map(draw).collect();
+            }
+            _ => {}
+        }
+        let mut codes = vec![any; self.width];
+        self.active
+            .places(self.width)
+            .into_iter()
+            .map(usize::from)
+            .for_each(|lane| codes[lane] = draw(&mut rngs[lane]));
+        codes
     }
 
     #[inline(never)]
-    fn die(&mut self, lowest: Code, sides: u64) -> Lanes {
-        let faces = if sides <= sample::MOST_FEW {
-            self.draw_in_each(move |rng| lowest + rng.scaled(sides as u32) as Code)
+    fn faces(&mut self, lowest: Code, sides: u64) -> Codes {
+        let faces = if sides > sample::MOST_SIDES_OF_A_PIECE {
+            self.draw_in_each(lowest, move |rng| lowest + sample::below(rng, sides) as Code)
+        } else if let Some(faces) = self.streams.faces(&self.active, lowest, sides as u16) {
+            self.save(2);
+            self.pay(60 + self.width / 2);
+            faces
         } else {
-            self.draw_in_each(move |rng| lowest + sample::below(rng, sides) as Code)
+            self.draw_in_each(lowest, move |rng| lowest + rng.face(sides as u16) as Code)
         };
-        Lanes::of_wholes(Codes::new(faces, lowest, lowest + (sides - 1) as Code))
+        Codes::new(faces, lowest, lowest + (sides - 1) as Code)
+    }
+
+    fn die(&mut self, lowest: Code, sides: u64) -> Lanes {
+        Lanes::of_wholes(self.faces(lowest, sides))
     }
 
     pub fn plain_dice(&mut self, count: usize, sides: usize) -> Lanes {
         if count as u64 * sides as u64 >= FALSE as u64 {
             return self.each_lane(|batch, lane| {
-                Ok(Value::Int(sample::plain_dice(&mut batch.rngs[lane], count as u32, sides as u32)))
+                Ok(Value::Int(sample::plain_dice(&mut batch.streams.all()[lane], count as u32, sides as u32)))
             });
         }
         let mut total = Lanes::whole(0);
@@ -67,14 +83,10 @@ impl Batch<'_, '_> {
 
     pub fn flips(&mut self, count: usize) -> Lanes {
         if count == 1 {
-            return Lanes::Coded(Codes::new(
-                self.draw_in_each(|rng| HEADS + sample::is_tails(rng) as Code),
-                HEADS,
-                HEADS + 1,
-            ));
+            return Lanes::Coded(self.faces(HEADS, 2));
         }
-        let bits = Codes::new(self.draw_in_each(move |rng| sample::tails(rng, count) as Code), 0, (1 << count) - 1);
-        self.by_walker(Basic::Coins, &[Lanes::of_wholes(bits), Lanes::whole(count)])
+        let bits = self.die(0, 1 << count);
+        self.by_walker(Basic::Coins, &[bits, Lanes::whole(count)])
     }
 
     /// Dice notation, or a built-in that rolls.
@@ -143,21 +155,26 @@ impl Batch<'_, '_> {
         columns.unwrap_or_else(|| {
             self.save(20);
             self.pay(self.running() * 25);
-            self.each_lane(|batch, lane| source.sample(&mut batch.rngs[lane], &mut batch.walker.meter))
+            self.each_lane(|batch, lane| source.sample(&mut batch.streams.all()[lane], &mut batch.walker.meter))
         })
     }
 
     fn happens(&mut self, (hits, total): (u64, u64)) -> Mask {
         self.save(10);
-        Mask::new(self.draw_in_each(move |rng| -((sample::below(rng, total) < hits) as i32)))
+        if total <= sample::MOST_SIDES_OF_A_PIECE {
+            return Mask::testing(&self.faces(0, total), &Codes::constant(hits as Code), self.width, |way, hits| {
+                way < hits
+            });
+        }
+        Mask::new(self.draw_in_each(0, move |rng| -((sample::below(rng, total) < hits) as i32)))
     }
 
     fn continuous(&mut self, curve: Curve, a: f64, b: f64) -> Lanes {
         self.save(15);
         self.pay(self.running() * 8);
-        let mut reals = vec![0.0; self.width];
+        let (mut reals, rngs) = (vec![0.0; self.width], self.streams.all());
         for lane in self.active.places(self.width).into_iter().map(usize::from) {
-            reals[lane] = curve.sample(&mut self.rngs[lane], a, b);
+            reals[lane] = curve.sample(&mut rngs[lane], a, b);
         }
         self.finite(reals)
     }
@@ -187,7 +204,7 @@ impl Batch<'_, '_> {
         let mut rows = vec![0; self.width * count];
         for lane in self.active.places(self.width).into_iter().map(usize::from) {
             let row = &mut rows[lane * count..][..count];
-            sample::draw(&mut self.rngs[lane], lengths.get(lane) as usize, count, |turn, offset| {
+            sample::draw(&mut self.streams.all()[lane], lengths.get(lane) as usize, count, |turn, offset| {
                 row[turn] = offset as Code
             });
         }

@@ -3,8 +3,7 @@
 use super::columns::Mask;
 use super::lanes::{Dictionary, Lanes};
 use super::lookups::Lookups;
-use crate::chance::generator::Rng;
-
+use super::streams::Streams;
 use crate::diagnostic::Diagnostic;
 use crate::eval::Walker;
 use crate::ir::tree::{Expr, Slot};
@@ -36,7 +35,9 @@ pub struct Batch<'b, 'w> {
     pub meter: &'b mut Meter<'w>,
     pub learned: &'b mut Learned,
     pub width: usize,
-    pub rngs: Vec<Rng>,
+    pub streams: Streams,
+    /// How often it has moved to a narrower batch.
+    pub narrowings: usize,
     /// The lanes that the code in hand runs for.
     pub active: Mask,
     /// The lanes that a `given` rejected or that are deferred.

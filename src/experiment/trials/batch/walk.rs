@@ -410,8 +410,9 @@ impl Batch<'_, '_> {
                 self.call.slots[slot].as_ref().map(|held| Held { value: held.value.moved(inward), waiting: 0 });
         }
         self.pay_for_columns(8 + 4 * slots.iter().flatten().map(|held| held.value.size()).sum::<usize>());
-        let rngs = inward.apply(&self.rngs, self.rngs[0]);
-        let (width, mut rngs) = (replace(&mut self.width, places.len()), replace(&mut self.rngs, rngs));
+        let streams = self.streams.narrowed(&entered, &places);
+        let (width, mut streams) = (replace(&mut self.width, places.len()), replace(&mut self.streams, streams));
+        self.narrowings += 1;
         let (ended, deferred) = (take(&mut self.ended), take(&mut self.deferred));
         let outer = replace(&mut self.call, Activation { slots, ..Activation::default() });
         self.active = Mask::Full;
@@ -419,8 +420,9 @@ impl Batch<'_, '_> {
         let value = inside(self, inward);
 
         let widened = |mask: &Mask| if mask.is_full() { entered.clone() } else { mask.moved(outward) };
-        places.iter().zip(&self.rngs).for_each(|(&place, &rng)| rngs[place as usize] = rng);
-        (self.width, self.rngs) = (width, rngs);
+        let rngs = streams.all();
+        places.iter().zip(self.streams.all()).for_each(|(&place, rng)| rngs[place as usize] = *rng);
+        (self.width, self.streams) = (width, streams);
         (self.ended, self.deferred) = (ended.or(&widened(&self.ended)), deferred.or(&widened(&self.deferred)));
         let (inner, active) = (replace(&mut self.call, outer), widened(&self.active));
         self.active = entered.clone();

@@ -62,7 +62,7 @@ fn compare_engines(walker: &mut Walker, form: Form, block: &Value, count: Option
     };
     let (seed, runs) = (walker.world.settings.seed, runs as u64);
     // With this much credit, a batch is not given up merely for being slow.
-    let pace = Pace { lanes: 250, work_of_trial: 100, credit: 1 << 40 };
+    let pace = Pace { lanes: 250, most_lanes: 250, work_of_trial: 100, credit: 1 << 40 };
     let mut batcher = Batcher::new(pace);
     for first in (0..runs).step_by(pace.lanes as usize) {
         let trials = first..runs.min(first + pace.lanes);
