@@ -99,8 +99,13 @@ impl Context for Walker<'_> {
         (self.world.experiments)(self, Form::Exact, step, Some(start))
     }
 
-    fn ask_again(&mut self, recipe: &Value, test: &Value) -> Result<Value> {
-        (self.world.experiments)(self, Form::Probability, recipe, Some(test))
+    fn ask_again(&mut self, recipe: &Value, test: &Value, takes_real: bool) -> Result<Value> {
+        (self.world.experiments)(
+            self,
+            if takes_real { Form::Expectation } else { Form::Probability },
+            recipe,
+            Some(test),
+        )
     }
 
     fn spend(&mut self, work: u64) -> Result<()> {

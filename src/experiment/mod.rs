@@ -19,12 +19,15 @@ use crate::syntax::ast::Form;
 use crate::value::Value;
 use exact::Question;
 
-/// `count` is that of `trials`. With `P` it is a test, and the block a recipe; with `exact`, the start of a long run.
+/// `count` is that of `trials`. With `exact` it is the start of a long run. With `P` it is a test and the block a
+/// recipe, and so with `E`, which settles for a real.
 pub fn run(walker: &mut Walker, form: Form, block: &Value, count: Option<&Value>) -> Result<Value> {
     let outer = walker.inside;
     let result = match (form, count) {
         (Form::Trials, Some(count)) => trials::run(walker, block, count),
-        (Form::Probability, Some(test)) => recipe::ask(walker, block, test),
+        (Form::Probability | Form::Expectation, Some(test)) => {
+            recipe::ask(walker, block, test, form == Form::Expectation)
+        }
         (Form::Exact, Some(start)) => exact::solve(walker, block, Question::LongRun(start), 1.0),
         (Form::Tree, _) => tree::draw(walker, block),
         _ => remembered(walker, form, block),

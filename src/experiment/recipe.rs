@@ -31,9 +31,9 @@ pub fn of(walker: &Walker, block: &Value) -> Result<Value> {
     Ok(Value::list(parts).unwrap_or_default())
 }
 
-/// The distribution of whether the result passes a test, or `none` if it has no fractions. A global that the recipe
+/// The distribution of whether the result passes a test, or `none` if that is out of reach. A global that the recipe
 /// missed is unset, so it gives an error and never a wrong answer.
-pub fn ask(walker: &mut Walker, recipe: &Value, test: &Value) -> Result<Value> {
+pub fn ask(walker: &mut Walker, recipe: &Value, test: &Value, takes_real: bool) -> Result<Value> {
     let Some(parts) = recipe.as_sequence() else { return Ok(Value::None) };
     let (parts, mut globals) = (parts.items()?, vec![Binding::Unset; walker.globals.len()]);
     for [global, is_die, value] in parts[1..].as_chunks().0 {
@@ -52,7 +52,8 @@ pub fn ask(walker: &mut Walker, recipe: &Value, test: &Value) -> Result<Value> {
         }
     }
     let outer = (std::mem::replace(&mut walker.globals, globals), std::mem::take(&mut walker.solved));
-    let answer = exact::solve(walker, &parts[0], Question::Passes(test), 0.25);
+    let question = if takes_real { Question::PassesRarely(test) } else { Question::Passes(test) };
+    let answer = exact::solve(walker, &parts[0], question, 0.25);
     (walker.globals, walker.solved) = outer;
     answer.or_else(|failure| {
         if failure.is_mistake() || failure.cause == Failure::OverBudget { Ok(Value::None) } else { Err(failure) }

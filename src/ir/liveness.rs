@@ -14,6 +14,8 @@ type Slots = BTreeSet<Slot>;
 pub struct Live {
     /// Before each round.
     pub at_head: Slots,
+    /// The same, but past the condition of a `while`.
+    pub in_body: Slots,
     pub after: Slots,
 }
 
@@ -67,7 +69,7 @@ impl Liveness {
         let mut at_head = self.loops.remove(&expr.address()).unwrap_or_default().at_head;
         let outer = std::mem::take(&mut self.jumps);
         self.depth += 1;
-        loop {
+        let in_body = loop {
             let mut found = at_head.clone();
             if expr.op == Op::Until {
                 found.extend(&*live);
@@ -76,6 +78,7 @@ impl Liveness {
             self.jumps = (live.clone(), found.clone());
             self.before(if expr.op == Op::Until { first } else { second }, &mut found);
             expr.writes().filter_map(|item| item.slot()).for_each(|item| _ = found.remove(&item));
+            let in_body = found.clone();
             if expr.op != Op::Until {
                 found.extend(&*live);
             }
@@ -83,13 +86,13 @@ impl Liveness {
                 self.before(first, &mut found);
             }
             if found.is_subset(&at_head) {
-                break;
+                break in_body;
             }
             at_head.append(&mut found);
-        }
+        };
         (self.jumps, self.depth) = (outer, self.depth - 1);
         let after = std::mem::replace(live, at_head.clone());
-        self.loops.insert(expr.address(), Live { at_head, after });
+        self.loops.insert(expr.address(), Live { at_head, in_body, after });
         if matches!(expr.op, Op::For(_) | Op::Repeat) {
             self.before(first, live);
         }

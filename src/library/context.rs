@@ -21,7 +21,8 @@ pub trait Context {
     fn roll(&mut self, source: Source) -> Result<Value>;
     fn long_run(&mut self, start: &Value, step: &Value) -> Result<Value>;
     /// The exact distribution of whether an endless experiment's result passes a test, or `none` if it has none.
-    fn ask_again(&mut self, recipe: &Value, test: &Value) -> Result<Value>;
+    /// With `takes_real`, one that was cut off will do.
+    fn ask_again(&mut self, recipe: &Value, test: &Value, takes_real: bool) -> Result<Value>;
     fn spend(&mut self, work: u64) -> Result<()>;
     fn emit(&mut self, event: Event) -> Result<()>;
     /// Said once for each place, however often the call is made.

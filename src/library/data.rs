@@ -99,7 +99,10 @@ fn prob(cx: &mut dyn Context, args: Args) -> Result<Value> {
     if let Some(fraction) = all.fraction_of(test, &weight) {
         return Ok(fraction);
     }
-    match cx.ask_again(&derived.recipe, test)?.as_distribution() {
+    let is_rare = !all.resolves(&weight);
+    let answer =
+        if is_rare || derived.may_have_fractions { cx.ask_again(&derived.recipe, test, is_rare)? } else { Value::None };
+    match answer.as_distribution() {
         Some(answer) => answer.chance_of(&weight_of_true(answer)?),
         None => all.chance_of(&weight),
     }

@@ -75,7 +75,14 @@ fn derived_fractions(distribution: &Distribution, buckets: &Buckets, which: usiz
         before += &bucket.weights[which];
         fraction
     };
-    buckets.all.iter().filter(|_| buckets.is_numeric && distribution.derived.is_some()).map(fraction).collect()
+    buckets
+        .all
+        .iter()
+        .filter(|_| {
+            buckets.is_numeric && distribution.derived.as_ref().is_some_and(|derived| derived.may_have_fractions)
+        })
+        .map(fraction)
+        .collect()
 }
 
 /// Joins the rows from where the fractions get long into one, unless those are a large part of the whole.

@@ -107,12 +107,17 @@ impl Distribution {
             return Value::fraction(weight.clone(), self.weights.total.clone());
         }
         let chance = share(weight, &self.weights.total);
-        if chance >= self.unexplored() * 1e13 {
+        if self.resolves(weight) {
             return Value::real(chance);
         }
         // Digits finer than the unexplored part would be noise.
         let step = libm::exp10(libm::ceil(libm::log10(self.unexplored())) + 1.0);
         Value::real(libm::round(chance / step) * step)
+    }
+
+    /// Whether enough has been explored for all the digits of this weight's chance.
+    pub fn resolves(&self, weight: &UBig) -> bool {
+        share(weight, &self.weights.total) >= self.unexplored() * 1e13
     }
 
     /// The chance of one of its outcomes, if that is known exactly.

@@ -24,6 +24,22 @@ pub struct Derived {
     pub head: Weights,
     /// What `exact` needs in order to answer a further question about the experiment.
     pub recipe: Value,
+    /// Whether that is worth doing for a chance that the table already has as a real.
+    pub may_have_fractions: bool,
+}
+
+impl Derived {
+    pub fn nothing() -> Derived {
+        let head = Weights { total: UBig::ONE, ..Weights::new([]) };
+        Derived {
+            mean: None,
+            variance: None,
+            bounds: [None, None],
+            head,
+            recipe: Value::None,
+            may_have_fractions: false,
+        }
+    }
 }
 
 fn real(value: &Value) -> f64 {

@@ -149,6 +149,7 @@ fn compare_strategies(walker: &mut Walker, block: &Value, plain: &Result<Value>)
         Strategy { has_labels: true, ..none },
         Strategy { is_ranked: true, is_itemwise: true, ..none },
         Strategy { is_by_value: true, ..none },
+        Strategy { is_last_try: true, is_ragged: true, ..none },
         Strategy { is_stepwise: true, is_wary: true, ..none },
     ];
     for strategy in strategies {
@@ -178,6 +179,22 @@ fn compare_means(walker: &mut Walker, block: &Value, table: &Distribution) {
             assert!(compare(&found, &mean).is_eq(), "term by term {found:?}, but {mean:?}");
         }
         Err(failure) => assert!(is_past_a_limit(&failure), "only the mean fails: {}", failure.message),
+    }
+}
+
+/// A single chance, for which tails are blurred, must be that of the table.
+fn compare_chances(walker: &mut Walker, block: &Value, table: &Distribution) {
+    let outcomes: Vec<_> = table.weights.outcomes().take(6).collect();
+    for (strategy, outcome) in [(Strategy::default(), 0), (Strategy { is_ragged: true, ..Strategy::default() }, 5)] {
+        let outcome = outcomes[outcome % outcomes.len()];
+        match exact::race(walker, block, Question::PassesRarely(outcome), 1.0, strategy) {
+            Ok(found) => {
+                let Some(found) = found.as_distribution() else { continue };
+                let (found, expected) = (chance_in(found, &Value::True), chance_in(table, outcome));
+                assert!((found - expected).abs() < 1e-12, "{outcome:?} has {found} alone, but {expected} in the table");
+            }
+            Err(failure) => assert!(is_past_a_limit(&failure), "only one chance fails: {}", failure.message),
+        }
     }
 }
 
@@ -218,6 +235,7 @@ fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Va
             }
             compare_with_own_table(exact);
             compare_means(walker, block, exact);
+            compare_chances(walker, block, exact);
             compare_with_enumeration(exact, listed)
         }
     };

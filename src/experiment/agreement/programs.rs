@@ -27,6 +27,8 @@ fn streak(xs) { let n = 0; for x in xs { n += x * n + 1 }; n }
 fn more(xs) { xs + [d2] }
 fn tally(xs, test) { count(xs, test) }
 fn zigzag(xs, at, run) { if at > len(xs) { run } else if xs[at] > 1 { zigzag(xs, at + 1, run + 1) } else { zigzag(xs, at + 1, 0) - run } }
+fn redeal(bar) { let xs = rolls(2, d3); if sum(xs) > bar { xs } else { redeal(bar) } }
+fn game() { let n = 1; while true { let x = d3; if x > 1 { return [x, n] }; n += 1 } }
 fn wait(run) { if run == 2 { 0 } else if d2 == 1 { 1 + wait(run + 1) } else { wait(0) + 2 } }
 ";
 
@@ -51,11 +53,12 @@ const LISTS: &[&str] = &[
     "last(<L>, <K>)", "highest(<L>, <K>)", "lowest(<L>, <K>)", "without(<L>, <L>)", "doubled(<L>)", "more(<L>)", "values(counts(<L>))",
     "sort(values(counts(<L>)))", "keys(counts(<L>))", "list(fill(grid(2, 2, [?, 2, ?, 1]), d2))", "cumulative(<L>)", "(<L> + [1, 2])[1..2]",
     "(if <B> { <L> } else { <L> })", "map(<C>, c => if c == H { 1 } else { 2 })", "list(<L>)", "draw(1..4, 3)", "shuffle(1..3)[2..3]",
+    "redeal(<K> + 2)", "rolls(d3 - 1, <N>)",
 ];
 #[rustfmt::skip]
 const COINS: &[&str] = &[
     "flips(<K>)", "flips(3)", "flips(2, 1/3)", "<C> + <C>", "last(<C>, <K>)", "first(<C>, <K>)", "reverse(<C>)", "sort(<C>)",
-    "filter(<C>, c => c == H)", "race(HH, TH)", "flip_until(HT, TT, HHH)",
+    "filter(<C>, c => c == H)", "race(HH, TH)", "flip_until(HT, TT, HHH)", "flips(d3)",
 ];
 #[rustfmt::skip]
 const TRUTHS: &[&str] = &[
@@ -84,6 +87,9 @@ const STATEMENTS: &[&str] = &[
     "for i in 1..3 { <n> += count(<l>, i) * i }", "{ let k = <N>; for i in rolls(6, d2) { if i < k { <n> += 1 } } }",
     "{ let t = <L> + [0]; t[1] = <N>; <l> = t }", "{ let t = [1: <N>, 2: 0]; t[d2] += <N>; t[<K>] = 3; <l> = values(t) }",
     "{ let t = shuffle(1..3); let i = 1; while max(first(t, i)) < <N> and (i < 3 or d2 == 1) { i += 1 }; <n> = i }",
+    "repeat { <l> = rolls(2, d3) } until sum(<l>) > <K> + 1", "repeat { <l> = hand(2); given <l> != [1, 1] } until <B> or d2 == 1",
+    "while sum(<l>) < 3 { <l> = rolls(2, d3); if <l> == [1, 1] { break } }",
+    "while true { let t = hand(2); if 1 in t { continue }; if t[1] == 2 { return <N> }; <l> = t; break }",
     "{ let t = shuffle(1..3); let i = 1; while 3 not in first(t, i) { i += 1; <S> }; <n> = i }",
 ];
 
@@ -180,6 +186,7 @@ impl ProgramWriter {
             "pair[d2] += x", "pair[1] += 1; if pair[1] > 2 { break }", "score[min(x, 2)] += 1", "score[x] = 1", "seen = [x] + seen",
             "if x in seen { t += 1 }", "if x == 3 { continue }", "if x == 1 { n += 1 } else { t += 1 }; if abs(n - t) >= 2 { break }",
             "n += x; t += 2; if n > t + 1 or t > n + 1 { return [n > t, min(n, t) > 2] }", "if n == t { t += x; n += d2 } else { break }",
+            "if x == 1 { n += 1 } else { t += 1 }; if max(n, t) > 2 { break }", "n += x; t += d2; if min(n, t) > 1 { return [x, n] }",
             "word += choose([\"a\", \"b\"]); if ends_with(word, \"ab\") { break }",
         ];
         #[rustfmt::skip]
@@ -191,6 +198,9 @@ impl ProgramWriter {
             "sum(pair)", "score[1] - pair[2]", "len(score)", "first(seen + [0])", "abs(n - 2)", "n in [1, 3]", "t not in -1..2", "seen == [1, 2]", "cs != HT", "\"ba\" in word", "count(word, \"a\") + len(word)", "n - t",
             "let k = geometric(4/5); sum(rolls(k, d2)) - 2 * k", "(geometric(3/4))d2 > 3", "binomial(geometric(3/4), 1/3) + n",
             "let k = geometric(4/5); repeat k { if d2 == 1 { n += 1 } else { t -= $1 } }; n + t + k", "count(rolls(geometric(4/5), d3), 1)",
+            "let [x, k] = game(); x * k + n", "game()[2] - n > 1", "[1: n, 2: t][d2]", "sum(highest(rolls(3, (d2!)), 2)) > 4", "sort(rolls(3, (d3!)))[2] <= 4",
+            "max(rolls(2, (d2!))) + min(n, 1) > 3", "len(unique(rolls(2, (d2!)))) == 1", "median(rolls(3, open())) == 1", "max(n, open()) > 2", "min(n, t) < 1",
+            "sum(rolls(geometric(3/4) - 1, 2 * d2)) % 4", "for i in 1..geometric(3/4) { t += d2 }; t", "for i in 2..n + 1 { t += 2 }; t > 3",
         ];
         let steps: Vec<_> = (0..self.rng.random_range(1..4)).map(|_| self.pick(STEPS)).collect();
         let round = self.pick(&[

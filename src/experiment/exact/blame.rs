@@ -80,17 +80,17 @@ pub fn too_large(
         let is_variable =
             walker.world.program.functions.iter().flat_map(|function| &function.slots).any(|slot| slot.span == span);
         let advice = match (is_variable, is_sequence) {
-            (true, false) => format!("keep it in a smaller range, as in `{name} = min({name}, 100)`"),
-            (false, false) => "try fewer or smaller dice first".into(),
-            (_, true) => {
+            (true, false) => "keep it in a smaller range: stop sooner, or cap it with `min` or `max`",
+            (false, false) => "try fewer or smaller dice first",
+            (false, true) => "ask for less about these rolls, such as a count or a total, or try fewer of them",
+            (true, true) => {
                 "keep only what matters of it, such as a count, a total or its last few items, or try a shorter one"
-                    .into()
             }
         };
         let grew = if is_variable { "takes too many different values" } else { "has too many outcomes" };
         report = error(format!("this is too large for `exact`: `{name}` {grew}")).at(span).hint(advice);
         if let Some(a_loop) = in_loop {
-            report = report.related(a_loop, "it keeps growing in this loop, which may never end");
+            report = report.related(a_loop, "its values pile up in this loop, which has no fixed length");
         }
     }
     let limit = format!(

@@ -50,7 +50,14 @@ impl Bounds {
         let there =
             different.iter().filter(|&&cell| !cell.is_fault() && cell != Cell::NOTHING && cell != Cell::REJECTED);
         let bounds = there.map(one).reduce(Bounds::or).unwrap_or(Bounds::UNKNOWN);
-        Bounds { may_be_nothing: different.contains(&Cell::NOTHING), variety: different.len() as f64, ..bounds }
+        // A doubt stands for a value that the script does get, and that may be outside the range of the others.
+        let has_doubts = different.iter().any(|&cell| cells.is_doubt(cell));
+        Bounds {
+            may_be_nothing: different.contains(&Cell::NOTHING),
+            variety: different.len() as f64,
+            range: bounds.range.filter(|_| !has_doubts),
+            ..bounds
+        }
     }
 
     fn or(self, other: Bounds) -> Bounds {

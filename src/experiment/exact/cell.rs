@@ -68,6 +68,13 @@ pub enum Content {
     Mark(Cell),
     Tuple(Row),
     Tail(Box<Tail>),
+    /// A list or a map with tails among its values. The outline has, for each value, its position in `parts`.
+    Holder {
+        outline: Value,
+        parts: Row,
+    },
+    /// A range with so many numbers, which is a tail.
+    Stretch(Cell),
     /// Several ways into a loop, each a tuple with its weight.
     Starts(Vec<(Cell, UBig)>),
     /// A face of which only this is known: which other faces of its urn it equals. Outside the job that drew it,
@@ -154,11 +161,12 @@ impl Cells {
         let (index, is_new) = self.contents.insert_full(content);
         if is_new {
             let (holds, size) = match &self.contents[index] {
-                Content::Tuple(parts) | Content::Labels { labels: parts, .. } => {
+                Content::Tuple(parts) | Content::Holder { parts, .. } | Content::Labels { labels: parts, .. } => {
                     let any = |test: fn(&Cells, Cell) -> bool| parts.iter().any(|&part| test(self, part));
                     ((any(Cells::has_tail), any(Cells::has_label)), parts.len() as u64 / 4)
                 }
                 Content::Tail(_) => ((true, false), 30),
+                Content::Stretch(_) => ((true, false), 0),
                 Content::Label { .. } => ((false, true), 0),
                 Content::ByFace { entries, .. } => ((false, true), entries.len() as u64 / 4),
                 Content::Value(value) => ((false, false), if value.is_shared() { 1 } else { 4 + value.size() }),
@@ -193,7 +201,9 @@ impl Cells {
     }
 
     pub fn parts(&self, cell: Cell) -> &[Cell] {
-        if let Some(Content::Tuple(parts) | Content::Labels { labels: parts, .. }) = self.content(cell) {
+        if let Some(Content::Tuple(parts) | Content::Holder { parts, .. } | Content::Labels { labels: parts, .. }) =
+            self.content(cell)
+        {
             parts
         } else {
             &[]
@@ -222,6 +232,7 @@ impl Cells {
     }
 
     pub fn tails_in(&self, cell: Cell) -> Vec<&Tail> {
+        let cell = if let Some(&Content::Stretch(count)) = self.content(cell) { count } else { cell };
         let inner = self.parts(cell).iter().filter(|&&part| self.has_tail(part)).flat_map(|&part| self.tails_in(part));
         self.tail(cell).into_iter().chain(inner).collect()
     }
@@ -263,6 +274,11 @@ impl Cells {
         match content {
             _ if let Some(&fault) = parts.iter().find(|part| part.is_fault()) => fault,
             Content::Tuple(_) => self.tuple(&parts),
+            Content::Stretch(count) => {
+                let count = self.rewritten(count, change);
+                self.store(Content::Stretch(count))
+            }
+            Content::Holder { outline, .. } => self.holder(outline, parts).unwrap_or(Cell::BLANK),
             Content::Labels { is_ordered, .. } => self.labels(parts, is_ordered),
             content => change(self, content),
         }
@@ -331,10 +347,15 @@ impl Cells {
         self.faults[(cell.0 ^ FAULT) as usize].clone()
     }
 
+    pub fn is_doubt(&self, cell: Cell) -> bool {
+        cell.is_fault() && matches!(self.faults[(cell.0 ^ FAULT) as usize], Fault::Doubt(Doubt::Tail(..)))
+    }
+
     /// Why the walker cannot be given this cell.
     pub fn doubt(&self, cell: Cell) -> Doubt {
         match self.content(cell) {
             Some(Content::Tail(tail)) => tail.doubt(Need::Everything),
+            Some(&Content::Stretch(count)) => self.doubt(count),
             Some(Content::Label { urn, .. } | Content::ByFace { urn, .. }) => Doubt::Labels(*urn),
             _ => self
                 .parts(cell)

@@ -154,7 +154,11 @@ impl Circuit {
         engine.walker.meter.spend(6)?;
         if let Some(cells) = inputs.iter().map(|&input| self.cell(input)).collect::<Option<Row>>() {
             let cell = engine.evaluate(operation, &cells)?;
-            return Ok(self.constant(engine, cell));
+            // Which of two blurred values is the greater may turn out not to matter.
+            let is_blurred = |&cell: &Cell| engine.cells.tail(cell).is_some_and(|tail| tail.sum.is_none());
+            if !cell.is_fault() || !matches!(operation, Operation::Compare(_)) || !cells.iter().all(is_blurred) {
+                return Ok(self.constant(engine, cell));
+            }
         } else if let Some(wire) = self.simplified(engine, operation, inputs)? {
             return Ok(wire);
         } else if let Some(wire) = self.tabulated(engine, operation, inputs)? {

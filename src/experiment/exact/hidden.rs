@@ -1,7 +1,7 @@
 //! Operations on tails. Where the result is not certain, it is a doubt.
 
 use super::Engine;
-use super::cell::{Cell, Doubt};
+use super::cell::{Cell, Content, Doubt};
 use super::operation::{Operation, Reducer};
 use super::tail::Tail;
 use crate::ir::tree::Op;
@@ -21,6 +21,9 @@ impl Engine<'_, '_> {
         if inputs.iter().any(|&input| self.cells.has_label(input)) {
             return self.on_labels(operation, inputs).or_else(|| self.on_faces(operation, inputs)).ok_or(doubt);
         }
+        if let Some(result) = self.on_holders(operation, inputs) {
+            return Ok(result);
+        }
         let is_equality = matches!(operation, Same | Matches | Compare(Comparison::Equal | Comparison::NotEqual));
         if is_equality && inputs.contains(&Cell::NONE) {
             return Ok((operation == Compare(Comparison::NotEqual)).into());
@@ -35,18 +38,35 @@ impl Engine<'_, '_> {
         let tail = match (operation, &tails[..]) {
             (Binary(operator), [a, b]) => a.binary(operator, b, self.new_stamp())?,
             (Reduce(Reducer::Add), [a, b]) => a.plus(b)?,
-            (Repeated(Reducer::Add), [times, value]) => value.binary(Operator::Multiply, times, self.new_stamp())?,
+            (Repeated(Reducer::Add), [times, value]) => {
+                let mut total = value.binary(Operator::Multiply, times, self.new_stamp())?;
+                // Blurred values that look alike may each be another multiple of their step.
+                if let (None, Some((step, _)), Some((own, _))) = (&value.sum, &mut total.residue, &value.residue) {
+                    step.clone_from(own);
+                }
+                total
+            }
             (Negate, [value]) => value.times(&RBig::NEG_ONE, NumberStyle::Plain),
-            (Reduce(Reducer::Max), [a, b]) => a.extreme(Comparison::AtLeast, b)?,
-            (Reduce(Reducer::Min), [a, b]) => a.extreme(Comparison::AtMost, b)?,
+            (Reduce(Reducer::Max), [a, b]) => a.extreme(Comparison::AtLeast, b, self.new_stamp())?,
+            (Reduce(Reducer::Min), [a, b]) => a.extreme(Comparison::AtMost, b, self.new_stamp())?,
             (Compare(Comparison::In | Comparison::NotIn), _) => return Err(doubt),
             (Compare(comparison), [a, b]) => return a.compare(comparison, b).map(Cell::from),
             (Same | Matches, [a, b]) => return a.compare(Comparison::Equal, b).map(Cell::from),
             (Summand | Rankable | Offset, _) => return Ok(inputs[0]),
-            (Repeats, [count]) if count.is_count() => return Ok(inputs[0]),
+            (Repeats, [count]) => return count.check_count().map(|()| inputs[0]),
             (Walk(template), [value]) if self.fold_of(template) == Some(Fold::Abs) => {
                 let is_positive = value.compare(Comparison::AtLeast, &Tail::number(RBig::ZERO, NumberStyle::Plain))?;
                 if is_positive { value.clone() } else { value.times(&RBig::NEG_ONE, NumberStyle::Plain) }
+            }
+            (Walk(template), [first, last])
+                if self.templates[template as usize].op == Op::Binary(Operator::Range)
+                    && inputs[0].as_whole().is_some()
+                    && last.carrier().is_none() =>
+            {
+                let before = first.plus(&Tail::number(RBig::NEG_ONE, NumberStyle::Plain))?;
+                let count = last.binary(Operator::Subtract, &before, 0)?;
+                let count = count.check_count().and_then(|()| self.cells.of_tail(count))?;
+                return Ok(self.cells.store(Content::Stretch(count)));
             }
             (Origin, _) => return Ok(Cell::ZERO),
             _ => return Err(doubt),

@@ -53,19 +53,22 @@ pub struct Solved {
 
 #[derive(Default)]
 pub struct Memo {
-    /// A table that met the limit on depth holds only at the depth where it was made.
-    tables: FxHashMap<(u32, Row, Option<usize>), Rc<Solved>>,
+    /// A table that met the limit on depth holds only at the depth where it was made. The last says if it is blurred.
+    tables: FxHashMap<(u32, Row, Option<usize>, bool), Rc<Solved>>,
     bytes: u64,
     /// The calls in progress, and the jobs on the stack.
     depth: usize,
     nested: usize,
     pub most_depth: usize,
+    /// How many rounds are in progress, which may need the moments of what is rolled in them.
+    pub open_rounds: usize,
     /// How often a call has been left unexplored, and where the first was.
     cuts: u64,
     pub first_cut: Option<Span>,
     /// For a loop and the values that it only reads, or for a function, the rounds that are known.
     pub rounds: FxHashMap<(usize, Row), RoundMemo>,
-    put_off: Vec<(u32, Row, usize)>,
+    /// Each with its inputs, and the `depth` and `open_rounds` at which it was met.
+    put_off: Vec<(u32, Row, [usize; 2])>,
     /// For a stamp within a job's outcome and one use of that job, the stamp outside.
     stamps: FxHashMap<(u64, u64), u64>,
 }
@@ -80,14 +83,14 @@ impl<'a> Engine<'_, 'a> {
     /// Runs `code` again after each job that it puts off.
     pub(super) fn patiently<T>(&mut self, code: &dyn Fn(&mut Self) -> Solving<T>) -> Solving<T> {
         loop {
-            let Some((job, inputs, depth)) = self.memo.put_off.last().cloned() else {
-                self.memo.depth = 0;
+            let Some((job, inputs, depths)) = self.memo.put_off.last().cloned() else {
+                [self.memo.depth, self.memo.open_rounds] = [0, 0];
                 match code(self) {
                     Err(Stop::Later) => continue,
                     result => return result,
                 }
             };
-            self.memo.depth = depth;
+            [self.memo.depth, self.memo.open_rounds] = depths;
             match self.outcomes(job, &inputs) {
                 Err(Stop::Later) => {}
                 result => drop((result?, self.memo.put_off.pop())),
@@ -97,7 +100,8 @@ impl<'a> Engine<'_, 'a> {
 
     /// A job that can fail has that failure as its one outcome, since the script may never get to it.
     pub(super) fn outcomes(&mut self, job: u32, inputs: &[Cell]) -> Solving<Rc<Solved>> {
-        let mut key = (job, Row::from_slice(inputs), None);
+        let blurs_at = self.horizon.filter(|_| self.is_blurred && self.memo.open_rounds == 0);
+        let mut key = (job, Row::from_slice(inputs), None, blurs_at.is_some());
         if let Some(solved) = self.memo.tables.get(&key) {
             return Ok(solved.clone());
         }
@@ -106,7 +110,7 @@ impl<'a> Engine<'_, 'a> {
             self.memo.cuts += 1;
             return Ok(solved.clone());
         } else if self.memo.nested == MOST_NESTED {
-            self.memo.put_off.push((job, key.1, self.memo.depth));
+            self.memo.put_off.push((job, key.1, [self.memo.depth, self.memo.open_rounds]));
             return Err(Stop::Later);
         }
         let cuts = self.memo.cuts;
@@ -123,6 +127,10 @@ impl<'a> Engine<'_, 'a> {
         if self.strategy.has_labels {
             odds = odds.map(|cell| self.cells.sealed(cell));
         }
+        let has_tails = odds.weights.keys().any(|&cell| self.cells.has_tail(cell));
+        if let Some(horizon) = blurs_at.filter(|_| has_tails) {
+            odds = self.blurred(odds, horizon);
+        }
         if self.memo.cuts == cuts {
             key.2 = None;
         } else {
@@ -130,8 +138,10 @@ impl<'a> Engine<'_, 'a> {
         }
         let odds = odds.reduced();
         self.walker.meter.spend(40 + 8 * odds.len() as u64)?;
-        let is_plain = !odds.is_empty() && odds.weights.keys().all(|&cell| !self.cells.is_hidden(cell));
-        self.has_tails |= odds.weights.keys().any(|&cell| self.cells.has_tail(cell));
+        let is_plain = !odds.is_empty()
+            && (!has_tails || blurs_at.is_some())
+            && odds.weights.keys().all(|&cell| !self.cells.has_label(cell));
+        self.has_tails |= has_tails;
         let list =
             if let Job::Source(Source::Choose(from)) = &self.jobs[job as usize] { Some(from.value()) } else { None };
         let list = list.filter(|list| list.kind() == Kind::List).map(|list| self.cells.of(list.clone()));
@@ -201,7 +211,7 @@ impl<'a> Engine<'_, 'a> {
             return Ok(Odds::default());
         }
         self.memo.depth += 1;
-        let odds = match self.recurs_as_a_loop(function) {
+        let odds = match self.recurs_as_a_loop(function, true) {
             true => self.recur(function, site, inputs),
             false => self.traced(&[], &|tracer| tracer.inline_cells(inputs, Some(site), None)),
         };

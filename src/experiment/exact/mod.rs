@@ -5,11 +5,13 @@
 //! Always, kept + rejected + unexplored = 1. Only the end of the experiment divides by what was kept.
 
 mod blame;
+mod blur;
 mod bounds;
 mod cell;
 mod circuit;
 mod foresight;
 mod hidden;
+mod holders;
 mod jobs;
 mod labels;
 mod loops;
@@ -50,6 +52,8 @@ pub enum Question<'q> {
     Mean,
     /// The distribution of whether its result equals a value, or passes a test.
     Passes(&'q Value),
+    /// The same, also if it has no fractions.
+    PassesRarely(&'q Value),
     /// The share of time in each state, if it is the step of a chain that starts here.
     LongRun(&'q Value),
 }
@@ -89,6 +93,10 @@ pub struct Strategy {
     pub is_itemwise: bool,
     /// Loops go round by round, where they could be unrolled.
     pub is_stepwise: bool,
+    /// Code that starts afresh until it is content is traced for its last try alone.
+    pub is_last_try: bool,
+    /// A list of random length has an item for each place that it may fill, and not a trace for each length.
+    pub is_ragged: bool,
     /// A built-in gets its list whole, unless the kinds of the items are known.
     pub is_wary: bool,
 }
@@ -132,6 +140,9 @@ struct Engine<'w, 'a> {
     strategy: Strategy,
     /// Whether this strategy will get another turn, if it gives up early.
     is_first_try: bool,
+    /// Whether it may settle for a real. It may not while the plain strategy could still find the fraction.
+    may_cut: bool,
+    has_cut: bool,
     /// The changes of strategy that would have made a difference.
     noticed: Strategy,
     learnt: Learnt<'a>,
@@ -139,6 +150,8 @@ struct Engine<'w, 'a> {
     horizon: Option<u64>,
     modulus: u64,
     has_tails: bool,
+    /// Whether all that is past the horizon is taken for one value, outside loops.
+    is_blurred: bool,
     wants_variances: bool,
     /// A roll without fractions can still show which outcomes are possible, given weights that mean nothing.
     wants_bounds: bool,
@@ -170,6 +183,7 @@ pub fn race(walker: &mut Walker, function: &Value, question: Question, share: f6
     let pass = Pass::new(passes::FIRST_BITS, walker.world.settings.budget * share);
     // Each with the least work that it is known to need.
     let (mut strategies, mut suspect, mut running) = (vec![(first, 0)], None, None);
+    let mut has_cut = false;
     let skipped = if walker.depth > DEEPLY_NESTED { SHARES.len() - 1 } else { 0 };
     for (round, shares) in SHARES.into_iter().enumerate().skip(skipped) {
         let mut next = 0;
@@ -182,12 +196,15 @@ pub fn race(walker: &mut Walker, function: &Value, question: Question, share: f6
             if needed > allowed {
                 continue;
             }
-            let mut engine = Engine { is_first_try: round == 0, ..Engine::new(walker, pass.clone(), strategy) };
+            let may_cut = next == 1 || has_cut || strategies[0].1 == u64::MAX || round + 1 == SHARES.len() || is_alone;
+            let mut engine =
+                Engine { is_first_try: round == 0, may_cut, ..Engine::new(walker, pass.clone(), strategy) };
             let result = engine.within(allowed, function, question);
             let failure = match result {
                 Err(failure) if failure.cause == Failure::OverBudget => failure,
                 result => return result,
             };
+            has_cut |= engine.has_cut;
             let spent = engine.walker.meter.spent() - start;
             let needed = if spent > allowed { Some(spent) } else { engine.foreseen };
             strategies[next - 1].1 = needed.filter(|_| !is_alone).unwrap_or(u64::MAX);
@@ -233,6 +250,9 @@ impl<'w, 'a> Engine<'w, 'a> {
             suspect,
             foreseen,
             is_first_try: false,
+            may_cut: true,
+            has_cut: false,
+            is_blurred: false,
             wants_variances: false,
             wants_bounds: false,
             has_made_up_weights: false,
@@ -261,6 +281,8 @@ impl<'w, 'a> Engine<'w, 'a> {
         let changes = [
             Strategy { is_termwise: noticed.is_termwise, ..own },
             Strategy { has_labels, ..own },
+            Strategy { is_last_try: noticed.is_last_try, ..own },
+            Strategy { is_ragged: noticed.is_ragged, ..own },
             Strategy { is_by_value: noticed.is_by_value, ..own },
             Strategy { is_itemwise: noticed.is_itemwise, ..own },
             Strategy { is_ranked: noticed.is_ranked, ..own },

@@ -110,6 +110,7 @@ impl Engine<'_, '_> {
         let quick = match (operation, inputs) {
             (Lookup(table), &[face]) => Some(face.as_count().map_or(face, |face| self.lookups[table as usize][face])),
             (Select, &[Cell::TRUE, value, _] | &[Cell::FALSE, _, value]) | (When, &[Cell::TRUE, value]) => Some(value),
+            (Select, &[_, value, same]) if value == same => Some(value),
             (When, &[Cell::FALSE, _] | &[_, Cell::NOTHING]) => Some(Cell::NOTHING),
             (Not, &[truth @ (Cell::FALSE | Cell::TRUE)]) => Some((truth == Cell::FALSE).into()),
             (Reduce(Reducer::And), &[Cell::FALSE, _] | &[_, Cell::FALSE]) => Some(Cell::FALSE),

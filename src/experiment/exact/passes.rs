@@ -48,13 +48,21 @@ impl Engine<'_, '_> {
         let (mut first, mut derived) = (None, None);
         self.wants_bounds = matches!(question, Question::Table);
         self.wants_variances |= self.wants_bounds;
-        match self.with_tails(function, question)? {
+        let (found, was_cheap) = self.sharp_or_blurred(function, question)?;
+        let is_doubted = found.is_none() && was_cheap;
+        match found {
             Some(odds) if !self.has_made_up_weights && !odds.weights.keys().any(|&cell| self.cells.has_tail(cell)) => {
                 first = Some(self.finding(odds, 0)).filter(|finding| finding.is_whole || !self.has_tails);
             }
             Some(odds) => derived = self.derived(odds),
             None => {}
         }
+        let is_unanswered = derived.is_none() && first.as_ref().is_none_or(|first| !first.is_whole);
+        if is_unanswered && !self.may_cut {
+            self.foreseen = Some(0);
+            return Err(Failure::OverBudget.into());
+        }
+        self.has_cut = is_unanswered;
         match (question, &derived) {
             (Question::Mean, Some(Derived { mean: Some(mean), .. })) => return Ok(mean.clone()),
             // The mean of a product needs the variances of its factors.
@@ -67,16 +75,33 @@ impl Engine<'_, '_> {
         let horizon = self.horizon.take();
         let (weights, method) = self.deepen(function, question, first)?;
         let is_table = matches!(question, Question::Table) && matches!(method, Method::Cut { .. });
-        let Some(mut derived) = derived.filter(|_| is_table) else {
+        if !is_table {
             return Distribution::value(name, weights, method);
+        } else if derived.is_some() {
+            self.horizon = horizon.max(Some(TABLE_HORIZON));
+            let limit = self.walker.meter.allow(limits::EXACT_WORK / 200);
+            let longer = self.with_tails(function, question);
+            self.walker.meter.restore(limit);
+            derived = longer?.and_then(|odds| self.derived(odds)).or(derived);
+        }
+        let derived = Derived {
+            recipe: recipe::of(self.walker, function)?,
+            ..derived.unwrap_or(Derived { may_have_fractions: is_doubted, ..Derived::nothing() })
         };
-        self.horizon = horizon.max(Some(TABLE_HORIZON));
-        let limit = self.walker.meter.allow(limits::EXACT_WORK / 200);
-        let longer = self.with_tails(function, question);
-        self.walker.meter.restore(limit);
-        derived = longer?.and_then(|odds| self.derived(odds)).unwrap_or(derived);
-        derived.recipe = recipe::of(self.walker, function)?;
         Distribution::endless(name, weights, method, Some(Box::new(derived)))
+    }
+
+    /// Tries tails with their moments and without, the likelier first. Also says whether that was little work.
+    fn sharp_or_blurred(&mut self, function: &Value, question: Question) -> Result<(Option<Odds<Cell>>, bool)> {
+        let start = self.walker.meter.spent();
+        let little = self.pass.scaled(limits::EXACT_WORK) / 16;
+        self.is_blurred = matches!(question, Question::Truth | Question::Passes(_) | Question::PassesRarely(_));
+        let mut found = self.with_tails(function, question)?;
+        if found.is_none() && self.walker.meter.spent() - start < little && !matches!(question, Question::Mean) {
+            (self.is_blurred, self.horizon, self.modulus) = (!self.is_blurred, Some(0), 1);
+            found = self.with_tails(function, question)?;
+        }
+        Ok((found, self.walker.meter.spent() - start < little / 4))
     }
 
     /// One pass, begun again as often as it learns something. Fails with a doubt only about a tail.
@@ -91,7 +116,9 @@ impl Engine<'_, '_> {
         let code = |engine: &mut Self| -> Solving<Odds<Cell>> {
             let odds = match question {
                 Question::LongRun(start) => engine.long_run(function, start)?,
-                Question::Passes(test) => engine.traced(&[], &|tracer| tracer.tested(function, test))?,
+                Question::Passes(test) | Question::PassesRarely(test) => {
+                    engine.traced(&[], &|tracer| tracer.tested(function, test))?
+                }
                 Question::Mean => engine.traced(&[], &|tracer| tracer.averaged(function))?,
                 _ => engine.traced(&[], &|tracer| tracer.inline_cells(&[function], None, None))?,
             };
@@ -193,6 +220,7 @@ impl Engine<'_, '_> {
             ],
             head: Weights { total: odds.mass(), ..head },
             recipe: Value::None,
+            may_have_fractions: is_exact,
         })
     }
 

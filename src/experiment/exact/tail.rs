@@ -31,6 +31,9 @@ pub enum Unknown {
     Carried(usize),
     /// The stamp tells two rolls of the same thing apart.
     Gathered { stamp: u64, counters: Rc<Counters>, which: usize },
+    /// The greater or the lesser of carried counters, of which only a bound is known. This part sets that bound, and
+    /// any other question meets the doubt that was put off.
+    Extreme { stamp: u64, part: usize, doubt: Doubt },
 }
 
 /// Also serves for a plain number, which has no unknowns and is its own bounds.
@@ -90,21 +93,38 @@ impl Tail {
     pub fn carried(&self) -> impl Iterator<Item = (usize, &RBig)> {
         self.unknowns().iter().filter_map(|(unknown, factor)| match unknown {
             Unknown::Carried(position) => Some((*position, factor)),
-            Unknown::Gathered { .. } => None,
+            _ => None,
         })
     }
 
+    pub fn put_off(&self) -> Option<(usize, Doubt)> {
+        self.unknowns().iter().find_map(|(unknown, _)| match *unknown {
+            Unknown::Extreme { part, doubt, .. } => Some((part, doubt)),
+            _ => None,
+        })
+    }
+
+    /// A part of the state that it is made of.
+    pub fn carrier(&self) -> Option<usize> {
+        self.put_off().map(|(part, _)| part).or_else(|| Some(self.carried().next()?.0))
+    }
+
     pub fn doubt(&self, need: Need) -> Doubt {
+        if let Some((_, doubt)) = self.put_off().filter(|_| !matches!(need, Need::Horizon(_))) {
+            return doubt;
+        }
         let need = match (need, &self.carried().collect::<Vec<_>>()[..]) {
             (Need::Everything, &[(_, a), (other, b)]) if (a + b).is_zero() => Need::Gap(other),
             _ => need,
         };
-        Doubt::Tail(need, self.carried().next().map(|(position, _)| position))
+        Doubt::Tail(need, self.carrier())
     }
 
-    /// Whether it is sure to be a plain whole number above 0.
-    pub fn is_count(&self) -> bool {
-        self.style == NumberStyle::Plain && self.residue.is_some() && self.least > Some(RBig::ZERO)
+    /// Fails unless it is sure to be a plain whole number above 0.
+    pub fn check_count(&self) -> Result<(), Doubt> {
+        let is_whole = self.style == NumberStyle::Plain && self.residue.is_some();
+        let is_positive = is_whole && self.compare(Comparison::Greater, &Tail::number(RBig::ZERO, self.style))?;
+        if is_positive { Ok(()) } else { Err(self.doubt(Need::Everything)) }
     }
 
     /// By how much it exceeds another of its style, if that is a number.
@@ -194,7 +214,7 @@ impl Tail {
 
     /// A round must say exactly what becomes of a counter that it was handed.
     fn may_forget(&self, other: &Tail) -> Result<(), Doubt> {
-        let carrier = [self, other].into_iter().find(|tail| tail.carried().next().is_some());
+        let carrier = [self, other].into_iter().find(|tail| tail.carrier().is_some());
         carrier.map_or(Ok(()), |tail| Err(tail.doubt(Need::Everything)))
     }
 
@@ -221,7 +241,7 @@ impl Tail {
         let (number, unknowns) = self.sum.as_ref()?;
         unknowns.iter().try_fold(number.clone(), |mean, (unknown, factor)| match unknown {
             Unknown::Gathered { counters, which, .. } => Some(mean + &counters.means[*which] * factor),
-            Unknown::Carried(_) => None,
+            _ => None,
         })
     }
 
@@ -326,19 +346,22 @@ impl Tail {
     }
 
     /// The one that `comparison` favours. Of two tails on the same side of the horizon, only that side is known.
-    pub fn extreme(&self, comparison: Comparison, other: &Tail) -> Result<Tail, Doubt> {
+    pub fn extreme(&self, comparison: Comparison, other: &Tail, stamp: u64) -> Result<Tail, Doubt> {
         match self.compare(comparison, other) {
             Ok(wins) if self.style == other.style || self.compare(Comparison::NotEqual, other) == Ok(true) => {
                 Ok(if wins { self } else { other }.clone())
             }
             Ok(_) => Err(self.doubt(Need::Horizon(1))),
-            Err(Doubt::Tail(Need::Everything, None)) if self.style == other.style => {
+            Err(doubt @ Doubt::Tail(Need::Everything | Need::Gap(_), _)) if self.style == other.style => {
                 let pick = |a: &Option<RBig>, b: &Option<RBig>| {
                     let (a, b) = a.clone().zip(b.clone())?;
                     Some(if comparison == Comparison::AtLeast { a.max(b) } else { a.min(b) })
                 };
                 let (least, greatest) = (pick(&self.least, &other.least), pick(&self.greatest, &other.greatest));
-                self.may_forget(other).map(|()| Tail { style: self.style, sum: None, least, greatest, residue: None })
+                let nearer = if least.is_some() && least == other.least { [other, self] } else { [self, other] };
+                let part = nearer.into_iter().find_map(Tail::carrier);
+                let sum = part.and_then(|part| Tail::unknown(Unknown::Extreme { stamp, part, doubt }));
+                Ok(Tail { style: self.style, sum, least, greatest, residue: None })
             }
             Err(doubt) => Err(doubt),
         }

@@ -94,6 +94,8 @@ impl<'w, 'a> Engine<'w, 'a> {
                     .extend((self.horizon.unwrap_or(0) == 0).then_some(address).filter(|_| address != 0));
                 return Ok(None);
             } else if self.horizon.is_none() && grows.contains(&true) {
+                let endless = (0..grows.len()).filter(|&part| grows[part]);
+                memo.one_way = endless.filter_map(|part| Some((part, self.direction(&explored, part)?))).collect();
                 return Ok(None);
             } else if finite.is_empty() {
                 let endings = self.endings(&mut explored, &counters);
@@ -293,6 +295,16 @@ impl<'w, 'a> Engine<'w, 'a> {
     fn reward(&self, explored: &Explored, reward: u32, part: usize) -> Tail {
         let own = explored.rewards[reward as usize].as_chunks().0.iter().find(|[owner, _]| *owner == Cell::count(part));
         own.and_then(|&[_, added]| self.as_tail(added)).unwrap_or_else(|| Tail::number(RBig::ZERO, NumberStyle::Plain))
+    }
+
+    /// 1 if no round lowers a counter, and -1 if none raises it.
+    fn direction(&self, explored: &Explored, part: usize) -> Option<f64> {
+        let rounds = explored.chain.states[1..].iter().flat_map(|state| &state.steps);
+        let rewards: Numbered<u32> = rounds.map(|&(_, reward, _)| reward).collect();
+        let added = || rewards.iter().map(|&reward| self.reward(explored, reward, part));
+        let rises = added().all(|added| added.least >= Some(RBig::ZERO));
+        let falls = || added().all(|added| added.greatest.is_some_and(|greatest| greatest <= RBig::ZERO));
+        if rises { Some(1.0) } else { falls().then_some(-1.0) }
     }
 
     /// Whether some way round a component changes a counter, which then takes endlessly many values.

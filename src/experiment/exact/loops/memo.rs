@@ -68,6 +68,8 @@ pub type Recent = [Option<(Cell, Cell)>; 8];
 #[derive(Default)]
 pub struct RoundMemo {
     pub asked: Vec<Demand>,
+    /// The endless counters that only rise, with 1, or only fall, with -1.
+    pub one_way: Vec<(usize, f64)>,
     rounds: FxHashMap<(Row, Cell), Rc<Round>>,
     /// For a part and a number, the tail that stands for it.
     stand_ins: FxHashMap<(usize, Cell), Cell>,
@@ -129,7 +131,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         if let Some(round) = memo.rounds.get(&key) {
             return Ok(Some(round.clone()));
         }
-        let odds = match (process.round)(self, &key.0, item) {
+        let odds = match self.one_round(process, &key.0, item) {
             Err(Stop::Fault(fault)) => {
                 let (position, fault) = self.hidden_gap(process, memo, &key, fault)?.unwrap_or((key.0, fault));
                 return self.ask_more(memo, &position, fault).map(|()| None);
@@ -203,7 +205,7 @@ impl<'w, 'a> Engine<'w, 'a> {
                 vague[part] = self.cells.store(Content::Tail(Box::new(tail)));
             }
         }
-        match (vague != *position).then(|| (process.round)(self, &vague, *item)) {
+        match (vague != *position).then(|| self.one_round(process, &vague, *item)) {
             Some(Err(Stop::Fault(found))) => {
                 let is_gap = matches!(self.cells.fault_in(found), Fault::Doubt(Doubt::Tail(Need::Gap(_), _)));
                 Ok(is_gap.then_some((vague, found)))

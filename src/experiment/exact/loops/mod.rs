@@ -12,6 +12,7 @@ mod stepped;
 
 use super::blame::{self, Suspect};
 use super::cell::{Cell, Content, Row};
+use super::tail::Tail;
 use super::trace::rounds::Looping;
 use super::{Engine, Solving, Stop};
 use crate::chance::chain::{Chain, Steps, Target};
@@ -60,6 +61,15 @@ impl Process<'_, '_, '_> {
 }
 
 impl<'w, 'a> Engine<'w, 'a> {
+    fn one_round(&mut self, process: &Process<'_, 'w, 'a>, state: &[Cell], item: Cell) -> Solving<Odds<Cell>> {
+        self.memo.open_rounds += 1;
+        let odds = (process.round)(self, state, item);
+        self.memo.open_rounds -= 1;
+        let odds = odds?;
+        let put_off = odds.weights.keys().flat_map(|&next| self.cells.tails_in(next)).find_map(Tail::put_off);
+        put_off.map_or(Ok(odds), |(_, doubt)| Err(self.doubtful(doubt)))
+    }
+
     pub(super) fn run_loop(&mut self, looping: &Looping<'a>, inputs: &[Cell]) -> Solving<Odds<Cell>> {
         if looping.is_plain {
             return self.walk_loop(looping, inputs);
@@ -91,16 +101,21 @@ impl<'w, 'a> Engine<'w, 'a> {
             site: Some(site),
             variables: [None, None].into_iter().chain(variables).collect(),
         };
-        if site.op == Op::Repeat && self.cells.has_tail(inputs[0]) {
-            return self.repeated_endlessly(&process, inputs[0]);
+        let reads_item = matches!(site.op, Op::For(slot) if site.args[1].slots_read().any(|read| read == slot));
+        match (&site.op, self.cells.content(inputs[0])) {
+            (Op::Repeat, Some(Content::Tail(_))) => return self.repeated_endlessly(&process, inputs[0]),
+            (Op::For(_), Some(&Content::Stretch(count))) if !reads_item => {
+                return self.repeated_endlessly(&process, count);
+            }
+            _ => {}
         }
         let head = self.values(&inputs[..1])?.swap_remove(0);
         let (count, items) = match site.op {
             Op::Repeat => (head.to_repeats()?, None),
-            Op::For(slot) => {
+            Op::For(_) => {
                 let items = head.iterable()?.into_owned();
                 items.as_sequence().ok_or_else(|| self.not_iterable(site, &head))?;
-                (items.sequence()?.len() as u64, site.args[1].slots_read().any(|read| read == slot).then_some(items))
+                (items.sequence()?.len() as u64, reads_item.then_some(items))
             }
             _ => return self.run_process(&process, None),
         };
@@ -240,7 +255,9 @@ impl<'w, 'a> Engine<'w, 'a> {
                 continue;
             };
             let kinds = values.iter().filter_map(|&cell| Some(self.cells.value(cell)?.kind()));
-            let is_sequence = kinds.into_iter().any(|kind| matches!(kind, Kind::List | Kind::Coins | Kind::Text));
+            let is_sequence = kinds
+                .into_iter()
+                .any(|kind| matches!(kind, Kind::List | Kind::Map | Kind::Grid | Kind::Coins | Kind::Text));
             let in_loop = process.site.filter(|site| site.is_loop() && !is_counted).map(keyword);
             self.accuse(Suspect { span, variety: values.len() as f64, is_sequence, in_loop });
         }

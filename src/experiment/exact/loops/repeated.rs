@@ -12,8 +12,19 @@ use crate::ir::tree::{Expr, Op};
 use crate::library::{Builtin, Fold};
 use crate::limits;
 use crate::value::number::NumberStyle;
+use dashu_base::Gcd;
+use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 use std::rc::Rc;
+
+/// The greatest number of which all are multiples, if they are whole and not all 0.
+fn whole_step<'n>(mut numbers: impl Iterator<Item = &'n RBig>) -> Option<UBig> {
+    let step = numbers.try_fold(UBig::ZERO, |step, number| match number.is_int() {
+        true if number.is_zero() => Some(step),
+        is_whole => is_whole.then(|| step.gcd(number.numerator())),
+    });
+    step.filter(|step| !step.is_zero())
+}
 
 impl<'w, 'a> Engine<'w, 'a> {
     pub(in super::super) fn rolls(&mut self, site: &'a Expr, inputs: &[Cell]) -> Solving<Odds<Cell>> {
@@ -56,6 +67,7 @@ impl<'w, 'a> Engine<'w, 'a> {
     }
 
     pub(super) fn repeated_endlessly(&mut self, process: &Process<'_, 'w, 'a>, count: Cell) -> Solving<Odds<Cell>> {
+        self.cells.tail(count).map_or(Ok(()), Tail::check_count).map_err(|doubt| self.doubtful(doubt))?;
         // Each number is handed over as one of which nothing is known.
         let unknown = |(part, &cell): (usize, &Cell)| match self.as_tail(cell).filter(|_| part > 1) {
             Some(Tail { style, .. }) => {
@@ -71,7 +83,7 @@ impl<'w, 'a> Engine<'w, 'a> {
             None => cell,
         };
         let position: Row = process.start().iter().enumerate().map(unknown).collect();
-        let ended = match (process.round)(self, &position, Cell::NONE) {
+        let ended = match self.one_round(process, &position, Cell::NONE) {
             Err(Stop::Fault(_)) => None,
             round => self.after_rounds(process, &position, &round?, count),
         };
@@ -80,8 +92,9 @@ impl<'w, 'a> Engine<'w, 'a> {
 
     /// The state after `count` rounds, if all that they do is to add numbers.
     fn after_rounds(&mut self, process: &Process, position: &[Cell], round: &Odds<Cell>, count: Cell) -> Option<Cell> {
-        let count = self.cells.tail(count).filter(|count| count.is_count())?.clone();
-        let mean_count = count.mean().filter(|_| process.starts.len() == 1 && round.is_whole())?;
+        let count = self.cells.tail(count).filter(|_| process.starts.len() == 1 && round.is_whole())?.clone();
+        // A blurred count gives blurred totals, whatever is taken for its mean.
+        let mean_count = if count.sum.is_some() { count.mean()? } else { RBig::ZERO };
         // For each part that changes, what each outcome of the round adds to it.
         let mut totals: Vec<(usize, Vec<Tail>)> = Vec::new();
         for (part, &before) in position.iter().enumerate() {
@@ -118,7 +131,7 @@ impl<'w, 'a> Engine<'w, 'a> {
                 total = Tail {
                     least: bound(steps().min().filter(|step| **step > RBig::ZERO)),
                     greatest: bound(steps().max().filter(|step| **step < RBig::ZERO)),
-                    residue: None,
+                    residue: whole_step(steps()).map(|step| (step, IBig::ZERO)),
                     ..total.plus(&Tail { sum, ..Tail::number(RBig::ZERO, NumberStyle::Plain) }).ok()?
                 };
             }

@@ -5,9 +5,10 @@ use super::{BROKE, GOING, Process};
 use crate::chance::odds::{Mixture, Odds};
 use crate::experiment::exact::cell::{Cell, Doubt, Need, Row};
 use crate::experiment::exact::solve::LONGEST_EXACT_BITS;
-use crate::experiment::exact::{Engine, Solving};
+use crate::experiment::exact::{Engine, Solving, Stop};
 use crate::value::Value;
 use dashu_int::UBig;
+use std::collections::BTreeMap;
 
 /// A large table that still grows is taken to do so for this many rounds more.
 const ROUNDS_OF_GROWTH: u64 = 4;
@@ -19,6 +20,9 @@ impl<'w, 'a> Engine<'w, 'a> {
         memo: &mut RoundMemo,
         counted: Option<(u64, Option<Value>)>,
     ) -> Solving<Odds<Cell>> {
+        if counted.is_none() && !memo.one_way.is_empty() {
+            return self.step_by_level(process, memo);
+        }
         let (count, items) = counted
             .as_ref()
             .map_or((u64::MAX, None), |(count, items)| (*count, items.as_ref().and_then(Value::as_sequence)));
@@ -56,6 +60,42 @@ impl<'w, 'a> Engine<'w, 'a> {
             }
         }
         ended.add(table.map(|state| self.cells.tuple(&[&[BROKE], &state[1..]].concat())));
+        Ok(ended.total(&mut self.effort())?)
+    }
+
+    /// Any order of moving the weights on ends the same. With the lowest total first, a state is visited once, and not
+    /// in each of the rounds that can reach it.
+    fn step_by_level(&mut self, process: &Process<'_, 'w, 'a>, memo: &mut RoundMemo) -> Solving<Odds<Cell>> {
+        let (mut levels, mut ended) = (BTreeMap::<i64, Odds<Row>>::new(), Mixture::default());
+        let (mut going, mut held, mut samples) = (process.starts.clone(), 0, Vec::new());
+        for visits in 1u64.. {
+            // What reaches a state from many sides is dropped bit by bit, so each bit must be smaller.
+            going.round_to(self.pass.bits + 4);
+            for (state, weight) in going.weights {
+                let counter =
+                    |&(part, sign): &(usize, f64)| Some(sign * self.cells.value(*state.get(part)?)?.to_f64().ok()?);
+                let level = (memo.one_way.iter().filter_map(counter).sum::<f64>() * 100.0) as i64;
+                let table = levels.entry(level).or_insert_with(|| Odds::over(going.denominator.clone()));
+                held -= table.len();
+                table.add(state, weight);
+                held += table.len();
+            }
+            let Some((_, table)) = levels.pop_first() else { break };
+            if visits.is_power_of_two() {
+                samples.extend(table.weights.keys().step_by(table.len().div_ceil(200)).cloned());
+            }
+            held -= table.len();
+            let left_so_far = if visits.is_multiple_of(64) { ended.len() } else { 0 };
+            let stepped = self.make_room(held + left_so_far, table.bits(), 4).map_err(Stop::from);
+            let stepped = stepped.and_then(|()| self.step(process, memo, &table, Cell::NONE)).inspect_err(|stop| {
+                self.blame_states(stop, process, &mut samples.iter().chain(table.weights.keys()), false)
+            });
+            let mut left;
+            (going, left) = stepped?;
+            self.walker.meter.spend(60 + 20 * (going.len() + left.len()) as u64)?;
+            left.round_to(self.pass.bits + 16);
+            ended.add(left);
+        }
         Ok(ended.total(&mut self.effort())?)
     }
 

@@ -238,9 +238,7 @@ impl Engine<'_, '_> {
         let columns: Vec<usize> = (0..layer.columns.len()).filter(|_| self.has_tails).filter(has_tails).collect();
         let [column] = columns[..] else { return };
         let is_free = |row: &Row| {
-            self.cells
-                .tail(row[column])
-                .map_or(!self.cells.has_tail(row[column]), |tail| tail.carried().next().is_none())
+            self.cells.tail(row[column]).map_or(!self.cells.has_tail(row[column]), |tail| tail.carrier().is_none())
         };
         if !layer.rows.weights.keys().all(is_free) {
             return;

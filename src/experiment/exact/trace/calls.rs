@@ -56,13 +56,13 @@ impl Engine<'_, '_> {
         callee.is_some_and(|callee| self.is_recursive(callee))
     }
 
-    /// How many recursive calls give the value of this expression, but for what is added to them.
-    fn last_calls(&mut self, expr: &Expr) -> usize {
+    /// How many recursive calls give the value of this expression, with something added to them if it `may_add`.
+    fn last_calls(&mut self, expr: &Expr, may_add: bool) -> usize {
         match (&expr.op, &*expr.args) {
-            (Op::Block, [.., last]) => self.last_calls(last),
-            (Op::If, [_, a, b]) => self.last_calls(a) + self.last_calls(b),
-            (Op::Binary(Operator::Add), [a, b]) => {
-                Some(self.last_calls(b)).filter(|&calls| calls > 0).unwrap_or_else(|| self.last_calls(a))
+            (Op::Block, [.., last]) => self.last_calls(last, may_add),
+            (Op::If, [_, a, b]) => self.last_calls(a, may_add) + self.last_calls(b, may_add),
+            (Op::Binary(Operator::Add), [a, b]) if may_add => {
+                Some(self.last_calls(b, true)).filter(|&calls| calls > 0).unwrap_or_else(|| self.last_calls(a, true))
             }
             _ => self.is_recursive_call(expr).into(),
         }
@@ -80,10 +80,10 @@ impl Engine<'_, '_> {
     }
 
     /// Whether every call by which a function may come back to itself is in last place, so that it is a loop.
-    pub(in super::super) fn recurs_as_a_loop(&mut self, function: FunctionId) -> bool {
+    pub(in super::super) fn recurs_as_a_loop(&mut self, function: FunctionId, may_add: bool) -> bool {
         let body = &self.walker.world.program.functions[function].body;
         let results = body.nodes().filter(|node| node.op == Op::Return).map(|node| &node.args[0]).chain([body]);
-        let last: usize = results.map(|result| self.last_calls(result)).sum();
+        let last: usize = results.map(|result| self.last_calls(result, may_add)).sum();
         last > 0
             && self.is_recursive(function)
             && body.nodes().filter(|node| self.is_recursive_call(node)).count() == last
@@ -136,6 +136,19 @@ impl<'a> Tracer<'_, '_, 'a> {
                 _ if callers >= MOST_INLINED => true,
                 false if has_a_list && self.engine.is_recursive(id) && self.engine.may_unfold(id) => {
                     return self.unfolded(id, captures, args, site);
+                }
+                true if self.frame.function == id
+                    && self.trying.as_ref().is_some_and(|(tried, first)| (*tried, first) == (id, &args))
+                    && self.engine.is_recursive_call(site) =>
+                {
+                    return self.jump(Exit::Retry, Wire::TRUE.into());
+                }
+                true if is_constant
+                    && captures.is_empty()
+                    && self.engine.recurs_as_a_loop(id, false)
+                    && self.takes_last_try() =>
+                {
+                    return self.last_call(id, args, site);
                 }
                 _ if self.engine.is_recursive(id) => true,
                 true => {
@@ -213,7 +226,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         }
     }
 
-    fn inline(
+    pub(super) fn inline(
         &mut self,
         function: FunctionId,
         captures: Vec<Term>,
@@ -249,7 +262,7 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     /// Returns the value of an expression. With something `owed`, a recursive call in last place is the next round.
     pub(super) fn tail(&mut self, expr: &'a Expr, owed: Option<Wire>) -> Solving<Term> {
-        let Some(sum) = owed.filter(|_| self.engine.last_calls(expr) > 0) else {
+        let Some(sum) = owed.filter(|_| self.engine.last_calls(expr, true) > 0) else {
             let value = self.eval(expr)?;
             return self.give(value, owed, expr);
         };
@@ -263,7 +276,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 self.branch(condition, |this| this.tail(a, owed), |this| this.tail(b, owed))
             }
             (Op::Binary(_), [a, b]) => {
-                let is_call_last = self.engine.last_calls(b) > 0;
+                let is_call_last = self.engine.last_calls(b, true) > 0;
                 let more = self.eval(if is_call_last { a } else { b })?;
                 let more = self.pack(&more)?;
                 // Only numbers may be added in another order than the script's.

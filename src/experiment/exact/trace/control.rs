@@ -14,6 +14,8 @@ pub enum Exit {
     Break,
     Return,
     Reject,
+    /// Starts afresh.
+    Retry,
 }
 
 pub struct PendingJump {
@@ -60,7 +62,7 @@ impl Tracer<'_, '_, '_> {
         self.region(Wire::TRUE, Some(exit), code)
     }
 
-    fn go_on(&mut self, condition: Wire) -> Solving<()> {
+    pub(super) fn go_on(&mut self, condition: Wire) -> Solving<()> {
         self.path = self.and(self.path, condition)?;
         if self.path == Wire::FALSE { Err(Stop::Dead) } else { Ok(()) }
     }

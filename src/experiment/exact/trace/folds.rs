@@ -112,7 +112,10 @@ impl<'a> Tracer<'_, '_, 'a> {
                 let totals = self.running(list, Operator::Add, none, site)?;
                 self.finished(List::new(Shape::List, totals))?
             }
-            (Fold::Min | Fold::Max, None) => return self.extreme(list, fold, op, site),
+            (Fold::Min | Fold::Max, None) => {
+                let ranked = self.ranked(list, site)?;
+                return self.extreme(ranked.as_deref().unwrap_or(list), fold, op, site);
+            }
             (Fold::Count, Some(test)) => return Ok(self.count_matches(list, test, site)?.map(Term::from)),
             (Fold::Any | Fold::All, test) if is_function || test.is_none() => {
                 let found = self.first_matches(list, test.as_ref(), fold == Fold::Any, site)?.1;
@@ -128,8 +131,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             (Fold::Map | Fold::Filter, Some(function)) if is_function => {
                 self.staged(list, fold, function, site).and_then(|list| self.finished(list))?
             }
-            (Fold::Sort, None) if let Some(ranked) = self.ranked(list, site)? => ranked,
-            (Fold::Sort, None) if list.shape != Shape::Map => match self.sorted(list)? {
+            (Fold::Sort, None) if list.shape != Shape::Map => match self.in_rank(list, site)? {
                 Some(sorted) => self.finished(sorted)?,
                 None => return Ok(None),
             },
@@ -144,7 +146,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 self.finished(List { shape: if fold == Fold::Counts { Shape::Map } else { Shape::List }, ..distinct })?
             }
             (Fold::Highest | Fold::Lowest, _) if self.are_rankable(list) => {
-                let Some((sorted, count)) = self.sorted(list)?.zip(count) else { return Ok(None) };
+                let Some((sorted, count)) = self.in_rank(list, site)?.zip(count) else { return Ok(None) };
                 let best = self.taken(&sorted, count, fold == Fold::Highest)?;
                 self.finished(List { shape: Shape::List, ..best })?
             }
@@ -154,7 +156,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                     .iter()
                     .all(|item| matches!(item.value, Term::Wire(wire) if self.circuit[wire].bounds.is_exact)) =>
             {
-                let Some(List { items, len: Some(len @ 1..), .. }) = self.sorted(list)? else { return Ok(None) };
+                let Some(List { items, len: Some(len @ 1..), .. }) = self.in_rank(list, site)? else { return Ok(None) };
                 let middle = [self.item_at(&items, len.div_ceil(2))?, self.item_at(&items, len / 2 + 1)?];
                 let (total, two) = (self.primitive(Operation::Binary(Operator::Add), site, &middle)?, self.count(2));
                 if len % 2 == 1 {
@@ -192,6 +194,14 @@ impl<'a> Tracer<'_, '_, 'a> {
             _ => return Ok(None),
         };
         Ok(Some(result))
+    }
+
+    /// The list sorted, by position or by face.
+    fn in_rank(&mut self, list: &List, site: &Expr) -> Solving<Option<List>> {
+        match self.ranked(list, site)? {
+            Some(ranked) => Ok(Some(Rc::unwrap_or_clone(ranked))),
+            None => self.sorted(list),
+        }
     }
 
     /// A function that reads a whole random list may be applied to each value, and not to each position.

@@ -14,6 +14,7 @@ pub mod lists;
 mod means;
 pub mod ranked;
 mod records;
+mod retries;
 pub mod rounds;
 mod searches;
 mod sorted;
@@ -33,6 +34,7 @@ use crate::ir::tree::{Expr, FunctionId, Op, Slot};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Kind, Value};
 use control::{Exit, PendingJump};
+use dashu_int::UBig;
 use history::History;
 use lists::{List, Shape};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -117,6 +119,12 @@ pub struct Tracer<'t, 'w, 'a> {
     thresholds: FxHashMap<Wire, Rc<[(Cell, Wire)]>>,
     /// For each urn without replacement: its draws, and how many of them the script has been dealt.
     piles: FxHashMap<u32, (Vec<Wire>, usize)>,
+    /// The sorted list that stands for these lookups on draws.
+    rankings: FxHashMap<Vec<(Wire, u32)>, Rc<List>>,
+    /// The call whose last try is being traced: its function and its arguments.
+    trying: Option<(FunctionId, Vec<Term>)>,
+    /// For each last try, the ways that a try is the last, and all the ways.
+    last_tries: Vec<(UBig, UBig)>,
 }
 
 impl<'w, 'a> Engine<'w, 'a> {
@@ -134,6 +142,7 @@ impl<'w, 'a> Engine<'w, 'a> {
             let mut odds = tracer.odds_of(result, true)?;
             scripts.append(&mut tracer.siblings);
             odds.weights.shift_remove(&Cell::NOTHING);
+            odds = tracer.last_tries.iter().fold(odds, |odds, (last, all)| odds.times(all, last));
             if let Some(&fault) = odds.weights.keys().find(|cell| cell.is_fault()) {
                 return Err(Stop::Fault(fault));
             }
@@ -166,6 +175,7 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
         let (frame, jumps, checks, places, siblings, split_sites, thresholds, piles) = Default::default();
         let (assumed, outer, path) = (Wire::TRUE, Wire::TRUE, Wire::TRUE);
         let (trail, chosen, is_tentative, is_speculative, known, inlined, partners) = Default::default();
+        let (rankings, trying, last_tries) = Default::default();
         Tracer {
             engine,
             circuit,
@@ -188,6 +198,9 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
             is_speculative,
             thresholds,
             piles,
+            rankings,
+            trying,
+            last_tries,
         }
     }
 

@@ -3,7 +3,7 @@
 //!
 //! The lowest of `draw(1..49, 6)` is j in C(49 - j, 5) ways, and the next is then the lowest of five above j.
 
-use super::lists::{List, Shape};
+use super::lists::{Item, List, Shape};
 use super::{Term, Tracer};
 use crate::chance::odds::{Odds, combinations};
 use crate::diagnostic::Failure;
@@ -15,6 +15,7 @@ use crate::experiment::exact::{Engine, Solving, Stop};
 use crate::ir::tree::Expr;
 use crate::value::sort_order;
 use dashu_int::UBig;
+use std::rc::Rc;
 
 /// An urn's values, ascending, with their weights.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -24,7 +25,7 @@ pub struct Ranking {
 }
 
 impl Tracer<'_, '_, '_> {
-    pub(super) fn ranked(&mut self, list: &List, site: &Expr) -> Solving<Option<Term>> {
+    pub(super) fn ranked(&mut self, list: &List, site: &Expr) -> Solving<Option<Rc<List>>> {
         let once = self.count(1);
         let leaf = |term: &Term| if let Term::Wire(wire) = term { self.circuit.leaf(*wire) } else { None };
         let leaves: Option<Vec<_>> =
@@ -39,9 +40,12 @@ impl Tracer<'_, '_, '_> {
             && leaves.is_sorted_by(|a, b| a.0 < b.0);
         let (urn, (bounds, may_fail)) =
             (self.circuit.urns[number as usize].clone(), self.engine.lookup_bounds[table as usize]);
-        self.engine.noticed.is_ranked |= is_alike;
-        if !is_alike || may_fail || !self.engine.strategy.is_ranked {
+        let is_hidden = self.engine.lookups[table as usize].iter().any(|&face| self.engine.cells.is_hidden(face));
+        self.engine.noticed.is_ranked |= is_alike && !is_hidden;
+        if !is_alike || is_hidden || may_fail || !self.engine.strategy.is_ranked {
             return Ok(None);
+        } else if let Some(known) = self.rankings.get(&leaves) {
+            return Ok(Some(known.clone()));
         }
         let is_pile_again = !urn.replaces && self.circuit.spent.iter().any(|&draw| urn_of(draw) == number);
         if is_pile_again || leaves.iter().any(|(draw, _)| self.circuit.spent.contains(draw)) {
@@ -58,9 +62,14 @@ impl Tracer<'_, '_, '_> {
         for _ in &leaves {
             state = self.circuit.push(Operation::Job { job, stamp: 0 }, &[Wire::TRUE, state], bounds, false);
             self.circuit.gates[state.0 as usize].origin = Some(site.span);
-            items.push(self.circuit.push(Operation::Part(0), &[state], bounds, false).into());
+            items.push(Item {
+                times: once,
+                value: self.circuit.push(Operation::Part(0), &[state], bounds, false).into(),
+            });
         }
-        self.list(Shape::List, items).map(Some)
+        let ranked = Rc::new(List { len: Some(items.len()), ..List::new(Shape::List, items) });
+        self.rankings.insert(leaves, ranked.clone());
+        Ok(Some(ranked))
     }
 }
 

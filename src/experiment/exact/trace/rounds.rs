@@ -26,13 +26,13 @@ const MOST_GATES: usize = 400_000;
 
 /// What can be told of a loop from its code.
 pub struct LoopFacts {
-    live: Live,
-    read: BTreeSet<Slot>,
-    written: BTreeSet<Slot>,
+    pub live: Live,
+    pub read: BTreeSet<Slot>,
+    pub written: BTreeSet<Slot>,
     /// The slots that it only adds to.
     counters: BTreeSet<Slot>,
     size: usize,
-    rolls: bool,
+    pub rolls: bool,
     rejects: bool,
     returns: bool,
 }
@@ -108,6 +108,9 @@ impl<'a> Tracer<'_, '_, 'a> {
         let may_step = outline.rolls && !has_lists;
         let is_stepped = self.engine.strategy.is_stepwise && may_step;
         if matches!(expr.op, Op::While | Op::Until) {
+            if self.starts_afresh(&outline) && self.takes_last_try() {
+                return self.last_round(expr, &outline);
+            }
             let head = self.constant(Cell::NONE).into();
             let noticed = self.engine.noticed.is_stepwise;
             self.engine.noticed.is_stepwise |= may_step;

@@ -42,6 +42,12 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     /// For each value that an item of these lists can have, ascending: how many items of each list have it.
     pub(super) fn tallied<const N: usize>(&mut self, lists: [&List; N]) -> Solving<Option<Tallies<N>>> {
+        let tallies = self.tallied_with_blur(lists)?;
+        Ok(tallies.filter(|tallies| tallies.last().is_none_or(|(highest, _)| self.value(highest).is_some())))
+    }
+
+    /// The same, but the last may be a blurred face, whose items need not be equal.
+    fn tallied_with_blur<const N: usize>(&mut self, lists: [&List; N]) -> Solving<Option<Tallies<N>>> {
         let (mut domains, mut pairs) = (Vec::new(), 0);
         for (which, item) in
             lists.iter().enumerate().flat_map(|(which, list)| list.items.iter().map(move |item| (which, item)))
@@ -57,16 +63,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         let none = self.count(0);
         let mut tallies: Ordered<Cell, [Wire; N]> =
             domains.iter().flat_map(|(.., domain)| domain).map(|&cell| (cell, [none; N])).collect();
-        let Some(mut values) =
-            tallies.keys().map(|&cell| Some((self.engine.cells.value(cell)?, cell))).collect::<Option<Vec<_>>>()
-        else {
-            return Ok(None);
-        };
-        values.sort_by(|a, b| sort_order(&a.0, &b.0));
-        // `$1` and `1` are equal but not the same, and the built-ins have rules for which of them stays.
-        if values.array_windows().any(|[a, b]| equal(&a.0, &b.0)) {
-            return Ok(None);
-        }
+        let Some(ascending) = self.ascending(tallies.keys().copied().collect())? else { return Ok(None) };
         for (which, item, domain) in domains {
             let wire = self.pack(&item.value)?;
             for cell in domain {
@@ -77,11 +74,32 @@ impl<'a> Tracer<'_, '_, 'a> {
                 tallies[&cell][which] = self.reduce(Reducer::Add, tallies[&cell][which], times)?;
             }
         }
-        Ok(Some(values.into_iter().map(|(_, cell)| (self.constant(cell).into(), tallies[&cell])).collect()))
+        Ok(Some(ascending.into_iter().map(|cell| (self.constant(cell).into(), tallies[&cell])).collect()))
+    }
+
+    /// `None` unless they can be put in one strict order.
+    fn ascending(&mut self, mut cells: Vec<Cell>) -> Solving<Option<Vec<Cell>>> {
+        let is_blurred = |&cell: &Cell| self.engine.cells.tail(cell).is_some_and(|tail| tail.sum.is_none());
+        let blurred = cells.iter().position(is_blurred).map(|at| cells.swap_remove(at));
+        let values = cells.iter().map(|&cell| Some((self.engine.cells.value(cell)?, cell)));
+        let Some(mut values) = values.collect::<Option<Vec<_>>>() else { return Ok(None) };
+        values.sort_by(|a, b| sort_order(&a.0, &b.0));
+        // `$1` and `1` are equal but not the same, and the built-ins have rules for which of them stays.
+        if values.array_windows().any(|[a, b]| equal(&a.0, &b.0)) {
+            return Ok(None);
+        }
+        for (&(_, cell), blurred) in values.iter().rev().zip(std::iter::repeat(blurred).map_while(|it| it)) {
+            match self.engine.evaluate(Operation::Compare(Comparison::Less), &[cell, blurred])? {
+                Cell::TRUE => {}
+                doubt if self.engine.cells.is_doubt(doubt) => return Err(Stop::Fault(doubt)),
+                _ => return Ok(None),
+            }
+        }
+        Ok(Some(values.into_iter().map(|(_, cell)| cell).chain(blurred).collect()))
     }
 
     pub(super) fn sorted(&mut self, list: &List) -> Solving<Option<List>> {
-        let Some(tallies) = self.tallied([list])? else { return Ok(None) };
+        let Some(tallies) = self.tallied_with_blur([list])? else { return Ok(None) };
         let len = self.len(list)?;
         let items = tallies.into_iter().map(|(value, [times])| Item { times, value }).collect();
         Ok(Some(List {
@@ -131,8 +149,8 @@ impl<'a> Tracer<'_, '_, 'a> {
     pub(super) fn distinct(&mut self, list: &List) -> Solving<Option<(List, Vec<Wire>)>> {
         let once = self.count(1);
         let (mut items, mut counts) = (Vec::new(), Vec::new());
-        if let Some(sorted) = self.sorted(list)? {
-            for Item { times, value } in sorted.items {
+        if let Some(tallies) = self.tallied([list])? {
+            for (value, [times]) in tallies {
                 let is_there = self.is_there(times)?;
                 items.push(Item { times: self.times_if(is_there, once)?, value });
                 counts.push(times);

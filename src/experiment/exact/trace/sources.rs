@@ -9,6 +9,7 @@ use crate::chance::odds::Odds;
 use crate::chance::pattern::{Patterns, START};
 use crate::chance::pool::Pool;
 use crate::chance::source::Source;
+use crate::diagnostic::Failure;
 use crate::experiment::exact::bounds::Bounds;
 use crate::experiment::exact::cell::{Cell, Fault};
 use crate::experiment::exact::circuit::{Urn, Wire};
@@ -19,10 +20,12 @@ use crate::experiment::exact::{Solving, Stop};
 use crate::experiment::replay::{Attempt, Choice, attempt};
 use crate::ir::tree::{Expr, Op};
 use crate::library::Fold;
-use crate::syntax::ast::Operator;
+use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Kind, Value, coins};
 use dashu_int::UBig;
 use std::rc::Rc;
+
+const LONGEST_RAGGED: i64 = 300;
 
 impl<'a> Tracer<'_, '_, 'a> {
     pub(super) fn roll(&mut self, op: &Op, site: &'a Expr, mut args: Vec<Term>) -> Solving<Term> {
@@ -37,6 +40,11 @@ impl<'a> Tracer<'_, '_, 'a> {
         }
         if let (Some(builtin), None) = (builtin, fold) {
             return self.apart(Job::Replay(Site(site), builtin), &args, true, site).map(Term::from);
+        }
+        if matches!(fold, Some(Fold::Rolls | Fold::Flips))
+            && let Some(list) = self.ragged(op, site, &args)?
+        {
+            return Ok(list);
         }
         // A list is best made with its length and its odds known.
         for (position, arg) in args
@@ -92,8 +100,39 @@ impl<'a> Tracer<'_, '_, 'a> {
         match self.reached(attempt, site.span)? {
             Attempt::Needs(Choice { request: Request::Source(source), .. }) => self.source(source, site),
             Attempt::Ended(Some(value)) => Ok(self.literal(value)),
-            _ => Err(Stop::Failed(crate::diagnostic::Failure::OverBudget.into())),
+            _ => Err(Stop::Failed(Failure::OverBudget.into())),
         }
+    }
+
+    /// As many rolls as there can be, of which each is there if the count reaches it.
+    fn ragged(&mut self, op: &Op, site: &'a Expr, args: &[Term]) -> Solving<Option<Term>> {
+        let Some((count, Some((0.., most @ ..=LONGEST_RAGGED)))) = self
+            .wire(&args[0])
+            .filter(|&count| self.circuit.cell(count).is_none())
+            .map(|count| (count, self.circuit[count].bounds.range))
+        else {
+            return Ok(None);
+        };
+        self.engine.noticed.is_ragged = true;
+        if !self.engine.strategy.is_ragged {
+            return Ok(None);
+        }
+        let (longest, effects) = (self.count(most as usize).into(), self.checks.len() + self.jumps.len());
+        let all = self.roll(op, site, [&[longest], &args[1..]].concat());
+        // A roll that the script may not make must neither fail nor reject.
+        let all = match all {
+            Err(Stop::Fault(fault)) if !self.engine.cells.is_doubt(fault) => None,
+            Err(Stop::Dead) => None,
+            all => self.laid_out(&all?)?.filter(|_| self.checks.len() + self.jumps.len() == effects),
+        };
+        let (shape, values) = all.ok_or(Stop::Failed(Failure::OverBudget.into()))?;
+        let (mut items, once) = (Vec::new(), self.count(1));
+        for (before, value) in values.into_iter().enumerate() {
+            let before = self.count(before);
+            let is_there = self.gate(Operation::Compare(Comparison::Greater), &[count, before])?;
+            items.push(Item { times: self.times_if(is_there, once)?, value });
+        }
+        self.finished(List::new(shape, items)).map(Some)
     }
 
     /// What the walker asked for in a replay.

@@ -37,7 +37,7 @@ impl Tracer<'_, '_, '_> {
     }
 
     /// A site splits only the first time, or a loop would split exponentially often.
-    fn split_where(&mut self, guard: Wire, wire: Wire, most: usize, site: &Expr) -> Solving<Wire> {
+    pub(super) fn split_where(&mut self, guard: Wire, wire: Wire, most: usize, site: &Expr) -> Solving<Wire> {
         if let Some(&known) = self.known.get(&wire) {
             return Ok(known);
         } else if self.is_tentative || !self.split_sites.insert(site.address()) {

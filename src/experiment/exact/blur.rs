@@ -1,0 +1,50 @@
+//! A chance needs no moments. So for such a question, all that a roll can be past the horizon is one face, which
+//! can go into an urn and be sorted like any other.
+//!
+//! With a horizon of 8, `d6!` has the faces 1 to 5, 7, and "8 or more". The best three of seven such dice are dealt by
+//! face, and a total with that last face in it is itself "so much or more".
+
+use super::Engine;
+use super::cell::{Cell, Content, Row};
+use super::tail::Tail;
+use crate::chance::odds::Odds;
+use dashu_ratio::RBig;
+
+impl Engine<'_, '_> {
+    /// The outcomes of a job, with each part that has tails cut down to what is short of the horizon.
+    pub(super) fn blurred(&mut self, odds: Odds<Cell>, horizon: u64) -> Odds<Cell> {
+        let is_tuple = |engine: &Self, cell| matches!(engine.cells.content(cell), Some(Content::Tuple(_)));
+        let parts = |engine: &Self, cell| match is_tuple(engine, cell) {
+            true => Row::from_slice(engine.cells.parts(cell)),
+            false => Row::from_slice(&[cell]),
+        };
+        // For each part, whether it goes on upwards, and downwards.
+        let mut sides: Vec<[bool; 2]> = Vec::new();
+        for parts in odds.weights.keys().map(|&cell| parts(self, cell)) {
+            sides.resize(sides.len().max(parts.len()), [false; 2]);
+            for ([rises, falls], tail) in sides.iter_mut().zip(parts.iter().map(|&part| self.cells.tail(part))) {
+                *rises |= tail.is_some_and(|tail| tail.greatest.is_none());
+                *falls |= tail.is_some_and(|tail| tail.least.is_none());
+            }
+        }
+        let (far, modulus) = (RBig::from(horizon), self.modulus);
+        odds.map(|cell| {
+            let mut parts = parts(self, cell);
+            for (part, &[rises, falls]) in parts.iter_mut().zip(&sides) {
+                let beyond = self.cells.value(*part).and_then(|value| match Tail::of(&value)? {
+                    number if rises && number.as_number()? >= &far => Some(Tail { greatest: None, ..number }),
+                    number if falls && number.as_number()? <= &-&far => Some(Tail { least: None, ..number }),
+                    _ => None,
+                });
+                *part = match beyond {
+                    Some(tail) => self.cells.store(Content::Tail(Box::new(tail.blurred(horizon, modulus)))),
+                    None => self.cells.rewritten(*part, &mut |cells, content| match content {
+                        Content::Tail(tail) => cells.store(Content::Tail(Box::new(tail.blurred(horizon, modulus)))),
+                        other => cells.store(other),
+                    }),
+                };
+            }
+            if is_tuple(self, cell) { self.cells.tuple(&parts) } else { parts[0] }
+        })
+    }
+}
