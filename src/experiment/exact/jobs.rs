@@ -4,6 +4,7 @@ use super::cell::{Cell, Content, Fault, Row};
 use super::circuit::Urn;
 use super::loops::RoundMemo;
 use super::tail::{Tail, Unknown};
+use super::trace::layouts::{Layout, RESULT};
 use super::trace::ranked::Ranking;
 use super::trace::rounds::Looping;
 use super::trace::{Site, Term};
@@ -29,8 +30,11 @@ const MOST_NESTED: usize = if cfg!(target_arch = "wasm32") { 10 } else { 500 };
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Job<'a> {
     Source(Source),
-    /// Its inputs are the function and the arguments.
-    Call(Site<'a>),
+    /// Its inputs are the function and the arguments. Only a caller that knows the function can take views of its result.
+    Call {
+        site: Site<'a>,
+        takes_views: bool,
+    },
     /// A roll whose arguments were not known when it was traced.
     Apply(Site<'a>, Option<&'static Builtin>),
     /// A built-in that the walker runs again for every combination of its rolls.
@@ -182,12 +186,15 @@ impl<'a> Engine<'_, 'a> {
             Job::Loop(looping) => self.run_loop(&looping, inputs),
             Job::Flips(Site(site), patterns) => self.flip_until(&patterns, site, inputs),
             Job::Rolls(Site(site)) => self.rolls(site, inputs),
-            Job::Call(Site(site)) => {
+            Job::Call { site: Site(site), takes_views } => {
                 let functions = &self.walker.world.program.functions;
                 match (&values[0], values[0].as_closure()) {
                     (_, Some((id, _)))
                         if functions[id].effects.rolls && functions[id].parameters + 1 == inputs.len() =>
                     {
+                        if !takes_views && matches!(self.layout((id, RESULT)), Layout::Views(..)) {
+                            return Err(self.keep_whole((id, RESULT)));
+                        }
                         self.call(id, site, inputs)
                     }
                     (&Value::Builtin(number), _) if library::numbered(number).check_count(inputs.len() - 1).is_ok() => {
@@ -206,14 +213,24 @@ impl<'a> Engine<'_, 'a> {
 
     fn call(&mut self, function: usize, site: &'a Expr, inputs: &[Cell]) -> Solving<Odds<Cell>> {
         if self.memo.depth >= self.memo.most_depth {
+            if self.is_recursive(function) && !self.learnt.unwinds.contains_key(&function) {
+                self.learnt.unwinds.insert(function, true);
+                return Err(Stop::Again);
+            }
             self.memo.cuts += 1;
             self.memo.first_cut.get_or_insert(site.span);
             return Ok(Odds::default());
         }
         self.memo.depth += 1;
-        let odds = match self.recurs_as_a_loop(function, true) {
-            true => self.recur(function, site, inputs),
-            false => self.traced(&[], &|tracer| tracer.inline_cells(inputs, Some(site), None)),
+        let odds = if self.learnt.unwinds.get(&function) == Some(&true) {
+            self.unwind(function, site, inputs)
+        } else if self.recurs_as_a_loop(function, true) {
+            self.recur(function, site, inputs)
+        } else {
+            self.traced(&[], &|tracer| {
+                let result = tracer.inline_cells(inputs, Some(site))?;
+                tracer.handed(function, result)
+            })
         };
         self.memo.depth -= 1;
         odds

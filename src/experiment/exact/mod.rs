@@ -104,7 +104,9 @@ pub struct Strategy {
 /// What tracing has found out about the program.
 #[derive(Default)]
 struct Learnt<'a> {
-    is_recursive: FxHashMap<FunctionId, bool>,
+    leads_to: FxHashMap<(FunctionId, FunctionId), bool>,
+    /// The functions that met the limit on depth, and whether they may be solved from the innermost call outwards.
+    unwinds: FxHashMap<FunctionId, bool>,
     /// The functions that gave a single value.
     scalar: FxHashSet<FunctionId>,
     /// The jobs that were too much work to do just in case.
@@ -116,6 +118,8 @@ struct Learnt<'a> {
     endless: FxHashSet<usize>,
     ordered: FxHashSet<usize>,
     views: FxHashMap<HistoryKey, Option<Vec<View<'a>>>>,
+    /// For the arguments and results that are best taken apart.
+    layouts: FxHashMap<HistoryKey, trace::layouts::Layout>,
     /// The variables of loops that do not keep the same positions or keys.
     reshaped: FxHashSet<HistoryKey>,
     /// The operands, by address and position, that hold one random value against many others.

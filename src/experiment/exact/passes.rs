@@ -120,7 +120,7 @@ impl Engine<'_, '_> {
                     engine.traced(&[], &|tracer| tracer.tested(function, test))?
                 }
                 Question::Mean => engine.traced(&[], &|tracer| tracer.averaged(function))?,
-                _ => engine.traced(&[], &|tracer| tracer.inline_cells(&[function], None, None))?,
+                _ => engine.traced(&[], &|tracer| tracer.inline_cells(&[function], None))?,
             };
             let is_unseen = |&&cell: &&Cell| engine.cells.is_hidden(cell) && engine.cells.tail(cell).is_none();
             let unseen = odds.weights.keys().find(is_unseen).map(|&cell| engine.cells.doubt(cell));

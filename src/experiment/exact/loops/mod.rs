@@ -1,11 +1,12 @@
-//! Whatever goes round an unknown number of times: a loop, a function that calls itself in last place, an exploding
-//! die, `geometric` and `flip_until`. Each is a *process*: a state, and a round that gives the odds of the next one.
+//! Whatever goes round an unknown number of times: a loop, a function that calls itself, an exploding die,
+//! `geometric` and `flip_until`. Each is a *process*: a state, and a round that gives the odds of the next one.
 //!
 //! A process with few enough states is solved as a chain, which gives fractions. Any other is stepped through, round
 //! after round, until what is still going is negligible.
 
 mod chained;
 mod memo;
+mod recursive;
 mod repeated;
 mod sources;
 mod stepped;
@@ -91,7 +92,8 @@ impl<'w, 'a> Engine<'w, 'a> {
             .map(|start| &start[..])
             .chain([fixed])
             .try_for_each(|cells| self.values(cells).map(drop))?;
-        let variables = looping.changed.iter().flat_map(|changed| vec![Some(&slots[changed.slot]); changed.parts]);
+        let variables =
+            looping.changed.iter().flat_map(|changed| vec![Some(&slots[changed.slot]); changed.layout.parts()]);
         let process = Process {
             starts: starts.map(|start| [GOING, Cell::NONE].into_iter().chain(start).collect()),
             key: Some((std::ptr::from_ref(looping).addr(), fixed.into())),
@@ -175,20 +177,6 @@ impl<'w, 'a> Engine<'w, 'a> {
             }
         };
         Ok(Odds::certain(self.cells.tuple(&parts)))
-    }
-
-    /// A call whose own calls are all in last place. A state is what is owed to the result, and the next call.
-    pub(super) fn recur(&mut self, function: usize, site: &'a Expr, call: &[Cell]) -> Solving<Odds<Cell>> {
-        let process = Process {
-            starts: Odds::certain([GOING, Cell::NOTHING].iter().chain(call).copied().collect()),
-            key: Some((function, Row::new())),
-            round: &|engine, state, _| {
-                engine.traced(state, &|tracer| tracer.inline_cells(&state[2..], Some(site), Some(state[1])))
-            },
-            site: Some(site),
-            variables: Vec::new(),
-        };
-        Ok(self.run_process(&process, None)?.map(|ended| self.returned(ended)))
     }
 
     fn returned(&self, ended: Cell) -> Cell {

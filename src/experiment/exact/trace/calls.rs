@@ -2,93 +2,24 @@
 //! and remembered: a function that calls itself, and one that has already been seen to give a single value.
 
 use super::control::Exit;
+use super::recursion::Owed;
 use super::{Site, Term, TracedCall, Tracer};
 use crate::diagnostic::Failure;
-use crate::eval::Binding;
 use crate::experiment::exact::blame::Suspect;
 use crate::experiment::exact::bounds::Bounds;
 use crate::experiment::exact::cell::{Cell, Row};
 use crate::experiment::exact::circuit::{Caller, Wire, Wires};
 use crate::experiment::exact::jobs::Job;
-use crate::experiment::exact::loops::{GOING, RETURNED};
-use crate::experiment::exact::operation::{Operation, Reducer};
-use crate::experiment::exact::{Engine, Solving, Stop};
-use crate::ir::tree::{Expr, FunctionId, Op};
+use crate::experiment::exact::operation::Operation;
+use crate::experiment::exact::{Solving, Stop};
+use crate::ir::tree::{Expr, FunctionId};
 use crate::library::{self, Nature};
 use crate::limits;
-use crate::syntax::ast::Operator;
 use crate::value::{Kind, Value};
-use rustc_hash::FxHashSet;
 use std::rc::Rc;
 
 /// Inlining deeper than this could overflow a small stack.
 const MOST_INLINED: usize = if cfg!(target_arch = "wasm32") { 64 } else { 120 };
-
-impl Engine<'_, '_> {
-    /// The function that a node names as a `fn` or a `die`, or makes.
-    fn named(&self, node: &Expr) -> Option<FunctionId> {
-        let Op::Global(global) = node.op else { return node.function() };
-        match &self.walker.globals[global] {
-            Binding::Die(die) => Some(*die),
-            Binding::Value(value) => value.as_closure().map(|(function, _)| function),
-            Binding::Unset => None,
-        }
-    }
-
-    pub(in super::super) fn is_recursive(&mut self, function: FunctionId) -> bool {
-        if let Some(&known) = self.learnt.is_recursive.get(&function) {
-            return known;
-        }
-        let (mut waiting, mut seen) = (vec![function], FxHashSet::default());
-        while let Some(next) = waiting.pop() {
-            let body = &self.walker.world.program.functions[next].body;
-            waiting.extend(body.nodes().filter_map(|node| self.named(node)).filter(|&found| seen.insert(found)));
-        }
-        *self.learnt.is_recursive.entry(function).or_insert(seen.contains(&function))
-    }
-
-    fn is_recursive_call(&mut self, expr: &Expr) -> bool {
-        let callee = match expr.op {
-            Op::Call if matches!(expr.args[0].op, Op::Global(_)) => self.named(&expr.args[0]),
-            Op::Global(global) if matches!(self.walker.globals[global], Binding::Die(_)) => self.named(expr),
-            _ => None,
-        };
-        callee.is_some_and(|callee| self.is_recursive(callee))
-    }
-
-    /// How many recursive calls give the value of this expression, with something added to them if it `may_add`.
-    fn last_calls(&mut self, expr: &Expr, may_add: bool) -> usize {
-        match (&expr.op, &*expr.args) {
-            (Op::Block, [.., last]) => self.last_calls(last, may_add),
-            (Op::If, [_, a, b]) => self.last_calls(a, may_add) + self.last_calls(b, may_add),
-            (Op::Binary(Operator::Add), [a, b]) if may_add => {
-                Some(self.last_calls(b, true)).filter(|&calls| calls > 0).unwrap_or_else(|| self.last_calls(a, true))
-            }
-            _ => self.is_recursive_call(expr).into(),
-        }
-    }
-
-    /// Whether a function that calls itself may be inlined. At just one place, that takes a step a call.
-    fn may_unfold(&mut self, function: FunctionId) -> bool {
-        let body = &self.walker.world.program.functions[function].body;
-        if body.nodes().any(|node| node.is_loop() || node.function().is_some()) {
-            return false;
-        }
-        let is_linear = body.nodes().filter(|node| self.is_recursive_call(node)).count() == 1;
-        self.noticed.is_itemwise |= !is_linear;
-        is_linear || self.strategy.is_itemwise
-    }
-
-    /// Whether every call by which a function may come back to itself is in last place, so that it is a loop.
-    pub(in super::super) fn recurs_as_a_loop(&mut self, function: FunctionId, may_add: bool) -> bool {
-        let body = &self.walker.world.program.functions[function].body;
-        let results = body.nodes().filter(|node| node.op == Op::Return).map(|node| &node.args[0]).chain([body]);
-        let last: usize = results.map(|result| self.last_calls(result, may_add)).sum();
-        last > 0
-            && self.is_recursive(function)
-            && body.nodes().filter(|node| self.is_recursive_call(node)).count() == last
-    }
-}
 
 impl<'a> Tracer<'_, '_, 'a> {
     /// The function of the program that a term is, and what it copied.
@@ -137,6 +68,9 @@ impl<'a> Tracer<'_, '_, 'a> {
                 false if has_a_list && self.engine.is_recursive(id) && self.engine.may_unfold(id) => {
                     return self.unfolded(id, captures, args, site);
                 }
+                true if self.is_inner_call(id, site) => {
+                    return self.inner_call(&[vec![function.clone()], args].concat(), site);
+                }
                 true if self.frame.function == id
                     && self.trying.as_ref().is_some_and(|(tried, first)| (*tried, first) == (id, &args))
                     && self.engine.is_recursive_call(site) =>
@@ -168,7 +102,10 @@ impl<'a> Tracer<'_, '_, 'a> {
             }
         }
         let may_reject = self.has_effects(function);
-        self.apart(Job::Call(Site(site)), &[vec![function.clone()], args].concat(), may_reject, site).map(Term::from)
+        let known = self.closure(function).map(|(id, _)| id);
+        let job = Job::Call { site: Site(site), takes_views: known.is_some() };
+        let result = self.apart(job, &[vec![function.clone()], args].concat(), may_reject, site)?;
+        known.map_or(Ok(result.into()), |id| self.received(id, result))
     }
 
     /// Inlines a recursive call, once for each set of arguments.
@@ -189,21 +126,19 @@ impl<'a> Tracer<'_, '_, 'a> {
         Ok(result)
     }
 
-    pub(in super::super) fn inline_cells(
-        &mut self,
-        cells: &[Cell],
-        site: Option<&'a Expr>,
-        owed: Option<Cell>,
-    ) -> Solving<Term> {
-        let mut args: Vec<Term> = cells.iter().map(|&cell| self.constant(cell).into()).collect();
-        let Some((id, captures)) = self.closure(&args.remove(0)) else {
-            unreachable!("only the program's functions are inlined")
-        };
-        let owed = owed.map(|owed| self.constant(owed));
-        let body = &self.engine.walker.world.program.functions[id].body;
+    /// The function of a call, and what it copied.
+    pub(super) fn callee(&mut self, function: Cell) -> (FunctionId, Vec<Term>) {
+        let function = self.constant(function).into();
+        self.closure(&function).expect("only the program's functions are inlined")
+    }
+
+    /// A call, as its function and its arguments. An experiment's block has no site.
+    pub(in super::super) fn inline_cells(&mut self, call: &[Cell], site: Option<&'a Expr>) -> Solving<Term> {
+        let (id, captures) = self.callee(call[0]);
+        let args = call[1..].iter().map(|&cell| self.constant(cell).into()).collect();
         match site {
-            Some(site) => self.inline(id, captures, args, site, owed),
-            None => self.in_frame(id, captures, args, owed, |this| this.tail(body, owed)),
+            Some(site) => self.inline(id, captures, args, site, None),
+            None => self.in_frame(id, captures, args, None),
         }
     }
 
@@ -232,83 +167,24 @@ impl<'a> Tracer<'_, '_, 'a> {
         captures: Vec<Term>,
         args: Vec<Term>,
         site: &Expr,
-        owed: Option<Wire>,
+        owed: Option<Owed>,
     ) -> Solving<Term> {
         let outer = self.trail.clone();
         self.trail = Some(Rc::new(Caller { function, span: site.span, outer: outer.clone() }));
-        let body = &self.engine.walker.world.program.functions[function].body;
-        let result = self.in_frame(function, captures, args, owed, |this| this.tail(body, owed));
+        let result = self.in_frame(function, captures, args, owed);
         self.trail = outer;
         result
     }
 
-    fn in_frame(
-        &mut self,
-        id: FunctionId,
-        captures: Vec<Term>,
-        args: Vec<Term>,
-        owed: Option<Wire>,
-        code: impl FnOnce(&mut Self) -> Solving<Term>,
-    ) -> Solving<Term> {
+    fn in_frame(&mut self, id: FunctionId, captures: Vec<Term>, args: Vec<Term>, owed: Option<Owed>) -> Solving<Term> {
         let function = &self.engine.walker.world.program.functions[id];
         let mut slots: Vec<Option<Term>> = args.into_iter().map(Some).collect();
         slots.resize(function.slots.len(), None);
         function.captures.iter().zip(captures).for_each(|(&slot, value)| slots[slot] = Some(value));
-        let outer = std::mem::replace(&mut self.frame, TracedCall { function: id, slots, owed });
-        let result = self.landing(Exit::Return, &|_| false, code);
+        let outer = std::mem::replace(&mut self.frame, TracedCall { function: id, slots, owed: owed.clone() });
+        let result = self.landing(Exit::Return, &|_| false, |this| this.tail(&function.body, owed.as_ref()));
         self.frame = outer;
         result
-    }
-
-    /// Returns the value of an expression. With something `owed`, a recursive call in last place is the next round.
-    pub(super) fn tail(&mut self, expr: &'a Expr, owed: Option<Wire>) -> Solving<Term> {
-        let Some(sum) = owed.filter(|_| self.engine.last_calls(expr, true) > 0) else {
-            let value = self.eval(expr)?;
-            return self.give(value, owed, expr);
-        };
-        match (&expr.op, &*expr.args) {
-            (Op::Block, [earlier @ .., last]) => {
-                earlier.iter().try_for_each(|statement| self.eval(statement).map(drop))?;
-                self.tail(last, owed)
-            }
-            (Op::If, [condition, a, b]) => {
-                let condition = self.condition(condition)?;
-                self.branch(condition, |this| this.tail(a, owed), |this| this.tail(b, owed))
-            }
-            (Op::Binary(_), [a, b]) => {
-                let is_call_last = self.engine.last_calls(b, true) > 0;
-                let more = self.eval(if is_call_last { a } else { b })?;
-                let more = self.pack(&more)?;
-                // Only numbers may be added in another order than the script's.
-                if !is_call_last && self.circuit[more].bounds.kind != Some(Kind::Number) {
-                    let called = self.eval(a)?;
-                    let value = self.apply(&expr.op, expr, vec![called, more.into()])?;
-                    return self.give(value, owed, expr);
-                }
-                let sum = self.checked(Operation::Reduce(Reducer::Add), &[sum, more], expr.span)?;
-                self.tail(if is_call_last { b } else { a }, Some(sum))
-            }
-            (_, args) => {
-                let function = self.engine.named(args.first().unwrap_or(expr)).unwrap_or_default();
-                let mut next = args.iter().map(|arg| self.eval(arg)).collect::<Solving<Vec<_>>>()?;
-                if next.is_empty() {
-                    next.push(self.literal(Value::Function(function as u64)));
-                } else if next.len() != 1 + self.engine.walker.world.program.functions[function].parameters {
-                    return self.walk(&expr.op, expr, &next);
-                }
-                next.splice(..0, [self.constant(GOING).into(), sum.into()]);
-                let next = self.primitive(Operation::Tuple, expr, &next)?;
-                self.jump(Exit::Return, next)
-            }
-        }
-    }
-
-    pub(super) fn give<T>(&mut self, value: Term, owed: Option<Wire>, site: &Expr) -> Solving<T> {
-        let Some(owed) = owed else { return self.jump(Exit::Return, value) };
-        let total = self.primitive(Operation::Reduce(Reducer::Add), site, &[owed.into(), value])?;
-        let tag = self.constant(RETURNED).into();
-        let ended = self.primitive(Operation::Tuple, site, &[tag, total])?;
-        self.jump(Exit::Return, ended)
     }
 
     /// One outcome of a job. If its inputs are known, it is solved now and becomes a draw.

@@ -20,7 +20,7 @@ use std::rc::Rc;
 /// With this many views, further counts come from one that has every item.
 const MANY_VIEWS: usize = 12;
 
-/// The address of the loop, and the slot.
+/// The address of the loop or the number of the function, and the slot.
 pub type HistoryKey = (usize, usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

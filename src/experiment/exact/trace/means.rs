@@ -14,7 +14,7 @@ use crate::value::{Value, operators};
 impl Tracer<'_, '_, '_> {
     /// The result of a block, or a constant with the same mean.
     pub(in super::super) fn averaged(&mut self, block: Cell) -> Solving<Term> {
-        let result = self.inline_cells(&[block], None, None)?;
+        let result = self.inline_cells(&[block], None)?;
         let terms = self.wire(&result).and_then(|wire| self.terms(wire)).unwrap_or_default();
         self.engine.noticed.is_termwise |= terms.len() > 2;
         if terms.len() < 2 || !self.engine.strategy.is_termwise {

@@ -10,10 +10,13 @@ mod control;
 mod folds;
 pub mod history;
 mod indexing;
+mod inner_calls;
+pub mod layouts;
 pub mod lists;
 mod means;
 pub mod ranked;
 mod records;
+mod recursion;
 mod retries;
 pub mod rounds;
 mod searches;
@@ -80,8 +83,8 @@ impl std::hash::Hash for Site<'_> {
 struct TracedCall {
     function: FunctionId,
     slots: Vec<Option<Term>>,
-    /// What earlier calls will add to the result, if calls in last place are rounds of a loop.
-    owed: Option<Wire>,
+    /// Set if calls in last place are rounds of a loop.
+    owed: Option<recursion::Owed>,
 }
 
 /// The choices that a trace must make again, so that it meets the same splits as its siblings, and how many of
@@ -125,6 +128,7 @@ pub struct Tracer<'t, 'w, 'a> {
     trying: Option<(FunctionId, Vec<Term>)>,
     /// For each last try, the ways that a try is the last, and all the ways.
     last_tries: Vec<(UBig, UBig)>,
+    unwinding: Option<inner_calls::Unwinding>,
 }
 
 impl<'w, 'a> Engine<'w, 'a> {
@@ -175,7 +179,7 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
         let (frame, jumps, checks, places, siblings, split_sites, thresholds, piles) = Default::default();
         let (assumed, outer, path) = (Wire::TRUE, Wire::TRUE, Wire::TRUE);
         let (trail, chosen, is_tentative, is_speculative, known, inlined, partners) = Default::default();
-        let (rankings, trying, last_tries) = Default::default();
+        let (rankings, trying, last_tries, unwinding) = Default::default();
         Tracer {
             engine,
             circuit,
@@ -201,6 +205,7 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
             rankings,
             trying,
             last_tries,
+            unwinding,
         }
     }
 
@@ -359,7 +364,7 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
             }
             (Op::Break, _) => self.jump(Exit::Break, none),
             (Op::Continue, _) => self.jump(Exit::Continue, none),
-            (Op::Return, [value]) => self.tail(value, self.frame.owed),
+            (Op::Return, [value]) => self.tail(value, self.frame.owed.clone().as_ref()),
             _ if expr.is_loop() => self.run_loop(expr).map(|()| none),
             (_, args) => {
                 let args = args.iter().map(|arg| self.eval(arg)).collect::<Solving<Vec<_>>>()?;

@@ -2,9 +2,8 @@
 //! bounds it. Any other becomes a job, whose rounds are traced one state at a time.
 
 use super::control::Exit;
-use super::history::{History, HistoryKey};
+use super::layouts::Layout;
 use super::lists::{Item, Shape};
-use super::records::Fields;
 use super::{Site, Term, TracedCall, Tracer};
 use crate::diagnostic::Failure;
 use crate::experiment::exact::cell::Cell;
@@ -35,6 +34,7 @@ pub struct LoopFacts {
     pub rolls: bool,
     rejects: bool,
     returns: bool,
+    only_returns: bool,
 }
 
 /// A loop as a job. Its inputs are its count or its items, the `fixed` slots, and then the parts of `changed`.
@@ -54,17 +54,15 @@ pub struct Changed {
     pub slot: Slot,
     pub is_carried: bool,
     pub is_result: bool,
-    layout: Layout,
-    pub parts: usize,
+    pub layout: Layout,
 }
 
-/// What the parts of a variable are.
-#[derive(PartialEq, Eq, Hash)]
-enum Layout {
-    Whole,
-    /// The views of a history.
-    Views(Shape),
-    Record(Fields),
+fn goes_on_regardless(a_loop: &Expr) -> bool {
+    let (first, second) = a_loop.pair();
+    matches!(
+        (&a_loop.op, &first.op, &second.op),
+        (Op::While, Op::Literal(Value::True), _) | (Op::Until, _, Op::Literal(Value::False))
+    )
 }
 
 impl<'a> Tracer<'_, '_, 'a> {
@@ -92,6 +90,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                     rolls: effects.rolls,
                     rejects: effects.rejects,
                     returns: round.nodes().any(|node| node.op == Op::Return),
+                    only_returns: goes_on_regardless(a_loop) && round.nodes().all(|node| node.op != Op::Break),
                 };
                 outlines.insert(a_loop.address(), Rc::new(outline));
             }
@@ -292,19 +291,18 @@ impl<'a> Tracer<'_, '_, 'a> {
             let may_be_record = !is_plain && !self.engine.learnt.reshaped.contains(&key) && expr.nodes().any(is_stored);
             let fields = if may_be_record { self.fields(&value)? } else { None };
             self.engine.noticed.is_itemwise |= fields.is_some();
-            let (parts, layout) = match (fields.filter(|_| self.engine.strategy.is_itemwise), readers) {
-                (Some((fields, values)), _) => (values.len(), Layout::Record(fields)),
-                (_, Some((parts, shape))) => (parts, Layout::Views(shape)),
-                _ => (1, Layout::Whole),
+            let layout = match (fields.filter(|_| self.engine.strategy.is_itemwise), readers) {
+                (Some((fields, values)), _) => Layout::Record(fields, values.len()),
+                (_, Some((parts, shape))) => Layout::Views(shape, parts),
+                _ => Layout::Whole,
             };
             let one = Changed {
                 slot,
                 is_carried: live.at_head.contains(&slot),
                 is_result: live.after.contains(&slot),
                 layout,
-                parts,
             };
-            inputs.extend(self.parts(&one, key, one.is_carried.then_some(&value))?);
+            inputs.extend(self.saved(&one, expr, one.is_carried.then_some(&value))?);
             changed.push(one);
             offsets.push(offset);
         }
@@ -312,9 +310,13 @@ impl<'a> Tracer<'_, '_, 'a> {
         let outcome = self.apart(Job::Loop(looping.clone()), &inputs, outline.rejects, expr)?;
         if outline.returns {
             let (tag, returned) = (self.gate(Operation::Part(0), &[outcome])?, self.constant(RETURNED));
-            let has_returned = self.gate(Operation::Compare(Comparison::Equal), &[tag, returned])?;
+            let has_returned = match outline.only_returns {
+                true => Wire::TRUE,
+                false => self.gate(Operation::Compare(Comparison::Equal), &[tag, returned])?,
+            };
             let value = self.gate(Operation::Part(1), &[outcome])?;
-            self.branch(has_returned, |this| this.give(value.into(), this.frame.owed, expr), |_| Ok(none))?;
+            let value = if is_plain { value.into() } else { self.received(expr.address(), value)? };
+            self.branch(has_returned, |this| this.give(value, this.frame.owed.clone().as_ref(), expr), |_| Ok(none))?;
         }
         // What the loop may have made into anything else must not pass for its old value.
         written
@@ -323,10 +325,10 @@ impl<'a> Tracer<'_, '_, 'a> {
             .for_each(|&slot| self.frame.slots[slot] = None);
         let mut position = 2;
         for (one, offset) in looping.changed.iter().zip(offsets) {
-            let parts =
-                (position..position + one.parts).map(|part| self.gate(Operation::Part(part as u32), &[outcome]));
+            let parts = (position..position + one.layout.parts())
+                .map(|part| self.gate(Operation::Part(part as u32), &[outcome]));
             let mut parts = parts.collect::<Solving<Vec<_>>>()?;
-            position += one.parts;
+            position += one.layout.parts();
             if one.is_result {
                 parts
                     .iter_mut()
@@ -338,29 +340,15 @@ impl<'a> Tracer<'_, '_, 'a> {
     }
 
     /// A changed variable as the parts of a state. They are `none` if it is dead.
-    fn parts(&mut self, changed: &Changed, key: HistoryKey, value: Option<&Term>) -> Solving<Vec<Term>> {
-        match (value, &changed.layout) {
-            (None, _) => Ok(vec![self.literal(Value::None); changed.parts]),
-            (Some(value), Layout::Whole) => Ok(vec![value.clone()]),
-            (Some(value), Layout::Views(shape)) => {
-                Ok(self.views(value, key, *shape)?.into_iter().map(Term::from).collect())
-            }
-            (Some(value), Layout::Record(fields)) => match self.fields(value)? {
-                Some((found, values)) if found == *fields && values.len() == changed.parts => Ok(values),
-                _ => {
-                    self.engine.learnt.reshaped.insert(key);
-                    Err(Stop::Again)
-                }
-            },
+    fn saved(&mut self, changed: &Changed, a_loop: &Expr, value: Option<&Term>) -> Solving<Vec<Term>> {
+        match value {
+            Some(value) => self.parts(&changed.layout, (a_loop.address(), changed.slot), value),
+            None => Ok(vec![self.literal(Value::None); changed.layout.parts()]),
         }
     }
 
     fn restore(&mut self, changed: &Changed, a_loop: &Expr, parts: Vec<Wire>) -> Solving<()> {
-        let value = match &changed.layout {
-            Layout::Whole => parts[0].into(),
-            Layout::Views(shape) => History::of((a_loop.address(), changed.slot), *shape, parts),
-            Layout::Record(fields) => self.record(fields, parts.into_iter().map(Term::from).collect())?,
-        };
+        let value = self.assembled(&changed.layout, (a_loop.address(), changed.slot), parts)?;
         self.set(changed.slot, value);
         Ok(())
     }
@@ -382,7 +370,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             .for_each(|(&slot, &cell)| self.frame.slots[slot] = Some(self.constant(cell).into()));
         let mut cells = state[2..].iter();
         for changed in &looping.changed {
-            let parts = cells.by_ref().take(changed.parts).map(|&cell| self.constant(cell)).collect();
+            let parts = cells.by_ref().take(changed.layout.parts()).map(|&cell| self.constant(cell)).collect();
             if changed.is_carried {
                 self.restore(changed, expr, parts)?;
             }
@@ -397,15 +385,12 @@ impl<'a> Tracer<'_, '_, 'a> {
         for (tag, condition, value, slots) in
             ways.chain(returned.into_iter().map(|jump| (RETURNED, jump.condition, jump.value, jump.slots)))
         {
-            let mut parts = vec![self.constant(tag).into(), value];
             self.path = condition;
+            let value = if tag == RETURNED { self.handed(expr.address(), value)? } else { value };
+            let mut parts = vec![self.constant(tag).into(), value];
             for changed in looping.changed.iter().filter(|_| tag != RETURNED) {
                 let is_live = if tag == GOING { changed.is_carried } else { changed.is_result };
-                parts.extend(self.parts(
-                    changed,
-                    (expr.address(), changed.slot),
-                    slots[changed.slot].as_ref().filter(|_| is_live),
-                )?);
+                parts.extend(self.saved(changed, expr, slots[changed.slot].as_ref().filter(|_| is_live))?);
             }
             let parts = parts.iter().map(|part| self.pack(part)).collect::<Solving<Vec<_>>>()?;
             cases.push((condition, self.gate(Operation::Tuple, &parts)?.into()));
@@ -418,11 +403,5 @@ impl<'a> Tracer<'_, '_, 'a> {
             }
         };
         if cases.is_empty() { Err(Stop::Dead) } else { self.merge(cases) }
-    }
-}
-
-impl Shape {
-    fn of(kind: Option<Kind>) -> Option<Shape> {
-        [Shape::List, Shape::Coins, Shape::Text].into_iter().find(|shape| Some(shape.kind()) == kind)
     }
 }

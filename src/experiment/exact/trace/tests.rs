@@ -26,7 +26,7 @@ fn written(walker: &mut Walker, _: Form, block: &Value, _: Option<&Value>) -> Re
     let engine = &mut Engine::new(walker, Pass::new(80, 1.0), Strategy::default());
     let block = engine.cells.of(block.clone());
     let mut tracer = Tracer::new(engine, (Vec::new(), 1), &[]);
-    let Ok(result) = tracer.outcome(&|tracer| tracer.inline_cells(&[block], None, None)) else { panic!("no trace") };
+    let Ok(result) = tracer.outcome(&|tracer| tracer.inline_cells(&[block], None)) else { panic!("no trace") };
     Err(crate::diagnostic::error(write(&tracer, result)))
 }
 
