@@ -29,6 +29,7 @@ fn tally(xs, test) { count(xs, test) }
 fn zigzag(xs, at, run) { if at > len(xs) { run } else if xs[at] > 1 { zigzag(xs, at + 1, run + 1) } else { zigzag(xs, at + 1, 0) - run } }
 fn redeal(bar) { let xs = rolls(2, d3); if sum(xs) > bar { xs } else { redeal(bar) } }
 fn game() { let n = 1; while true { let x = d3; if x > 1 { return [x, n] }; n += 1 } }
+fn throws() { let seen = []; while true { seen += [d3]; if last(seen) > 1 { return seen } } }
 fn wait(run) { if run == 2 { 0 } else if d2 == 1 { 1 + wait(run + 1) } else { wait(0) + 2 } }
 ";
 
@@ -103,6 +104,9 @@ struct ProgramWriter {
 
 pub fn program(seed: u64) -> String {
     let mut writer = ProgramWriter { rng: Xoshiro256PlusPlus::seed_from_u64(seed), variables: Default::default() };
+    if seed % 20 == 7 {
+        return format!("{PRELUDE}{}", writer.recursive());
+    }
     let lines = match seed % 10 {
         0 if seed.is_multiple_of(20) => writer.tallying(),
         0 => writer.collecting(),
@@ -184,7 +188,7 @@ impl ProgramWriter {
             "if x == 2 { n = 0 }", "if n > 2 { t += 1 }", "if n % 2 == 0 { t += x }", "t += (d2!)", "n += open()", "t = max(t, x)",
             "given n < 3 or x > 1", "if t < -2 { break }", "if n == 3 { return t }", "while d3 == 1 { n += 1 }", "t += min(n, 2)", "cs += coin",
             "pair[d2] += x", "pair[1] += 1; if pair[1] > 2 { break }", "score[min(x, 2)] += 1", "score[x] = 1", "seen = [x] + seen",
-            "if x in seen { t += 1 }", "if x == 3 { continue }", "if x == 1 { n += 1 } else { t += 1 }; if abs(n - t) >= 2 { break }",
+            "if x in seen { t += 1 }", "if x == 3 { continue }", "if x == 3 { return len(seen) }", "if x == 1 { n += 1 } else { t += 1 }; if abs(n - t) >= 2 { break }",
             "n += x; t += 2; if n > t + 1 or t > n + 1 { return [n > t, min(n, t) > 2] }", "if n == t { t += x; n += d2 } else { break }",
             "if x == 1 { n += 1 } else { t += 1 }; if max(n, t) > 2 { break }", "n += x; t += d2; if min(n, t) > 1 { return [x, n] }",
             "word += choose([\"a\", \"b\"]); if ends_with(word, \"ab\") { break }",
@@ -198,6 +202,7 @@ impl ProgramWriter {
             "sum(pair)", "score[1] - pair[2]", "len(score)", "first(seen + [0])", "abs(n - 2)", "n in [1, 3]", "t not in -1..2", "seen == [1, 2]", "cs != HT", "\"ba\" in word", "count(word, \"a\") + len(word)", "n - t",
             "let k = geometric(4/5); sum(rolls(k, d2)) - 2 * k", "(geometric(3/4))d2 > 3", "binomial(geometric(3/4), 1/3) + n",
             "let k = geometric(4/5); repeat k { if d2 == 1 { n += 1 } else { t -= $1 } }; n + t + k", "count(rolls(geometric(4/5), d3), 1)",
+            "sum(throws()) + n", "len(seen + throws())", "first(throws()) == x",
             "let [x, k] = game(); x * k + n", "game()[2] - n > 1", "[1: n, 2: t][d2]", "sum(highest(rolls(3, (d2!)), 2)) > 4", "sort(rolls(3, (d3!)))[2] <= 4",
             "max(rolls(2, (d2!))) + min(n, 1) > 3", "len(unique(rolls(2, (d2!)))) == 1", "median(rolls(3, open())) == 1", "max(n, open()) > 2", "min(n, t) < 1",
             "sum(rolls(geometric(3/4) - 1, 2 * d2)) % 4", "for i in 1..geometric(3/4) { t += d2 }; t", "for i in 2..n + 1 { t += 2 }; t > 3",
@@ -215,6 +220,54 @@ impl ProgramWriter {
         let first = format!("let n = {start}; let t = 0; let x = 0; let seen = []; let cs = flips(0); let word = \"\"");
         let first = format!("{first}; let pair = [0, 1]; let score = [1: 0, 2: 0]");
         vec![first, round.replace('@', &body), self.pick(ASKED).into()]
+    }
+
+    /// Two functions that call each other without a bound, and a question about the result. `@` is the inner call.
+    fn recursive(&mut self) -> String {
+        type Choices = &'static [&'static str];
+        // For a kind of result: the innermost, how a call uses that of its inner call, and what is asked of `r`.
+        #[rustfmt::skip]
+        const KINDS: &[[Choices; 3]] = &[
+            [
+                &["0", "x", "k", "len(seen)", "sum(seen)", "$1", "(d2!)"],
+                &["@", "x + @", "@ + k", "@ - x", "let r = @; r + d2", "1 - @", "max(x, @)", "(@ + x) % 3", "let r = @; given r != 2; r + 1",
+                  "if x == 1 { @ + 1 } else { 2 + @ }", "if k == 1 and x == 1 and d3 == 1 { @ + @ } else { @ }", "let r = @; if r > 2 { r } else { r + x }",
+                  "let r = 0; for i in 1..2 { if i == x { r += @ } }; r + 1", "let r = @; 6 / (r + 1) * 0 + r", "twice(min(@, 2))"],
+                &["r", "r > 2", "r % 2", "given r < 3; r", "r + go(0, [])"],
+            ],
+            [
+                &["x == 3", "k == 0", "1 in seen"],
+                &["not @", "x == 1 or @", "k > 0 and @", "@ != (d2 == 1)", "if @ { x == 1 } else { true }", "@"],
+                &["r", "[r, go(1, [])]"],
+            ],
+            [
+                &["[x]", "[]", "seen", "seen + [k]"],
+                &["@", "[x] + @", "@ + [x]", "let r = @; if x in r { r } else { r + [x] }", "first(seen, 1) + @", "last(@, 2)", "[k] + @ + [x]", "filter(@, y => y != x)"],
+                &["len(r)", "sum(r)", "count(r, 1)", "first(r + [0])", "last([0] + r)", "contains(r, [1, 2])", "len(unique(r))", "r == [1, 3]", "len(r + go(0, []))"],
+            ],
+            [
+                &["[true, 1]", "[x == 3, k]"],
+                &["let [won, n] = @; [not won, n + 1]", "let r = @; [r[1], r[2] + x]", "let r = @; r[2] += 1; r", "let r = @; if x == 1 { r } else { [r[2] > 1, 0] }"],
+                &["r[1]", "r[2]", "given r[1]; r[2]", "[r[1], r[2] > 2]"],
+            ],
+        ];
+        let [innermost, uses, asked] = KINDS[self.rng.random_range(0..KINDS.len())];
+        let mut script = String::new();
+        for name in ["go", "on"] {
+            let first =
+                self.pick(&["", "", "", "given x > 1 or k == 0; ", "while d4 == 1 { if d2 == 1 { return ! } }; "]);
+            let ends =
+                self.pick(&["x == 3", "x > 1", "x > k", "x in seen or d2 == 1", "ends_with(seen, [1]) or x == 3"]);
+            let callee = self.pick(&["go", "go", "on"]);
+            let k = self.pick(&["k", "k", "(k + x) % 2", "min(k + 1, 2)", "d2 - 1"]);
+            let seen = self.pick(&["seen", "seen", "[x]", "seen + [x]", "[x] + seen"]);
+            let (innermost, call) = (self.pick(innermost), format!("{callee}({k}, {seen})"));
+            let (first, rest) = (first.replace('!', innermost), self.pick(uses).replace('@', &call));
+            script +=
+                &format!("fn {name}(k, seen) {{ let x = d3; {first}if {ends} {{ return {innermost} }}; {rest} }}\n");
+        }
+        let call = self.pick(&["go(0, [])", "go(d2, [1])", "[go, on][d2](1, [])"]);
+        format!("{script}exact {{ let r = {call}; {} }}\n", self.pick(asked))
     }
 
     /// Rolls that are collected as labels, and now and then read in a way that tells them apart.
