@@ -13,13 +13,20 @@ const LONGEST_QUOTED: usize = 90;
 
 /// The likeliest cause found so far, as the failure passes outwards.
 pub struct Suspect {
-    /// The name of a variable, or a roll.
+    /// The name of a variable, a roll or a call.
     pub span: Span,
     /// How many different values it was seen to take.
     pub variety: f64,
-    pub is_sequence: bool,
+    pub growth: Growth,
     /// The loop of unknown length in which it grew.
     pub in_loop: Option<Span>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Growth {
+    Values,
+    Sequences,
+    Calls,
 }
 
 impl Engine<'_, '_> {
@@ -75,19 +82,26 @@ pub fn too_large(
 ) -> Diagnostic {
     let mut report = error("this is too much work for `exact`, or has a loop that may never end");
     report.span = running;
-    if let Some(Suspect { span, is_sequence, in_loop, .. }) = suspect {
+    if let Some(Suspect { span, growth, in_loop, .. }) = suspect {
         let name = clipped(walker.world.sources.slice(span), 40);
         let is_variable =
             walker.world.program.functions.iter().flat_map(|function| &function.slots).any(|slot| slot.span == span);
-        let advice = match (is_variable, is_sequence) {
-            (true, false) => "keep it in a smaller range: stop sooner, or cap it with `min` or `max`",
-            (false, false) => "try fewer or smaller dice first",
-            (false, true) => "ask for less about these rolls, such as a count or a total, or try fewer of them",
-            (true, true) => {
+        let advice = match (is_variable, growth) {
+            (_, Growth::Calls) => "hand on less, such as a count in place of a list, or write it as a loop",
+            (true, Growth::Values) => "keep it in a smaller range: stop sooner, or cap it with `min` or `max`",
+            (false, Growth::Values) => "try fewer or smaller dice first",
+            (false, Growth::Sequences) => {
+                "ask for less about these rolls, such as a count or a total, or try fewer of them"
+            }
+            (true, Growth::Sequences) => {
                 "keep only what matters of it, such as a count, a total or its last few items, or try a shorter one"
             }
         };
-        let grew = if is_variable { "takes too many different values" } else { "has too many outcomes" };
+        let grew = match growth {
+            Growth::Calls => "is called with too many different arguments",
+            _ if is_variable => "takes too many different values",
+            _ => "has too many outcomes",
+        };
         report = error(format!("this is too large for `exact`: `{name}` {grew}")).at(span).hint(advice);
         if let Some(a_loop) = in_loop {
             report = report.related(a_loop, "its values pile up in this loop, which has no fixed length");

@@ -1,5 +1,6 @@
 //! Jobs: rolls, calls and loops that are solved apart from the code around them, once for each set of inputs.
 
+use super::blame::{Growth, Suspect};
 use super::cell::{Cell, Content, Fault, Row};
 use super::circuit::Urn;
 use super::loops::RoundMemo;
@@ -19,13 +20,15 @@ use crate::ir::tree::{Expr, Op};
 use crate::library::{self, Builtin};
 use crate::value::{Kind, Value, equal, sort_order};
 use dashu_int::UBig;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 /// The memo starts afresh when it holds about this many bytes.
 const MOST_REMEMBERED_BYTES: u64 = 200 << 20;
 /// A job within this many others is put off, and done first. A browser's stack is small.
 const MOST_NESTED: usize = if cfg!(target_arch = "wasm32") { 10 } else { 500 };
+/// So many different calls are enough to take the blame.
+const MOST_COUNTED: usize = 10_000;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Job<'a> {
@@ -64,6 +67,8 @@ pub struct Memo {
     depth: usize,
     nested: usize,
     pub most_depth: usize,
+    /// The different calls that have been made within others.
+    inner_calls: FxHashSet<Row>,
     /// How many rounds are in progress, which may need the moments of what is rolled in them.
     pub open_rounds: usize,
     /// How often a call has been left unexplored, and where the first was.
@@ -221,6 +226,9 @@ impl<'a> Engine<'_, 'a> {
             self.memo.first_cut.get_or_insert(site.span);
             return Ok(Odds::default());
         }
+        if self.memo.depth > 0 && self.memo.inner_calls.len() < MOST_COUNTED {
+            self.memo.inner_calls.insert(inputs.into());
+        }
         self.memo.depth += 1;
         let odds = if self.learnt.unwinds.get(&function) == Some(&true) {
             self.unwind(function, site, inputs)
@@ -233,6 +241,10 @@ impl<'a> Engine<'_, 'a> {
             })
         };
         self.memo.depth -= 1;
+        if matches!(odds, Err(Stop::Failed(_))) && self.is_recursive(function) {
+            let variety = self.memo.inner_calls.len() as f64;
+            self.accuse(Suspect { span: site.span, variety, growth: Growth::Calls, in_loop: None });
+        }
         odds
     }
 

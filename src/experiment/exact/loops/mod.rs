@@ -11,7 +11,7 @@ mod repeated;
 mod sources;
 mod stepped;
 
-use super::blame::{self, Suspect};
+use super::blame::{self, Growth, Suspect};
 use super::cell::{Cell, Content, Row};
 use super::tail::Tail;
 use super::trace::rounds::Looping;
@@ -247,7 +247,8 @@ impl<'w, 'a> Engine<'w, 'a> {
                 .into_iter()
                 .any(|kind| matches!(kind, Kind::List | Kind::Map | Kind::Grid | Kind::Coins | Kind::Text));
             let in_loop = process.site.filter(|site| site.is_loop() && !is_counted).map(keyword);
-            self.accuse(Suspect { span, variety: values.len() as f64, is_sequence, in_loop });
+            let growth = if is_sequence { Growth::Sequences } else { Growth::Values };
+            self.accuse(Suspect { span, variety: values.len() as f64, growth, in_loop });
         }
     }
 }

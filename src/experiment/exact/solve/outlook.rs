@@ -2,7 +2,7 @@
 
 use super::propagate::{Layer, Propagation};
 use crate::chance::odds::Ordered;
-use crate::experiment::exact::blame::Suspect;
+use crate::experiment::exact::blame::{Growth, Suspect};
 use crate::experiment::exact::foresight::is_large;
 use crate::experiment::exact::{Engine, Solving};
 use rustc_hash::FxHashSet;
@@ -42,7 +42,8 @@ impl Engine<'_, '_> {
             }
         }
         for (span, (variety, columns)) in varieties {
-            self.accuse(Suspect { span, variety, is_sequence: columns > 1, in_loop: None });
+            let growth = if columns > 1 { Growth::Sequences } else { Growth::Values };
+            self.accuse(Suspect { span, variety, growth, in_loop: None });
         }
     }
 }

@@ -5,7 +5,7 @@ use super::control::Exit;
 use super::recursion::Owed;
 use super::{Site, Term, TracedCall, Tracer};
 use crate::diagnostic::Failure;
-use crate::experiment::exact::blame::Suspect;
+use crate::experiment::exact::blame::{Growth, Suspect};
 use crate::experiment::exact::bounds::Bounds;
 use crate::experiment::exact::cell::{Cell, Row};
 use crate::experiment::exact::circuit::{Caller, Wire, Wires};
@@ -224,7 +224,7 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     fn blame(&mut self, is_source: bool, site: &Expr) {
         let variety = if is_source { f64::MAX } else { 0.0 };
-        self.engine.accuse(Suspect { span: site.span, variety, is_sequence: false, in_loop: None });
+        self.engine.accuse(Suspect { span: site.span, variety, growth: Growth::Values, in_loop: None });
     }
 
     /// The script may never get here, so a job is tried only briefly, and not at all if it may call itself.
