@@ -5,6 +5,7 @@ use super::circuit::Checkpoint;
 use super::{Engine, Question, Stop};
 use crate::diagnostic::{Diagnostic, Span, clipped, error, grouped};
 use crate::eval::Walker;
+use crate::ir::tree::{Expr, FunctionId};
 use crate::limits;
 use crate::value::Value;
 
@@ -27,6 +28,8 @@ pub enum Growth {
     Values,
     Sequences,
     Calls,
+    /// What a function gives to itself.
+    Results,
 }
 
 impl Engine<'_, '_> {
@@ -34,6 +37,17 @@ impl Engine<'_, '_> {
         if suspect.variety > self.suspect.as_ref().map_or(1.0, |known| known.variety) {
             self.suspect = Some(suspect);
         }
+    }
+
+    pub(super) fn blame_recursion(&mut self, function: FunctionId, site: &Expr, calls: usize) {
+        let body = &self.walker.world.program.functions[function].body;
+        let span = self.suspect.as_ref().map(|suspect| suspect.span);
+        if body.nodes().any(|node| Some(node.span) == span && self.is_recursive_call(node))
+            && let Some(Suspect { growth: growth @ (Growth::Values | Growth::Sequences), .. }) = &mut self.suspect
+        {
+            *growth = Growth::Results;
+        }
+        self.accuse(Suspect { span: site.span, variety: calls as f64, growth: Growth::Calls, in_loop: None });
     }
 
     pub(super) fn doubtful(&mut self, doubt: Doubt) -> Stop {
@@ -88,6 +102,7 @@ pub fn too_large(
             walker.world.program.functions.iter().flat_map(|function| &function.slots).any(|slot| slot.span == span);
         let advice = match (is_variable, growth) {
             (_, Growth::Calls) => "hand on less, such as a count in place of a list, or write it as a loop",
+            (_, Growth::Results) => "write the function as a loop",
             (true, Growth::Values) => "keep it in a smaller range: stop sooner, or cap it with `min` or `max`",
             (false, Growth::Values) => "try fewer or smaller dice first",
             (false, Growth::Sequences) => {

@@ -1,6 +1,5 @@
 //! Jobs: rolls, calls and loops that are solved apart from the code around them, once for each set of inputs.
 
-use super::blame::{Growth, Suspect};
 use super::cell::{Cell, Content, Fault, Row};
 use super::circuit::Urn;
 use super::loops::RoundMemo;
@@ -217,8 +216,9 @@ impl<'a> Engine<'_, 'a> {
     }
 
     fn call(&mut self, function: usize, site: &'a Expr, inputs: &[Cell]) -> Solving<Odds<Cell>> {
+        let is_recursive = self.is_recursive(function);
         if self.memo.depth >= self.memo.most_depth {
-            if self.is_recursive(function) && !self.learnt.unwinds.contains_key(&function) {
+            if is_recursive && !self.learnt.unwinds.contains_key(&function) {
                 self.learnt.unwinds.insert(function, true);
                 return Err(Stop::Again);
             }
@@ -237,13 +237,15 @@ impl<'a> Engine<'_, 'a> {
         } else {
             self.traced(&[], &|tracer| {
                 let result = tracer.inline_cells(inputs, Some(site))?;
+                if is_recursive {
+                    tracer.notice_sequence(&result);
+                }
                 tracer.handed(function, result)
             })
         };
         self.memo.depth -= 1;
-        if matches!(odds, Err(Stop::Failed(_))) && self.is_recursive(function) {
-            let variety = self.memo.inner_calls.len() as f64;
-            self.accuse(Suspect { span: site.span, variety, growth: Growth::Calls, in_loop: None });
+        if matches!(odds, Err(Stop::Failed(_))) && is_recursive {
+            self.blame_recursion(function, site, self.memo.inner_calls.len());
         }
         odds
     }

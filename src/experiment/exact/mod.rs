@@ -107,6 +107,8 @@ struct Learnt<'a> {
     leads_to: FxHashMap<(FunctionId, FunctionId), bool>,
     /// The functions that met the limit on depth, and whether they may be solved from the innermost call outwards.
     unwinds: FxHashMap<FunctionId, bool>,
+    /// The functions that call themselves too often to be inlined.
+    deep: FxHashSet<FunctionId>,
     /// The functions that gave a single value.
     scalar: FxHashSet<FunctionId>,
     /// The jobs that were too much work to do just in case.

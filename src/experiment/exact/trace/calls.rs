@@ -64,6 +64,10 @@ impl<'a> Tracer<'_, '_, 'a> {
             let is_laid_out = |arg: &Term| matches!(arg, Term::List(list) if list.items.iter().all(|item| self.circuit.cell(item.times).is_some()));
             let has_a_list = args.iter().any(is_laid_out);
             let is_apart = match program.functions[id].effects.rolls {
+                true if callers >= MOST_INLINED && self.engine.may_unroll(id) => {
+                    self.engine.learnt.deep.insert(id);
+                    return Err(Stop::Again);
+                }
                 _ if callers >= MOST_INLINED => true,
                 false if has_a_list && self.engine.is_recursive(id) && self.engine.may_unfold(id) => {
                     return self.unfolded(id, captures, args, site);
@@ -84,7 +88,11 @@ impl<'a> Tracer<'_, '_, 'a> {
                 {
                     return self.last_call(id, args, site);
                 }
-                _ if self.engine.is_recursive(id) => true,
+                true if self.engine.is_recursive(id) => {
+                    args.iter().for_each(|arg| self.notice_sequence(arg));
+                    !self.engine.may_unroll(id)
+                }
+                false if self.engine.is_recursive(id) => true,
                 true => {
                     has_only_wires
                         && self.choice(|this| Ok(this.engine.learnt.scalar.contains(&id).into()))? == Cell::TRUE

@@ -31,6 +31,10 @@ pub struct Owed {
     longest: usize,
 }
 
+fn results(body: &Expr) -> impl Iterator<Item = &Expr> {
+    body.nodes().filter(|node| node.op == Op::Return).map(|node| &node.args[0]).chain([body])
+}
+
 impl Engine<'_, '_> {
     /// The function that a node names as a `fn` or a `die`, or makes.
     fn named(&self, node: &Expr) -> Option<FunctionId> {
@@ -59,13 +63,28 @@ impl Engine<'_, '_> {
         self.leads_to(function, function)
     }
 
-    pub(super) fn is_recursive_call(&mut self, expr: &Expr) -> bool {
-        let callee = match expr.op {
+    fn callee_of(&self, expr: &Expr) -> Option<FunctionId> {
+        match expr.op {
             Op::Call if matches!(expr.args[0].op, Op::Global(_)) => self.named(&expr.args[0]),
             Op::Global(global) if matches!(self.walker.globals[global], Binding::Die(_)) => self.named(expr),
             _ => None,
-        };
-        callee.is_some_and(|callee| self.is_recursive(callee))
+        }
+    }
+
+    pub(in super::super) fn is_recursive_call(&mut self, expr: &Expr) -> bool {
+        self.callee_of(expr).is_some_and(|callee| self.is_recursive(callee))
+    }
+
+    /// Whether this result of a function is sure to be `true` or `false`, if its others are.
+    fn is_truth(&self, result: &Expr, function: FunctionId) -> bool {
+        match (&result.op, &*result.args) {
+            (Op::Block, [.., last]) => self.is_truth(last, function),
+            (Op::If, [_, a, b]) => self.is_truth(a, function) && self.is_truth(b, function),
+            (Op::And | Op::Or | Op::Not | Op::Compare(_) | Op::Literal(Value::True | Value::False) | Op::Return, _) => {
+                true
+            }
+            _ => self.callee_of(result) == Some(function),
+        }
     }
 
     /// How many recursive calls give the value of this expression, with something added to them if it `may_add`.
@@ -75,6 +94,13 @@ impl Engine<'_, '_> {
             (Op::If, [_, a, b]) => self.last_calls(a, may_add) + self.last_calls(b, may_add),
             (Op::Binary(Operator::Add), [a, b]) if may_add => {
                 Some(self.last_calls(b, true)).filter(|&calls| calls > 0).unwrap_or_else(|| self.last_calls(a, true))
+            }
+            (Op::And | Op::Or, [_, b]) => {
+                let functions = &self.walker.world.program.functions;
+                let gives_truth =
+                    |callee: FunctionId| results(&functions[callee].body).all(|result| self.is_truth(result, callee));
+                let needs_no_check = matches!(b.op, Op::And | Op::Or) || self.callee_of(b).is_some_and(gives_truth);
+                if needs_no_check { self.last_calls(b, false) } else { 0 }
             }
             _ => self.is_recursive_call(expr).into(),
         }
@@ -91,11 +117,15 @@ impl Engine<'_, '_> {
         is_linear || self.strategy.is_itemwise
     }
 
+    /// The same for one that rolls. Its arguments may bound it, as the number of players bounds a deal.
+    pub(super) fn may_unroll(&mut self, function: FunctionId) -> bool {
+        self.strategy.is_itemwise && self.is_recursive(function) && !self.learnt.deep.contains(&function)
+    }
+
     /// Whether every call by which a function may come back to itself is in last place, so that it is a loop.
     pub(in super::super) fn recurs_as_a_loop(&mut self, function: FunctionId, may_add: bool) -> bool {
         let body = &self.walker.world.program.functions[function].body;
-        let results = body.nodes().filter(|node| node.op == Op::Return).map(|node| &node.args[0]).chain([body]);
-        let last: usize = results.map(|result| self.last_calls(result, may_add)).sum();
+        let last: usize = results(body).map(|result| self.last_calls(result, may_add)).sum();
         last > 0
             && self.is_recursive(function)
             && body.nodes().filter(|node| self.is_recursive_call(node)).count() == last
@@ -103,6 +133,11 @@ impl Engine<'_, '_> {
 }
 
 impl<'a> Tracer<'_, '_, 'a> {
+    /// Unrolling a recursion is worth a try only if it hands a sequence on, or back.
+    pub(in super::super) fn notice_sequence(&mut self, value: &Term) {
+        self.engine.noticed.is_itemwise |= Shape::of(self.kind(value)).is_some();
+    }
+
     pub(in super::super) fn first_state(&mut self, call: &[Cell], site: &Expr) -> Solving<Term> {
         let entry = self.callee(call[0]).0;
         let sum = match self.engine.layout((entry, OWED)) {
@@ -163,9 +198,15 @@ impl<'a> Tracer<'_, '_, 'a> {
                 let condition = self.condition(condition)?;
                 self.branch(condition, |this| this.tail(a, owed), |this| this.tail(b, owed))
             }
+            (Op::And | Op::Or, [a, b]) => {
+                let (left, is_or) = (self.condition(a)?, expr.op == Op::Or);
+                let (decides, truth) = if is_or { (left, Wire::TRUE) } else { (self.not(left)?, Wire::FALSE) };
+                self.branch(decides, |this| this.give(truth.into(), owed, expr), |this| this.tail(b, owed))
+            }
             (Op::Binary(_), [a, b]) => {
                 let is_call_last = self.engine.last_calls(b, true) > 0;
                 let more = self.eval(if is_call_last { a } else { b })?;
+                self.notice_sequence(&more);
                 // Only numbers may be added in another order than the script's.
                 if !is_call_last && self.kind(&more) != Some(Kind::Number) {
                     let called = self.eval(a)?;
