@@ -37,24 +37,21 @@ impl<'a> Meter<'a> {
     }
 
     /// Allows at most `work` more, within any limit already set. Returns the limit to `restore` afterwards.
-    pub fn allow(&mut self, work: u64) -> u64 {
-        // A fresh stretch makes the point of failure independent of what this thread did before.
-        self.start_stretch();
+    pub fn allow(&mut self, work: u64) -> Result<u64> {
+        // A fresh stretch makes the point of failure independent of what this thread did before. It must start with a
+        // look, or code that calls this often would never be stopped.
+        self.look_up()?;
         let limit = self.limit.min(self.before_stretch.saturating_add(work));
-        std::mem::replace(&mut self.limit, limit)
+        Ok(std::mem::replace(&mut self.limit, limit))
     }
 
     pub fn restore(&mut self, limit: u64) {
         self.limit = limit;
     }
 
-    fn start_stretch(&mut self) {
-        (self.before_stretch, self.left_in_stretch) = (self.spent(), STRETCH);
-    }
-
     #[cold]
     pub fn look_up(&mut self) -> Result<()> {
-        self.start_stretch();
+        (self.before_stretch, self.left_in_stretch) = (self.spent(), STRETCH);
         self.host.check_in()?;
         match self.race {
             Some((first_failure, own)) if first_failure.load(Relaxed) < own => Err(signal(Signal::Abandoned)),
@@ -62,4 +59,12 @@ impl<'a> Meter<'a> {
             _ => Ok(()),
         }
     }
+}
+
+#[test]
+fn a_limit_holds_however_often_a_part_of_it_is_allowed() {
+    let mut meter = Meter::new(&crate::host::Silent);
+    meter.allow(50_000).unwrap();
+    let mut small_job = || meter.allow(1_000).and_then(|outer| meter.spend(100).map(|()| meter.restore(outer)));
+    assert_eq!((0..1_000).position(|_| small_job().is_err()), Some(501));
 }

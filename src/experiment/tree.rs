@@ -25,7 +25,7 @@ const BITS: usize = 120;
 pub fn draw(walker: &mut Walker, block: &Value) -> Result<Value> {
     let outer = std::mem::replace(&mut walker.inside, Inside::Exact);
     let mut pass = Pass::new(BITS, walker.world.settings.budget);
-    let limit = walker.meter.allow(pass.scaled(limits::EXACT_WORK));
+    let limit = walker.meter.allow(pass.scaled(limits::EXACT_WORK))?;
     let root = grow(walker, block, &mut pass);
     walker.meter.restore(limit);
     let root = root.map_err(|failure| match failure.cause {

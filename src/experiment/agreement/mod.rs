@@ -210,7 +210,7 @@ fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Va
     let exact = super::run(walker, Form::Exact, block, None);
     compare_strategies(walker, block, &exact);
     walker.inside = Inside::Exact;
-    let limit = walker.meter.allow(3_000_000);
+    let limit = walker.meter.allow(3_000_000)?;
     let listed = enumerate(walker, block);
     walker.meter.restore(limit);
     let verdict = match (&exact, &listed) {
@@ -265,7 +265,7 @@ pub(super) fn run_with(script: &str, experiments: Experiments, settings: Setting
 fn held_against_trials(walker: &mut Walker, form: Form, block: &Value, count: Option<&Value>) -> Result<Value> {
     let answer = super::run(walker, form, block, count)?;
     if walker.inside == Inside::Nothing && count.is_none() && form != Form::Tree {
-        let limit = walker.meter.allow(10_000_000);
+        let limit = walker.meter.allow(10_000_000)?;
         let simulated = super::run(walker, Form::Trials, block, Some(&Value::Int(TRIALS)));
         walker.meter.restore(limit);
         let Some(simulated) = simulated.as_ref().ok().and_then(Value::as_distribution) else { return Ok(answer) };

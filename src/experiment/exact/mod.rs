@@ -270,7 +270,7 @@ impl<'w, 'a> Engine<'w, 'a> {
     }
 
     fn within(&mut self, work: u64, function: &Value, question: Question) -> Result<Value> {
-        let limit = self.walker.meter.allow(work);
+        let limit = self.walker.meter.allow(work)?;
         // A roll that the analysis missed must stop the run, and never be drawn at random.
         let chooser = std::mem::replace(&mut self.walker.chooser, Chooser::without_choices());
         let answer = self.answer(function, question);

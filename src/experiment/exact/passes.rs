@@ -79,7 +79,7 @@ impl Engine<'_, '_> {
             return Distribution::value(name, weights, method);
         } else if derived.is_some() {
             self.horizon = horizon.max(Some(TABLE_HORIZON));
-            let limit = self.walker.meter.allow(limits::EXACT_WORK / 200);
+            let limit = self.walker.meter.allow(limits::EXACT_WORK / 200)?;
             let longer = self.with_tails(function, question);
             self.walker.meter.restore(limit);
             derived = longer?.and_then(|odds| self.derived(odds)).or(derived);
@@ -159,7 +159,7 @@ impl Engine<'_, '_> {
             } else {
                 (start + left / 2).saturating_sub(self.walker.meter.spent())
             };
-            let limit = self.walker.meter.allow(allowed);
+            let limit = self.walker.meter.allow(allowed)?;
             let found = self.pass(function, question, FIRST_BITS, FIRST_DEPTH);
             self.walker.meter.restore(limit);
             match found {

@@ -215,14 +215,16 @@ impl<'w, 'a> Engine<'w, 'a> {
     }
 
     fn ask_more(&mut self, memo: &mut RoundMemo, position: &[Cell], fault: Cell) -> Solving<()> {
-        let is_carried =
-            |part: &usize| self.cells.tail(position[*part]).is_some_and(|tail| tail.carried().next().is_some());
-        let (need, part) = match self.cells.fault_in(fault) {
-            Fault::Doubt(Doubt::Tail(need, Some(part))) => (need, part),
+        let is_carried = |part: &usize| {
+            memo.asked[*part].anchor.is_none()
+                && self.cells.tail(position[*part]).is_some_and(|tail| tail.carried().next().is_some())
+        };
+        let (need, part) = match (self.cells.fault_in(fault), (0..position.len()).find(is_carried)) {
+            (Fault::Doubt(Doubt::Tail(need, Some(part))), _) => (need, part),
+            // Without a horizon, every tail comes from the state.
+            (Fault::Doubt(Doubt::Tail(..)), Some(part)) if self.horizon.is_none() => (Need::Everything, part),
             // An error, too, is best worded with the numbers themselves.
-            Fault::Doubt(Doubt::Kinds) | Fault::Mistake(_) if let Some(part) = (0..position.len()).find(is_carried) => {
-                (Need::Everything, part)
-            }
+            (Fault::Doubt(Doubt::Kinds) | Fault::Mistake(_), Some(part)) => (Need::Everything, part),
             _ => return Err(Stop::Fault(fault)),
         };
         let mut asked = memo.asked[part];

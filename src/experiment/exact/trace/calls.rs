@@ -244,7 +244,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         {
             return Ok(false);
         }
-        let (limit, suspect) = (self.engine.walker.meter.allow(limits::EXACT_WORK / 500), self.engine.suspect.take());
+        let (limit, suspect) = (self.engine.walker.meter.allow(limits::EXACT_WORK / 500)?, self.engine.suspect.take());
         let solved = self.engine.outcomes(job, inputs);
         self.engine.walker.meter.restore(limit);
         self.engine.suspect = suspect;

@@ -203,7 +203,7 @@ impl<'a> Tracer<'_, '_, 'a> {
     fn is_unreached(&mut self) -> Solving<bool> {
         let guard = self.guard()?;
         let found = self.choice(|this| {
-            let limit = this.engine.walker.meter.allow(this.engine.pass.scaled(limits::EXACT_WORK) / 20);
+            let limit = this.engine.walker.meter.allow(this.engine.pass.scaled(limits::EXACT_WORK) / 20)?;
             let odds = this.odds_of(guard, false);
             this.engine.walker.meter.restore(limit);
             match odds {

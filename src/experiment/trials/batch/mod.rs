@@ -114,7 +114,7 @@ impl Batcher {
         let mut helper = Walker::new(&world, walker.globals.clone(), Chooser::seeded(0));
         (helper.inside, helper.depth) = (Inside::Trials, walker.depth + 2 * walk::MOST_NESTING);
         let (width, rounds) = ((trials.end - trials.start) as usize, 5_000 + 50 * self.pace.work_of_trial);
-        helper.meter.allow(rounds.saturating_mul(width as u64));
+        helper.meter.allow(rounds.saturating_mul(width as u64))?;
         let mut batch = Batch {
             walker: helper,
             meter: &mut walker.meter,
