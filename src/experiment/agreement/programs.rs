@@ -30,6 +30,7 @@ fn zigzag(xs, at, run) { if at > len(xs) { run } else if xs[at] > 1 { zigzag(xs,
 fn redeal(bar) { let xs = rolls(2, d3); if sum(xs) > bar { xs } else { redeal(bar) } }
 fn game() { let n = 1; while true { let x = d3; if x > 1 { return [x, n] }; n += 1 } }
 fn throws() { let seen = []; while true { seen += [d3]; if last(seen) > 1 { return seen } } }
+fn some_throws() { let seen = []; while d3 > 1 { seen += [d2]; if last(seen) > 1 { return seen } }; seen + [0] }
 fn wait(run) { if run == 2 { 0 } else if d2 == 1 { 1 + wait(run + 1) } else { wait(0) + 2 } }
 ";
 
@@ -202,7 +203,7 @@ impl ProgramWriter {
             "sum(pair)", "score[1] - pair[2]", "len(score)", "first(seen + [0])", "abs(n - 2)", "n in [1, 3]", "t not in -1..2", "seen == [1, 2]", "cs != HT", "\"ba\" in word", "count(word, \"a\") + len(word)", "n - t",
             "let k = geometric(4/5); sum(rolls(k, d2)) - 2 * k", "(geometric(3/4))d2 > 3", "binomial(geometric(3/4), 1/3) + n",
             "let k = geometric(4/5); repeat k { if d2 == 1 { n += 1 } else { t -= $1 } }; n + t + k", "count(rolls(geometric(4/5), d3), 1)",
-            "sum(throws()) + n", "len(seen + throws())", "first(throws()) == x",
+            "sum(throws()) + n", "len(some_throws()) - n", "len(seen + throws())", "first(throws()) == x",
             "let [x, k] = game(); x * k + n", "game()[2] - n > 1", "[1: n, 2: t][d2]", "sum(highest(rolls(3, (d2!)), 2)) > 4", "sort(rolls(3, (d3!)))[2] <= 4",
             "max(rolls(2, (d2!))) + min(n, 1) > 3", "len(unique(rolls(2, (d2!)))) == 1", "median(rolls(3, open())) == 1", "max(n, open()) > 2", "min(n, t) < 1",
             "sum(rolls(geometric(3/4) - 1, 2 * d2)) % 4", "for i in 1..geometric(3/4) { t += d2 }; t", "for i in 2..n + 1 { t += 2 }; t > 3",

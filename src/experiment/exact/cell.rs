@@ -231,6 +231,11 @@ impl Cells {
             || self.parts(cell).iter().any(|&part| self.is_sealed(part))
     }
 
+    /// Whether it is a tail of which only bounds are known.
+    pub fn is_blurred(&self, cell: Cell) -> bool {
+        self.tail(cell).is_some_and(|tail| tail.sum.is_none())
+    }
+
     pub fn tails_in(&self, cell: Cell) -> Vec<&Tail> {
         let cell = if let Some(&Content::Stretch(count)) = self.content(cell) { count } else { cell };
         let inner = self.parts(cell).iter().filter(|&&part| self.has_tail(part)).flat_map(|&part| self.tails_in(part));

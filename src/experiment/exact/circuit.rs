@@ -155,7 +155,7 @@ impl Circuit {
         if let Some(cells) = inputs.iter().map(|&input| self.cell(input)).collect::<Option<Row>>() {
             let cell = engine.evaluate(operation, &cells)?;
             // Which of two blurred values is the greater may turn out not to matter.
-            let is_blurred = |&cell: &Cell| engine.cells.tail(cell).is_some_and(|tail| tail.sum.is_none());
+            let is_blurred = |&cell: &Cell| engine.cells.is_blurred(cell);
             if !cell.is_fault() || !matches!(operation, Operation::Compare(_)) || !cells.iter().all(is_blurred) {
                 return Ok(self.constant(engine, cell));
             }

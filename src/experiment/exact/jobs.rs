@@ -2,7 +2,7 @@
 
 use super::cell::{Cell, Content, Fault, Row};
 use super::circuit::Urn;
-use super::loops::RoundMemo;
+use super::loops::{RETURNED, RoundMemo};
 use super::tail::{Tail, Unknown};
 use super::trace::layouts::{Layout, RESULT};
 use super::trace::ranked::Ranking;
@@ -187,7 +187,16 @@ impl<'a> Engine<'_, 'a> {
             }
             Job::Replay(Site(site), builtin) => self.replayed(&Op::Builtin(builtin), site, values),
             Job::Ranked(ranking) => self.next_ranked(&ranking, inputs[0]),
-            Job::Loop(looping) => self.run_loop(&looping, inputs),
+            Job::Loop(looping) => {
+                let (odds, address) = (self.run_loop(&looping, inputs)?, looping.site.0.address());
+                let is_news = matches!(self.layout((address, RESULT)), Layout::Views(..))
+                    && odds
+                        .weights
+                        .keys()
+                        .any(|&ended| self.cells.parts(ended).first().is_some_and(|&tag| tag != RETURNED))
+                    && self.learnt.falling_through.insert(address);
+                if is_news { Err(Stop::Again) } else { Ok(odds) }
+            }
             Job::Flips(Site(site), patterns) => self.flip_until(&patterns, site, inputs),
             Job::Rolls(Site(site)) => self.rolls(site, inputs),
             Job::Call { site: Site(site), takes_views } => {

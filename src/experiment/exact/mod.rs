@@ -107,6 +107,8 @@ struct Learnt<'a> {
     leads_to: FxHashMap<(FunctionId, FunctionId), bool>,
     /// The functions that met the limit on depth, and whether they may be solved from the innermost call outwards.
     unwinds: FxHashMap<FunctionId, bool>,
+    /// Whether a function is taken to give only `true` and `false`, so that `and` and `or` need not check its result.
+    gives_truths: FxHashMap<FunctionId, bool>,
     /// The functions that call themselves too often to be inlined.
     deep: FxHashSet<FunctionId>,
     /// The functions that gave a single value.
@@ -120,6 +122,8 @@ struct Learnt<'a> {
     endless: FxHashSet<usize>,
     ordered: FxHashSet<usize>,
     views: FxHashMap<HistoryKey, Option<Vec<View<'a>>>>,
+    /// The loops that return a history, but have also been seen to end without returning.
+    falling_through: FxHashSet<usize>,
     /// For the arguments and results that are best taken apart.
     layouts: FxHashMap<HistoryKey, trace::layouts::Layout>,
     /// The variables of loops that do not keep the same positions or keys.

@@ -45,7 +45,12 @@ impl<'w, 'a> Engine<'w, 'a> {
             site: Some(site),
             variables: Vec::new(),
         };
-        Ok(self.run_process(&process, None)?.map(|ended| self.returned(ended)))
+        let odds = self.run_process(&process, None)?.map(|ended| self.returned(ended));
+        let are_truths = odds.weights.keys().all(|cell| [Cell::TRUE, Cell::FALSE, Cell::REJECTED].contains(cell));
+        if !are_truths && self.learnt.gives_truths.insert(entry, false) == Some(true) {
+            return Err(Stop::Again);
+        }
+        Ok(odds)
     }
 
     /// A call that makes at most one inner call in any run, out of finitely many.

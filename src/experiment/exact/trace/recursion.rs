@@ -31,10 +31,6 @@ pub struct Owed {
     longest: usize,
 }
 
-fn results(body: &Expr) -> impl Iterator<Item = &Expr> {
-    body.nodes().filter(|node| node.op == Op::Return).map(|node| &node.args[0]).chain([body])
-}
-
 impl Engine<'_, '_> {
     /// The function that a node names as a `fn` or a `die`, or makes.
     fn named(&self, node: &Expr) -> Option<FunctionId> {
@@ -63,45 +59,24 @@ impl Engine<'_, '_> {
         self.leads_to(function, function)
     }
 
-    fn callee_of(&self, expr: &Expr) -> Option<FunctionId> {
-        match expr.op {
+    pub(in super::super) fn is_recursive_call(&mut self, expr: &Expr) -> bool {
+        let callee = match expr.op {
             Op::Call if matches!(expr.args[0].op, Op::Global(_)) => self.named(&expr.args[0]),
             Op::Global(global) if matches!(self.walker.globals[global], Binding::Die(_)) => self.named(expr),
             _ => None,
-        }
+        };
+        callee.is_some_and(|callee| self.is_recursive(callee))
     }
 
-    pub(in super::super) fn is_recursive_call(&mut self, expr: &Expr) -> bool {
-        self.callee_of(expr).is_some_and(|callee| self.is_recursive(callee))
-    }
-
-    /// Whether this result of a function is sure to be `true` or `false`, if its others are.
-    fn is_truth(&self, result: &Expr, function: FunctionId) -> bool {
-        match (&result.op, &*result.args) {
-            (Op::Block, [.., last]) => self.is_truth(last, function),
-            (Op::If, [_, a, b]) => self.is_truth(a, function) && self.is_truth(b, function),
-            (Op::And | Op::Or | Op::Not | Op::Compare(_) | Op::Literal(Value::True | Value::False) | Op::Return, _) => {
-                true
-            }
-            _ => self.callee_of(result) == Some(function),
-        }
-    }
-
-    /// How many recursive calls give the value of this expression, with something added to them if it `may_add`.
-    fn last_calls(&mut self, expr: &Expr, may_add: bool) -> usize {
+    /// How many recursive calls give the value of this expression, but for a sum or a check for a truth, if it `may_owe`.
+    fn last_calls(&mut self, expr: &Expr, may_owe: bool) -> usize {
         match (&expr.op, &*expr.args) {
-            (Op::Block, [.., last]) => self.last_calls(last, may_add),
-            (Op::If, [_, a, b]) => self.last_calls(a, may_add) + self.last_calls(b, may_add),
-            (Op::Binary(Operator::Add), [a, b]) if may_add => {
+            (Op::Block, [.., last]) => self.last_calls(last, may_owe),
+            (Op::If, [_, a, b]) => self.last_calls(a, may_owe) + self.last_calls(b, may_owe),
+            (Op::Binary(Operator::Add), [a, b]) if may_owe => {
                 Some(self.last_calls(b, true)).filter(|&calls| calls > 0).unwrap_or_else(|| self.last_calls(a, true))
             }
-            (Op::And | Op::Or, [_, b]) => {
-                let functions = &self.walker.world.program.functions;
-                let gives_truth =
-                    |callee: FunctionId| results(&functions[callee].body).all(|result| self.is_truth(result, callee));
-                let needs_no_check = matches!(b.op, Op::And | Op::Or) || self.callee_of(b).is_some_and(gives_truth);
-                if needs_no_check { self.last_calls(b, false) } else { 0 }
-            }
+            (Op::And | Op::Or, [_, b]) if may_owe => self.last_calls(b, true),
             _ => self.is_recursive_call(expr).into(),
         }
     }
@@ -123,9 +98,10 @@ impl Engine<'_, '_> {
     }
 
     /// Whether every call by which a function may come back to itself is in last place, so that it is a loop.
-    pub(in super::super) fn recurs_as_a_loop(&mut self, function: FunctionId, may_add: bool) -> bool {
+    pub(in super::super) fn recurs_as_a_loop(&mut self, function: FunctionId, may_owe: bool) -> bool {
         let body = &self.walker.world.program.functions[function].body;
-        let last: usize = results(body).map(|result| self.last_calls(result, may_add)).sum();
+        let results = body.nodes().filter(|node| node.op == Op::Return).map(|node| &node.args[0]).chain([body]);
+        let last: usize = results.map(|result| self.last_calls(result, may_owe)).sum();
         last > 0
             && self.is_recursive(function)
             && body.nodes().filter(|node| self.is_recursive_call(node)).count() == last
@@ -197,6 +173,9 @@ impl<'a> Tracer<'_, '_, 'a> {
             (Op::If, [condition, a, b]) => {
                 let condition = self.condition(condition)?;
                 self.branch(condition, |this| this.tail(a, owed), |this| this.tail(b, owed))
+            }
+            (Op::And | Op::Or, _) if !*self.engine.learnt.gives_truths.entry(so_far.entry).or_insert(true) => {
+                self.eval(expr).and_then(|value| self.give(value, owed, expr))
             }
             (Op::And | Op::Or, [a, b]) => {
                 let (left, is_or) = (self.condition(a)?, expr.op == Op::Or);

@@ -34,7 +34,6 @@ pub struct LoopFacts {
     pub rolls: bool,
     rejects: bool,
     returns: bool,
-    only_returns: bool,
 }
 
 /// A loop as a job. Its inputs are its count or its items, the `fixed` slots, and then the parts of `changed`.
@@ -55,14 +54,6 @@ pub struct Changed {
     pub is_carried: bool,
     pub is_result: bool,
     pub layout: Layout,
-}
-
-fn goes_on_regardless(a_loop: &Expr) -> bool {
-    let (first, second) = a_loop.pair();
-    matches!(
-        (&a_loop.op, &first.op, &second.op),
-        (Op::While, Op::Literal(Value::True), _) | (Op::Until, _, Op::Literal(Value::False))
-    )
 }
 
 impl<'a> Tracer<'_, '_, 'a> {
@@ -90,7 +81,6 @@ impl<'a> Tracer<'_, '_, 'a> {
                     rolls: effects.rolls,
                     rejects: effects.rejects,
                     returns: round.nodes().any(|node| node.op == Op::Return),
-                    only_returns: goes_on_regardless(a_loop) && round.nodes().all(|node| node.op != Op::Break),
                 };
                 outlines.insert(a_loop.address(), Rc::new(outline));
             }
@@ -310,12 +300,13 @@ impl<'a> Tracer<'_, '_, 'a> {
         let outcome = self.apart(Job::Loop(looping.clone()), &inputs, outline.rejects, expr)?;
         if outline.returns {
             let (tag, returned) = (self.gate(Operation::Part(0), &[outcome])?, self.constant(RETURNED));
-            let has_returned = match outline.only_returns {
-                true => Wire::TRUE,
-                false => self.gate(Operation::Compare(Comparison::Equal), &[tag, returned])?,
-            };
             let value = self.gate(Operation::Part(1), &[outcome])?;
             let value = if is_plain { value.into() } else { self.received(expr.address(), value)? };
+            // A history cannot be merged with the `none` after the loop, so that way is shut until a run takes it.
+            let has_returned = match value {
+                Term::History(_) if !self.engine.learnt.falling_through.contains(&expr.address()) => Wire::TRUE,
+                _ => self.gate(Operation::Compare(Comparison::Equal), &[tag, returned])?,
+            };
             self.branch(has_returned, |this| this.give(value, this.frame.owed.clone().as_ref(), expr), |_| Ok(none))?;
         }
         // What the loop may have made into anything else must not pass for its old value.

@@ -79,8 +79,7 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     /// `None` unless they can be put in one strict order.
     fn ascending(&mut self, mut cells: Vec<Cell>) -> Solving<Option<Vec<Cell>>> {
-        let is_blurred = |&cell: &Cell| self.engine.cells.tail(cell).is_some_and(|tail| tail.sum.is_none());
-        let blurred = cells.iter().position(is_blurred).map(|at| cells.swap_remove(at));
+        let blurred = cells.iter().position(|&cell| self.engine.cells.is_blurred(cell)).map(|at| cells.swap_remove(at));
         let values = cells.iter().map(|&cell| Some((self.engine.cells.value(cell)?, cell)));
         let Some(mut values) = values.collect::<Option<Vec<_>>>() else { return Ok(None) };
         values.sort_by(|a, b| sort_order(&a.0, &b.0));
@@ -88,7 +87,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         if values.array_windows().any(|[a, b]| equal(&a.0, &b.0)) {
             return Ok(None);
         }
-        for (&(_, cell), blurred) in values.iter().rev().zip(std::iter::repeat(blurred).map_while(|it| it)) {
+        for (&(_, cell), &blurred) in values.iter().rev().zip(blurred.iter().cycle()) {
             match self.engine.evaluate(Operation::Compare(Comparison::Less), &[cell, blurred])? {
                 Cell::TRUE => {}
                 doubt if self.engine.cells.is_doubt(doubt) => return Err(Stop::Fault(doubt)),
