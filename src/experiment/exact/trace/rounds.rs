@@ -250,9 +250,8 @@ impl<'a> Tracer<'_, '_, 'a> {
         let fixed: Vec<Slot> = read.iter().filter(|slot| !is_changed(slot)).filter(is_handed).copied().collect();
         let is_updated =
             |node: &Expr| node.reads().and_then(|variable| variable.slot()).filter(|_| node.writes().next().is_some());
-        let is_declared = |slot: Slot| {
-            expr.nodes().any(|node| node.reads().is_none() && node.writes().any(|written| written.slot() == Some(slot)))
-        };
+        let declarations = &self.engine.walker.world.program.functions[self.frame.function].slots;
+        let is_declared = |slot: Slot| expr.span.contains(declarations[slot].span);
         let is_known = |slot: Slot| fixed.contains(&slot) || live.at_head.contains(&slot) || is_declared(slot);
         let has_tails = read.iter().any(|&slot| {
             self.frame.slots[slot]
