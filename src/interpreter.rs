@@ -2,10 +2,10 @@
 
 use crate::diagnostic::{self, Diagnostic, Failure, error};
 use crate::eval::Settings;
-use crate::host::{self, Event, Warned};
-use crate::ide::{self, Problem};
+use crate::host::{self, Event, Frontend, Warned};
+use crate::ide::Problem;
 use crate::render::{self, Style};
-use crate::session::{Session, on_large_stack};
+use crate::session::{Session, no_files, on_large_stack};
 use crate::sources::Sources;
 use std::{fmt, io};
 
@@ -27,7 +27,7 @@ pub trait Host: Sync {
         None
     }
 
-    /// The bytes of a file, for `read_lines` and `read_csv`.
+    /// The bytes of a file, for `use`, `read_lines` and `read_table`.
     fn read_file(&self, _path: &str) -> io::Result<Vec<u8>> {
         Err(io::ErrorKind::Unsupported.into())
     }
@@ -84,7 +84,7 @@ impl Interpreter {
         Interpreter(Session::new(Settings::with_seed(seed)))
     }
 
-    /// `name` is what reports call the script. After an error, every variable is as it was before.
+    /// `name` is what reports call the script, and the path from which a `use` starts. After an error, every variable is as it was before.
     pub fn run(&mut self, name: &str, script: &str, host: &dyn Host) -> Result<(), Error> {
         let session = &mut self.0;
         let report = |session: &Session, found: &[Diagnostic]| {
@@ -92,16 +92,18 @@ impl Interpreter {
             Error(render::report::all(found, &session.sources, Style::PLAIN), problems.collect())
         };
         let run = move || {
-            let entry = session.check(name, script).map_err(|errors| report(session, &errors))?;
+            let adapter = Adapter(host, Warned::default());
+            let entry = session.check_with(name, script, &|path| adapter.read_file(path));
+            let entry = entry.map_err(|errors| report(session, &errors))?;
             entry.warnings.chunks(1).for_each(|warning| host.warn(&report(session, warning).0));
-            session.run(entry, 1, &Adapter(host, Warned::default())).map_err(|failure| report(session, &[failure]))
+            session.run(entry, 1, &adapter).map_err(|failure| report(session, &[failure]))
         };
         on_large_stack(run).map_err(no_thread)?
     }
 
-    /// The errors and warnings that can be seen in a script without running it.
-    pub fn check(&mut self, script: &str) -> Result<Vec<Problem>, Error> {
-        on_large_stack(|| ide::problems(&mut self.0, script)).map_err(no_thread)
+    /// The errors and warnings that can be seen in a script without running it. It can `use` no file.
+    pub fn check(&self, script: &str) -> Result<Vec<Problem>, Error> {
+        on_large_stack(|| self.0.analyze("code", script, &no_files).problems()).map_err(no_thread)
     }
 }
 
@@ -111,7 +113,7 @@ fn no_thread(cause: io::Error) -> Error {
 
 struct Adapter<'a>(&'a dyn Host, Warned);
 
-impl host::Frontend for Adapter<'_> {
+impl Frontend for Adapter<'_> {
     fn emit(&self, event: Event) -> diagnostic::Result<()> {
         self.0.show(&Output(event));
         Ok(())

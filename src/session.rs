@@ -2,22 +2,25 @@
 
 mod key;
 mod statements;
+mod uses;
 
 pub use key::Asked;
 pub use statements::OnError;
+pub use uses::{Reader, no_files};
 
 use crate::chance::chooser::Chooser;
-use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::eval::{Binding, Settings, Walker, World};
-use crate::host::{Frontend, Score};
-use crate::ir::tree::{Effects, FunctionId, Global, GlobalId, LAST_RESULT, Op, Program};
+use crate::experiment;
+use crate::host::{Event, Frontend, Score};
+use crate::ir::tree::{Effects, Global, GlobalId, LAST_RESULT, Op, Program};
 use crate::library::Nature;
 use crate::library::nearness::Simulated;
 use crate::sources::{SourceFile, Sources};
 use crate::syntax::lexer;
 use crate::syntax::token::Token;
 use crate::value::Value;
-use crate::{experiment, resolve, syntax};
+use rustc_hash::FxHashMap;
 
 /// Every method needs a stack as large as `on_large_stack` gives.
 pub struct Session {
@@ -34,10 +37,27 @@ pub struct Session {
 /// An entry without errors, which has been added to the program but has not run.
 pub struct Checked {
     pub warnings: Vec<Diagnostic>,
-    main: FunctionId,
-    /// The gap that each statement waits for.
-    plan: Vec<Option<Span>>,
+    /// Where the statement starts that the run is to end before, if it is not to run whole.
+    pub end: Option<u32>,
+    parts: Vec<uses::Part>,
     before: Rollback,
+}
+
+/// A copy of a session's program with one more text in it, as far as that could be understood.
+pub struct Analysis {
+    pub program: Program,
+    pub sources: Sources,
+    pub found: Vec<Diagnostic>,
+}
+
+/// A warning about code that has errors is as likely as not a consequence of them.
+fn worth_telling(mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    if !found.iter().all(Diagnostic::is_warning) {
+        found.retain(|diagnostic| !diagnostic.is_warning());
+    }
+    found.sort_by_key(|diagnostic| diagnostic.span.map(|span| span.start));
+    found.truncate(lexer::MOST_ERRORS);
+    found
 }
 
 struct Rollback {
@@ -47,6 +67,8 @@ struct Rollback {
     unknown_call: Effects,
     /// An entry can change only the globals that it names, so the rest are not copied.
     named: Vec<(GlobalId, Global)>,
+    /// But a `use` can change any global and any name.
+    all_names: Option<FxHashMap<String, GlobalId>>,
 }
 
 impl Rollback {
@@ -54,13 +76,16 @@ impl Rollback {
         let lexed = lexer::lex(&entry.text, entry.base);
         let names = lexed.tokens.iter().zip(lexed.spans).filter(|(token, _)| **token == Token::Name);
         let named = names.filter_map(|(_, span)| program.global_names.get(entry.slice(span)).copied());
-        let named = std::collections::BTreeSet::from_iter(named.chain([LAST_RESULT]));
+        let all_names = lexed.tokens.contains(&Token::Use).then(|| program.global_names.clone());
+        let all = all_names.iter().flat_map(|_| 0..program.globals.len());
+        let named = std::collections::BTreeSet::from_iter(named.chain(all).chain([LAST_RESULT]));
         Rollback {
             functions: program.functions.len(),
             constants: program.constants.len(),
             globals: program.globals.len(),
             unknown_call: program.unknown_call,
             named: named.into_iter().map(|id| (id, program.globals[id].clone())).collect(),
+            all_names,
         }
     }
 }
@@ -81,29 +106,32 @@ impl Session {
         (self.sources, self.program, self.globals) = Default::default();
     }
 
-    /// Fails with every error, in the order of the text.
+    /// For an entry that can reach no file.
     pub fn check(&mut self, name: &str, text: &str) -> Result<Checked, Vec<Diagnostic>> {
+        self.check_with(name, text, &no_files)
+    }
+
+    /// `name` is the path from which a `use` starts. Fails with every error, in the order of the text.
+    pub fn check_with(&mut self, name: &str, text: &str, read: Reader) -> Result<Checked, Vec<Diagnostic>> {
         let source = self.sources.add(name, text).map_err(|failure| vec![failure])?;
         let before = Rollback::new(&self.program, source);
-        let (statements, mut found) = syntax::parse(source);
-        let entry = resolve::resolve(&statements, source, &mut self.program);
-        found.extend(entry.diagnostics);
-        found.sort_by_key(|diagnostic| diagnostic.span.map(|span| span.start));
-        // A warning about code that has errors is as likely as not a consequence of them.
-        let (mut warnings, mut errors): (Vec<_>, Vec<_>) = found.into_iter().partition(Diagnostic::is_warning);
-        if errors.is_empty() {
-            let plan = self.program.plan_gaps(entry.main);
-            // So is one about code that is not finished.
-            let statements = self.program.functions[entry.main].body.args.iter().zip(&plan);
-            let unfinished: Vec<Span> =
-                statements.filter_map(|(statement, gap)| gap.map(|_| statement.whole_span())).collect();
-            warnings.retain(|it| it.span.is_none_or(|span| !unfinished.iter().any(|whole| whole.contains(span))));
-            warnings.truncate(lexer::MOST_ERRORS);
-            return Ok(Checked { warnings, main: entry.main, plan, before });
+        let (parts, found) = uses::add_latest(&mut self.program, &mut self.sources, read);
+        let found = worth_telling(found);
+        if found.iter().all(Diagnostic::is_warning) {
+            return Ok(Checked { warnings: found, end: None, parts, before });
         }
         self.forget_since(before);
-        errors.truncate(lexer::MOST_ERRORS);
-        Err(errors)
+        Err(found)
+    }
+
+    /// What a text would mean, were it the next entry.
+    pub fn analyze(&self, name: &str, text: &str, read: Reader) -> Analysis {
+        let (mut program, mut sources) = (self.program.clone(), self.sources.clone());
+        let found = match sources.add(name, text) {
+            Ok(_) => worth_telling(uses::add_latest(&mut program, &mut sources, read).1),
+            Err(failure) => vec![failure],
+        };
+        Analysis { program, sources, found }
     }
 
     pub fn run(&mut self, entry: Checked, times: u64, host: &dyn Frontend) -> Result<()> {
@@ -120,9 +148,13 @@ impl Session {
         walker.simulations = std::mem::take(&mut self.simulations);
         let result = (0..times).try_for_each(|_| {
             walker.score = Score::default();
-            walker.in_frame(&Value::Function(entry.main as u64), |walker, body| {
-                statements::run(walker, &body.args, &entry.plan, on_error)
-            })
+            for part in &entry.parts {
+                walker.in_frame(&Value::Function(part.main as u64), |walker, body| {
+                    let count = body.args.iter().take_while(|it| Some(it.span.start) != entry.end).count();
+                    statements::run(walker, &body.args[..count], &part.plan, on_error)
+                })?;
+            }
+            if walker.score.is_empty() { Ok(()) } else { host.emit(Event::Score(walker.score)) }
         });
         (self.globals, self.chooser) = (walker.globals, walker.chooser);
         (self.simulations, self.score) = (walker.simulations, walker.score);
@@ -132,12 +164,6 @@ impl Session {
             self.forget_since(entry.before);
         }
         result
-    }
-
-    /// Takes back an entry that will not be run, and gives its warnings.
-    pub fn discard(&mut self, entry: Checked) -> Vec<Diagnostic> {
-        self.forget_since(entry.before);
-        entry.warnings
     }
 
     fn forget_since(&mut self, before: Rollback) {
@@ -150,7 +176,11 @@ impl Session {
         let mut has_changed_effects = program.unknown_call != before.unknown_call;
         for (id, global) in before.named {
             has_changed_effects |= program.globals[id].effects != global.effects;
+            program.global_names.insert(global.declaration.name.clone(), id);
             program.globals[id] = global;
+        }
+        if let Some(names) = before.all_names {
+            program.global_names = names;
         }
         program.settled = if has_changed_effects { 0 } else { before.functions };
     }
@@ -163,7 +193,9 @@ impl Session {
 
     /// The user's own names, in the order of their first definition.
     pub fn globals(&self) -> impl Iterator<Item = (&Global, &Binding)> {
-        self.program.globals.iter().zip(&self.globals).skip(1)
+        let is_visible = |id, name| self.program.global_names.get(name) == Some(&id);
+        let all = self.program.globals.iter().zip(&self.globals).enumerate().skip(1);
+        all.filter_map(move |(id, pair)| is_visible(id, &pair.0.declaration.name).then_some(pair))
     }
 
     pub fn names(&self) -> Vec<String> {

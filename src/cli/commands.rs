@@ -1,14 +1,14 @@
 //! What each command does.
 
 use super::arguments::{Arguments, Command, Options};
-use super::runner::{Abort, Runner};
+use super::runner::Runner;
 use super::stopping::Status;
 use super::streams::{self, Stream};
 use super::{files, marking, repl};
-use crate::diagnostic::{Result, closest, error};
+use crate::diagnostic::{Diagnostic, Result, closest, error};
 use crate::eval::Settings;
 use crate::render::{manual, report};
-use crate::session::Session;
+use crate::session::{Analysis, Session};
 use crate::sources::Sources;
 use crate::{course, examples};
 use clap::CommandFactory;
@@ -101,14 +101,19 @@ fn script(options: Options, mut words: Vec<String>) -> Status {
 }
 
 fn check(options: &Options, path: &str) -> Status {
-    let mut session = Session::new(Settings::with_seed(0));
-    let text = files::read_script(path).map_err(|failure| vec![failure]);
-    let (found, status) = match text.and_then(|text| session.check(files::display_name(path), &text)) {
-        Ok(entry) => (entry.warnings, Status::Success),
-        Err(errors) => (errors, Status::Failure),
-    };
-    streams::to_stderr(&report::all(&found, &session.sources, streams::style(options, Stream::Errors)));
-    status
+    match files::read_script(path) {
+        Ok(text) => tell(options, &analyze(files::display_name(path), &text)),
+        Err(failure) => print(options, Err(failure)),
+    }
+}
+
+fn analyze(name: &str, text: &str) -> Analysis {
+    Session::new(Settings::with_seed(0)).analyze(name, text, &files::read)
+}
+
+fn tell(options: &Options, Analysis { found, sources, .. }: &Analysis) -> Status {
+    streams::to_stderr(&report::all(found, sources, streams::style(options, Stream::Errors)));
+    if found.iter().all(Diagnostic::is_warning) { Status::Success } else { Status::Failure }
 }
 
 /// A shell splits `2d6 + 3` into three words, which are one expression.
@@ -132,14 +137,15 @@ fn roll(options: Options, expressions: &[String], times: u64) -> Status {
 }
 
 fn odds(options: Options, expressions: &[String]) -> Status {
-    let mut runner = Runner::new(options);
     // Checked as they were typed, so that a slip is not shown inside code that the user never wrote.
-    let checked: Result<(), Abort> = expressions
-        .iter()
-        .try_for_each(|expression| runner.check("odds", expression).map(|entry| drop(runner.session.discard(entry))));
+    let mut checked = expressions.iter().map(|expression| analyze("odds", expression));
+    if let Some(faulty) = checked.find(|analysis| !analysis.found.iter().all(Diagnostic::is_warning)) {
+        return tell(&options, &faulty);
+    }
+    let mut runner = Runner::new(options);
     let blocks =
         expressions.iter().map(|code| format!("exact {{ {code}{}}}", if code.contains('#') { "\n" } else { " " }));
     let code = format!("show({})", blocks.collect::<Vec<_>>().join(", "));
-    let result = checked.and_then(|()| runner.run("odds", &code, 1));
+    let result = runner.run("odds", &code, 1);
     runner.finish(result, "dice odds", &code)
 }

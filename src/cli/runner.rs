@@ -8,6 +8,7 @@ use super::terminal::Terminal;
 use super::watcher::Watcher;
 use crate::diagnostic::{Diagnostic, clipped, warning};
 use crate::eval::Settings;
+use crate::host::Frontend;
 use crate::render::report;
 use crate::session::{Checked, Session};
 use std::sync::Arc;
@@ -53,8 +54,8 @@ impl Runner {
         }
     }
 
-    pub fn check(&mut self, name: &str, text: &str) -> Result<Checked, Abort> {
-        self.session.check(name, text).map_err(|errors| {
+    fn check(&mut self, name: &str, text: &str) -> Result<Checked, Abort> {
+        self.session.check_with(name, text, &|path| self.terminal.read_file(path)).map_err(|errors| {
             self.report(&errors);
             Abort::Error
         })

@@ -12,6 +12,6 @@ mod tests;
 pub use entries::{as_script, carries_on, definitions, is_unfinished};
 pub use help::{completions, index, topic};
 pub use highlights::{Class, highlights};
-pub use problems::{Problem, problems};
+pub use problems::Problem;
 #[cfg(any(test, feature = "playground"))]
-pub use {help::word_at, sliders::sliders};
+pub use {help::word_at, problems::problems, sliders::sliders};

@@ -1,7 +1,7 @@
 //! Errors and warnings for a front end that draws them itself.
 
 use crate::diagnostic::Diagnostic;
-use crate::session::Session;
+use crate::session::Analysis;
 use crate::sources::Sources;
 use std::ops::Range;
 
@@ -16,22 +16,30 @@ pub struct Problem {
     /// What to type instead, and other notes.
     pub hints: Vec<String>,
     /// Its bytes in the script, counted with `\n` for each line end. `None` if it lies in no script or an earlier one.
+    /// A problem in a used file is placed at the `use`, and its message says where it is.
     pub place: Option<Range<usize>>,
 }
 
 impl Problem {
     pub(crate) fn new(diagnostic: &Diagnostic, sources: &Sources) -> Problem {
+        let elsewhere = diagnostic.span.filter(|&span| sources.use_of(span).is_some());
         Problem {
             is_warning: diagnostic.is_warning(),
-            message: diagnostic.message.clone(),
+            message: elsewhere.map_or(String::new(), |span| sources.place(span) + ": ") + &diagnostic.message,
             hints: [&diagnostic.hints[..], &diagnostic.notes].concat(),
             place: diagnostic.span.and_then(|span| sources.in_latest(span)),
         }
     }
 }
 
-/// What can be seen to be wrong with code, were it the session's next entry. Leaves the session's names as they were.
-pub fn problems(session: &mut Session, code: &str) -> Vec<Problem> {
-    let found = session.check("code", code).map_or_else(|errors| errors, |entry| session.discard(entry));
-    found.iter().map(|diagnostic| Problem::new(diagnostic, &session.sources)).collect()
+impl Analysis {
+    /// What can be seen to be wrong without a run.
+    pub fn problems(&self) -> Vec<Problem> {
+        self.found.iter().map(|diagnostic| Problem::new(diagnostic, &self.sources)).collect()
+    }
+}
+
+#[cfg(any(test, feature = "playground"))]
+pub fn problems(session: &mut crate::session::Session, code: &str) -> Vec<Problem> {
+    session.analyze("code", code, &crate::session::no_files).problems()
 }

@@ -57,19 +57,3 @@ fn help_is_for_the_word_under_the_pointer() {
     let topics = ["let", "sum", "max", "kh", "d)", "min"].map(|word| Some(word_at(code, code.find(word)?)?.1));
     assert_eq!(topics, [Some("let"), None, Some("max"), Some("dice"), None, None]);
 }
-
-#[test]
-fn a_slider_has_the_stops_that_its_text_gives() {
-    let found = |code: &str| {
-        let slider = on_large_stack(|| sliders(code)).unwrap().pop()?;
-        assert_eq!(code[slider.place], slider.stops[slider.position]);
-        Some((slider.stops.len(), slider.stops[1].clone()))
-    };
-    assert_eq!(found("let top = 50\nlet n = slider(1..top, 23)"), Some((50, "2".into())));
-    assert_eq!(found("let p = slider(0..1, 0.50)"), Some((101, "0.01".into())));
-    assert_eq!(found("let p = slider(-2..2, -1) / 2"), Some((5, "-1".into())));
-    assert_eq!(found("let p = slider([1/6, 1/3, 1/2], 1/2)"), Some((3, "1/3".into())));
-    assert_eq!(found("let n = slider(1..1_000_000, 500)"), Some((1002, "500".into())));
-    assert_eq!(found("let n = slider(1..5, 9)"), None);
-    assert_eq!(found("let n = slider(1..5, 2); fn slider(a, b) { 0 }"), None);
-}

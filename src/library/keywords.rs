@@ -30,6 +30,8 @@ keywords! {
     ["die"] "die name = expression": "die x = d6; print(P(x == x))" => "1/6";
     /// Defines a function. Its value is its last line. `x => x + 1` is a short one without a name.
     ["fn"] "fn name(a, b) { … }": "fn double(x) { x * 2 }; print(double(4))" => "8";
+    /// Makes the functions, dice and constants of another script known. The path starts from this script's folder.
+    ["use"] "use \"helpers.dice\"": "use \"helpers.dice\"; print(double(4))" => "8";
     /// Runs the first block whose condition is true, and gives its value.
     ["if", "else"] "if condition { … } else if condition { … } else { … }":
     "print(if 2 > 1 { \"yes\" } else { \"no\" })" => "yes";

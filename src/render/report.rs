@@ -74,9 +74,13 @@ pub fn calls<'d>(diagnostic: &'d Diagnostic, sources: &'d Sources) -> impl Itera
     diagnostic.calls.iter().map(|(name, span, times)| {
         let function = if name.is_empty() { "a function".into() } else { format!("`{name}`") };
         let times = if *times > 1 { format!(" ({} times)", grouped(times)) } else { String::new() };
+        // Under an excerpt of a used file, a bare line number would seem to be one of its own.
+        let is_elsewhere =
+            diagnostic.span.and_then(|at| sources.use_of(at)).is_some() && sources.use_of(*span).is_none();
+        let file = if is_elsewhere { format!(" of {}", sources.holding(*span).name) } else { String::new() };
         format!(
-            "in {function}, called on line {} as `{}`{times}",
-            sources.holding(*span).line_of(*span),
+            "in {function}, called on {}{file} as `{}`{times}",
+            sources.place(*span),
             clipped(sources.slice(*span), 40)
         )
     })

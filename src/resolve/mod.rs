@@ -28,6 +28,7 @@ pub struct Entry {
 struct Resolver<'a> {
     program: &'a mut Program,
     source: &'a SourceFile,
+    is_borrowed: &'a dyn Fn(Span) -> bool,
     /// The functions being resolved, outermost first.
     frames: Vec<Frame>,
     /// Globals whose `let` is still ahead, which only functions may mention.
@@ -40,12 +41,24 @@ struct Resolver<'a> {
     diagnostics: Vec<Diagnostic>,
 }
 
-/// Adds the entry's functions and globals to the program.
+#[cfg(test)]
 pub fn resolve(statements: &[ast::Syntax], source: &SourceFile, program: &mut Program) -> Entry {
+    resolve_beside(statements, source, program, &|_| false)
+}
+
+/// Adds the entry's functions and globals to the program. A global whose declaration `is_borrowed` from a used file
+/// can be hidden, but not changed.
+pub fn resolve_beside(
+    statements: &[ast::Syntax],
+    source: &SourceFile,
+    program: &mut Program,
+    is_borrowed: &dyn Fn(Span) -> bool,
+) -> Entry {
     let first_new = program.functions.len();
     let mut resolver = Resolver {
         program,
         source,
+        is_borrowed,
         frames: vec![Frame::new(FrameKind::Top)],
         ahead: FxHashSet::default(),
         forgiven: FxHashSet::default(),

@@ -70,6 +70,10 @@ impl Resolver<'_> {
         matches!(&self.frames[..], [top] if top.blocks.is_empty())
     }
 
+    pub(super) fn is_borrowed(&self, global: GlobalId) -> bool {
+        (self.is_borrowed)(self.program.globals[global].declaration.span)
+    }
+
     /// Functions can mention any global of the script, wherever it is declared.
     pub(super) fn declare_globals(&mut self, statements: &[ast::Syntax]) {
         for statement in statements {
@@ -86,7 +90,7 @@ impl Resolver<'_> {
                 _ => continue,
             };
             for (name, role) in declared {
-                if !self.program.global_names.contains_key(&name.text) {
+                if self.program.global_names.get(&name.text).is_none_or(|&id| self.is_borrowed(id)) {
                     self.program.global_names.insert(name.text.clone(), self.program.globals.len());
                     let declaration = Declaration { name: name.text.clone(), span: name.span, hides: None };
                     self.program.globals.push(Global { declaration, role, ..Global::default() });

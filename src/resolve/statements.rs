@@ -12,7 +12,11 @@ impl Resolver<'_> {
         let resolved = self.expression(statement);
         let has_no_value = matches!(
             statement.kind,
-            SyntaxKind::Let(..) | SyntaxKind::Assign { .. } | SyntaxKind::Die(..) | SyntaxKind::Function { .. }
+            SyntaxKind::Let(..)
+                | SyntaxKind::Assign { .. }
+                | SyntaxKind::Die(..)
+                | SyntaxKind::Function { .. }
+                | SyntaxKind::Use(_)
         );
         if has_no_value { resolved } else { Expr::new(Op::Show, [resolved], statement.span) }
     }
@@ -58,6 +62,14 @@ impl Resolver<'_> {
                 self.misplaced(super::misuse::given_outside_experiment(), span)
             }
             SyntaxKind::Given(condition) => Expr::new(Op::Given, [self.condition(condition)], span),
+            SyntaxKind::Use(_) if !self.is_top_level() => {
+                self.reject(error("`use` belongs at the top level, outside every block").hint("move it out"), span)
+            }
+            SyntaxKind::Use(path) if path.plain_text().is_none() && !matches!(path.kind, SyntaxKind::Broken(_)) => {
+                let mistake = error("`use` needs a plain text, as the file is read before anything runs");
+                self.reject(mistake.hint("write `use \"helpers.dice\"`"), path.span)
+            }
+            SyntaxKind::Use(_) => Expr::none(span),
             SyntaxKind::Broken(names) => {
                 self.forgiven.extend(names.iter().cloned());
                 self.has_broken_code = true;
@@ -200,6 +212,10 @@ impl Resolver<'_> {
             (Some(Variable::Global(_)), Some(Role::Die | Role::Function { .. })) => {
                 error(format!("`{name}` is a `die` or a function, and cannot be changed"))
                     .hint("keep a result in a variable: `let x = …`")
+            }
+            (Some(Variable::Global(id)), _) if self.is_borrowed(id as usize) => {
+                error(format!("`{name}` is a constant of another file, and cannot be changed here"))
+                    .hint("keep your own value in a variable: `let x = …`")
             }
             (Some(variable), _) if self.frames.len() == 1 => return Ok(variable),
             _ => super::misuse::outer_assignment(name, self.frame().kind == FrameKind::Experiment),

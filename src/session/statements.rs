@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Diagnostic, Failure, Result, Span};
 use crate::eval::{Binding, Walker};
-use crate::host::{Check, Event, Verdict};
+use crate::host::{Check, Verdict};
 use crate::ir::tree::{Expr, Op};
 use std::collections::BTreeMap;
 
@@ -24,7 +24,9 @@ pub fn run(walker: &mut Walker, statements: &[Expr], plan: &[Option<Span>], on_e
             walker.body(statement)?;
             continue;
         }
-        walker.world.host.begin_statement(statement.span);
+        if walker.world.sources.use_of(statement.span).is_none() {
+            walker.world.host.begin_statement(statement.span);
+        }
         match gap.zip(is_named) {
             Some((gap, is_named)) => *is_named |= skip(walker, statement, gap)?,
             None => {
@@ -42,11 +44,11 @@ pub fn run(walker: &mut Walker, statements: &[Expr], plan: &[Option<Span>], on_e
             hint: None,
         })?;
     }
-    if walker.score.is_empty() { Ok(()) } else { walker.world.host.emit(Event::Score(walker.score)) }
+    Ok(())
 }
 
 fn waits_for(walker: &Walker, gap: Span) -> Option<String> {
-    Some(format!("fill in the `...` on line {}", walker.world.sources.holding(gap).line_of(gap)))
+    Some(format!("fill in the `...` on {}", walker.world.sources.place(gap)))
 }
 
 fn forget_writes(walker: &mut Walker, statement: &Expr) {

@@ -8,6 +8,23 @@ pub struct Syntax {
     pub span: Span,
 }
 
+impl Syntax {
+    /// The names that this statement declares in the block around it.
+    pub fn declared(&self) -> Vec<&Name> {
+        match &self.kind {
+            SyntaxKind::Let(pattern, _) => pattern.names(),
+            SyntaxKind::Die(name, _) | SyntaxKind::Function { name, .. } => vec![name],
+            _ => Vec::new(),
+        }
+    }
+
+    /// What it says, if this is a text without holes.
+    pub fn plain_text(&self) -> Option<String> {
+        let SyntaxKind::Text(pieces) = &self.kind else { return None };
+        pieces.iter().map(|piece| if let Piece::Literal(text) = piece { Some(&**text) } else { None }).collect()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Name {
     pub text: String,
@@ -94,6 +111,7 @@ pub enum SyntaxKind {
     Continue,
     Return(Option<Box<Syntax>>),
     Given(Box<Syntax>),
+    Use(Box<Syntax>),
     /// Code whose error has been reported, with the names in it, any of which it may have meant to declare.
     Broken(Vec<String>),
 }

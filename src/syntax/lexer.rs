@@ -11,6 +11,8 @@ use std::ops::Range;
 
 /// More reports than this at once help nobody.
 pub const MOST_ERRORS: usize = 20;
+/// Only the first is right, but each shows that a text is meant.
+const QUOTES: [char; 4] = ['"', '\'', '“', '‘'];
 
 #[derive(Default)]
 pub struct Lexed {
@@ -253,6 +255,7 @@ impl<'a> Lexer<'a> {
         let block = || after.trim_start_matches([' ', '\t', '\u{a0}']).strip_prefix('{');
         let token = match word {
             "die" if opens_statement && names_a_die(after) => Token::Die,
+            "use" if opens_statement && after.trim_start_matches(is_gap_in_line).starts_with(QUOTES) => Token::Use,
             "grid" if block().is_some_and(|inside| opens_value || first_sign(inside) == Some('|')) => Token::Grid,
             "tree" if block().is_some() && (opens_statement || opens_value) => Token::Tree,
             _ => Token::Name,
@@ -367,9 +370,13 @@ impl<'a> Lexer<'a> {
     }
 }
 
+fn is_gap_in_line(character: char) -> bool {
+    character.is_whitespace() && character != '\n'
+}
+
 /// Whether the text after the word `die` goes on like ` attack =`.
 fn names_a_die(after: &str) -> bool {
-    let name = after.trim_start_matches(|c: char| c.is_whitespace() && c != '\n');
+    let name = after.trim_start_matches(is_gap_in_line);
     let length = leading_word(name).len();
     length > 0 && name[length..].trim_start().starts_with(['=', '('])
 }

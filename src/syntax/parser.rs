@@ -164,6 +164,7 @@ impl<'a> Grammar<'a> {
             just(Token::Break).to(SyntaxKind::Break),
             just(Token::Continue).to(SyntaxKind::Continue),
             just(Token::Return).ignore_then(operand.clone().or_not()).map(SyntaxKind::Return),
+            just(Token::Use).ignore_then(operand.clone()).map(SyntaxKind::Use),
             just(Token::Given).ignore_then(operand).map(SyntaxKind::Given),
         ));
         let assignment = select! {

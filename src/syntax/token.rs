@@ -80,6 +80,7 @@ pub enum Token {
     Die,
     Grid,
     Tree,
+    Use,
     TextPiece,
     CloseText,
     OpenHole,
@@ -103,7 +104,7 @@ impl Token {
         use Token::*;
         matches!(self, Let | Fn | If | Else | For | In | While | Repeat | Until | Break | Continue | Return | Given)
             || matches!(self, And | Or | Not | True | False | None | Trials | Exact | Probability | Expectation)
-            || matches!(self, Die | Grid | Tree)
+            || matches!(self, Die | Grid | Tree | Use)
     }
 
     /// Whether a line that ends in this goes on.

@@ -15,4 +15,5 @@ mod robustness;
 mod samplers;
 mod support;
 mod tables;
+mod uses;
 mod worksheets;

@@ -13,8 +13,8 @@ impl Host for Classroom {
     fn input(&self, _: &str) -> Option<String> {
         Some("Ada".into())
     }
-    fn read_file(&self, _: &str) -> std::io::Result<Vec<u8>> {
-        Ok(b"Ada,97\nAlan,80\n".into())
+    fn read_file(&self, path: &str) -> std::io::Result<Vec<u8>> {
+        Ok(if path.ends_with(".dice") { "fn double(x) { x * 2 }" } else { "Ada,97\nAlan,80\n" }.into())
     }
 }
 
