@@ -38,6 +38,8 @@ pub struct Layout {
     pub bar_width: f64,
     /// The names of the positions 0, 1, 2 and so on, if the outcomes do not lie on a number line.
     pub categories: Vec<String>,
+    /// What each bar holds, if the bars are bins.
+    pub bins: Vec<String>,
     pub note: Option<String>,
 }
 
@@ -117,15 +119,18 @@ fn of_series(chart: &Chart) -> Layout {
     y.low = floor.filter(|_| points().all(|point| point.1 >= 0.0)).unwrap_or(y.low);
     y.suffix = if chart.has_shares { "%" } else { "" };
     let mut x = Axis::around(x_title, points().map(|point| point.0), margin);
+    let mut bins = Vec::new();
     if let ChartKind::Histogram { width } = chart.kind {
-        let bins = &traces[0].points;
-        (x.low, x.high) = (bins[0].0 - width / 2.0, bins[bins.len() - 1].0 + width / 2.0);
+        let bars = &traces[0].points;
+        (x.low, x.high) = (bars[0].0 - width / 2.0, bars[bars.len() - 1].0 + width / 2.0);
         x.is_whole &= width == 1.0;
+        let range = |middle: f64| format!("{} to {}", x.label(middle - width / 2.0), x.label(middle + width / 2.0));
+        bins = bars.iter().map(|bar| range(bar.0)).collect();
     } else if bar_width > 0.0 {
         (x.low, x.high) = (-0.5, chart.categories.len() as f64 - 0.5);
     }
     let (categories, note) = (chart.categories.clone(), chart.note.clone());
-    Layout { title: None, has_distributions: false, has_own_y: false, traces, x, y, bar_width, categories, note }
+    Layout { title: None, has_distributions: false, has_own_y: false, traces, x, y, bar_width, categories, bins, note }
         .with_room_for_uprights()
 }
 
@@ -236,6 +241,7 @@ pub fn of_distributions(distributions: &[&Distribution], uprights: &[Series], mo
         traces,
         bar_width,
         categories,
+        bins: drawn.iter().filter(|_| buckets.is_binned).map(|bucket| bucket.label.clone()).collect(),
         note,
     }
     .with_room_for_uprights()

@@ -218,7 +218,7 @@ fn at_least(distribution: &Distribution, buckets: &Buckets) -> Vec<String> {
     buckets.all.iter().map(cell).collect()
 }
 
-fn summary(distribution: &Distribution) -> String {
+pub fn summary(distribution: &Distribution) -> String {
     let (mean, margin) = mean(distribution);
     let fraction = mean_as_fraction(distribution);
     let mean = [Some(mean), margin, fraction.map(|fraction| format!("({fraction})"))]
