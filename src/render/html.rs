@@ -2,11 +2,12 @@
 
 use super::cells::{self, TextCells};
 use super::chart::{self, Layout};
-use super::prose::Prose;
+use super::prose::{Prose, inline};
 use super::table::{self, OddsTable};
-use super::{Style, escaped, pieces, svg, svg_marks, svg_tree, text, tree, wording};
+use super::{Style, checks, escaped, pieces, svg, svg_marks, svg_tree, text, tree, wording};
 use crate::host::{Check, Event, Mark, Verdict};
 use crate::ide::{self, Class};
+use crate::value::Kind;
 
 /// Beyond this a browser struggles, so the rest of the output is left out.
 const MOST_BYTES: usize = 20 << 20;
@@ -36,9 +37,8 @@ impl Page {
 
     /// The run has come to this offset of the script.
     pub fn reach(&mut self, offset: usize) {
-        if let Some(prose) = self.prose.as_mut().map(|prose| prose.up_to(offset)).filter(|prose| !prose.is_empty()) {
-            self.end_lines();
-            self.body += &prose;
+        if let Some(prose) = self.prose.as_mut().map(|prose| prose.up_to(offset)) {
+            self.insert(&prose);
         }
     }
 
@@ -53,6 +53,7 @@ impl Page {
         let (event, is_whole) = event.unwrapped();
         let figure = match event {
             _ if self.is_cut => return,
+            _ if let Some(html) = self.prose.as_ref().and_then(|_| in_handout(event)) => return self.insert(&html),
             Event::Whole(inner) => return self.add(inner),
             _ if let Some(table) =
                 cells::of_event(event, is_whole && event.rows().is_none_or(|rows| rows.len() <= MOST_ROWS)) =>
@@ -60,11 +61,8 @@ impl Page {
                 data(&table)
             }
             Event::Value(value) if let Some(drawn) = pieces::drawn(value) => drawn + "\n",
-            Event::Check(Check { verdict: Verdict::ToDo, label, .. }) if self.prose.is_some() => {
-                format!("<p class=\"answer\">{}</p>\n", escaped(label))
-            }
-            Event::Check(_) | Event::Score(_) if self.prose.is_some() => return,
-            Event::Text(_) | Event::Value(_) | Event::Roll { .. } | Event::Check(_) | Event::Score(_) => {
+            Event::Check(check) => return self.insert(&verdict(check)),
+            Event::Text(_) | Event::Value(_) | Event::Roll { .. } | Event::Score(_) => {
                 return self.lines += &escaped(&text::event(event, Style::PLAIN));
             }
             Event::Table(values) => {
@@ -77,7 +75,7 @@ impl Page {
             Event::Chart(chart) => match drawing(&chart::layout(chart, MOST_BARS), self.chart_width) {
                 // A table has drawn it already.
                 same if self.lines.is_empty() && self.body.trim_end_matches("</figure>\n").ends_with(&same) => return,
-                drawing => drawing,
+                drawing => drawing + &paragraphs("note", summaries(event)),
             },
             Event::Tree(tree) => {
                 let conclusion = paragraphs("result", tree::conclusion(tree));
@@ -88,8 +86,15 @@ impl Page {
                 )
             }
         };
-        self.end_lines();
-        self.body += &format!("<figure>\n{figure}</figure>\n");
+        self.insert(&format!("<figure>\n{figure}</figure>\n"));
+    }
+
+    /// Adds output that is HTML already.
+    pub fn insert(&mut self, html: &str) {
+        if !html.is_empty() {
+            self.end_lines();
+            self.body += html;
+        }
     }
 
     pub fn is_full(&self) -> bool {
@@ -110,7 +115,8 @@ impl Page {
         });
         self.reach(usize::MAX);
         let cut = paragraphs("note", self.is_cut.then(|| "The rest of the output is too long for this page.".into()));
-        let output = self.output().to_owned() + &cut;
+        // Lines that were inserted one by one make one block too.
+        let output = self.output().replace("</pre>\n<pre>\n", "") + &cut;
         match self.prose {
             Some(prose) => document(prose.title.as_deref().unwrap_or(title), seed, &output),
             None => {
@@ -142,8 +148,32 @@ pub fn is_page(start: &str) -> bool {
     start.starts_with("<!doctype html>") && start.contains("<p class=\"note\">dice ")
 }
 
+/// What a hand-out has in place of an event, if it has something else.
+pub fn in_handout(event: &Event) -> Option<String> {
+    match event {
+        Event::Check(Check { verdict: Verdict::ToDo, label, .. }) => {
+            Some(format!("<p class=\"answer\">{}</p>\n", escaped(label)))
+        }
+        Event::Check(_) | Event::Score(_) => Some(String::new()),
+        _ => None,
+    }
+}
+
+fn verdict(check: &Check) -> String {
+    let lines = Vec::from_iter(checks::lines(check, Style::PLAIN).iter().map(|line| inline(line)));
+    format!("<pre class=\"check {}\">{}\n</pre>", checks::word(check.verdict), lines.join("\n"))
+}
+
+/// The mean and the spread of each distribution of numbers in a chart.
+fn summaries(event: &Event) -> Vec<String> {
+    let all = wording::distributions(event.distributions());
+    let numeric = wording::names(&all).into_iter().zip(&all).filter(|(_, one)| one.weights.are_all(Kind::Number));
+    let whose = |name: String| if all.len() > 1 { name + ": " } else { String::new() };
+    numeric.map(|(name, one)| whose(name) + &table::summary(one)).collect()
+}
+
 fn paragraphs(class: &str, lines: impl IntoIterator<Item = String>) -> String {
-    lines.into_iter().map(|line| format!("<p class=\"{class}\">{}</p>\n", escaped(&line))).collect()
+    lines.into_iter().map(|line| format!("<p class=\"{class}\">{}</p>\n", inline(&line))).collect()
 }
 
 fn drawing(layout: &Layout, width: u32) -> String {

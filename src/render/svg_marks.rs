@@ -1,21 +1,18 @@
-//! How each series of a chart differs from the others: by colour, and for grey print by shape, dash and hatching.
+//! The marks of a chart. Each series differs from the others by colour, and for grey print by shape, dash and stripes.
 
 use crate::host::Mark;
-use plotters::style::RGBColor;
 
+pub type Point = (f64, f64);
+
+pub const INK: &str = "currentColor";
+/// Of a straight line to compare the rest with.
+pub const RULED: &str = r#" stroke-width="2" stroke-dasharray="7 5""#;
 /// Okabe and Ito's palette, which stays distinct under colour blindness. Its black is left for ink.
-const COLORS: [RGBColor; 7] = [
-    RGBColor(0x00, 0x72, 0xb2),
-    RGBColor(0xe6, 0x9f, 0x00),
-    RGBColor(0x00, 0x9e, 0x73),
-    RGBColor(0xcc, 0x79, 0xa7),
-    RGBColor(0xd5, 0x5e, 0x00),
-    RGBColor(0x56, 0xb4, 0xe9),
-    RGBColor(0x77, 0x77, 0x77),
-];
+const COLORS: [&str; 7] = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#777777"];
 const DASHES: [&str; 7] = ["none", "9 4", "2 3", "11 3 2 3", "5 5", "16 4", "7 3 2 3 2 3"];
-/// White strokes on a tile of 6 by 6.
-const HATCHES: [&str; 7] = ["", "M-1 7L7-1", "M0 3h6", "M-1-1L7 7", "M3 0v6", "M0 3h6M3 0v6", "M2 3h2"];
+/// The dashes of a white line as broad as a bar, drawn up it and across it.
+const STRIPES: [[&str; 2]; 7] =
+    [["", ""], ["1 4", ""], ["", "1 4"], ["1 4", "1 4"], ["3 7", ""], ["", "2 5"], ["2 7", "2 7"]];
 const SHAPES: [&[(i32, i32)]; 6] = [
     &[(-2, -4), (2, -4), (4, -2), (4, 2), (2, 4), (-2, 4), (-4, 2), (-4, -2)],
     &[(0, -5), (5, 4), (-5, 4)],
@@ -25,74 +22,58 @@ const SHAPES: [&[(i32, i32)]; 6] = [
     &[(-5, -5), (0, -2), (5, -5), (2, 0), (5, 5), (0, 2), (-5, 5), (-2, 0)],
 ];
 
-pub fn rgb(series: usize) -> RGBColor {
+pub fn color(series: usize) -> &'static str {
     COLORS[series % COLORS.len()]
 }
 
-pub fn color(series: usize) -> String {
-    let RGBColor(red, green, blue) = rgb(series);
-    format!("#{red:02X}{green:02X}{blue:02X}")
+fn listed(points: impl IntoIterator<Item = Point>) -> String {
+    Vec::from_iter(points.into_iter().map(|(x, y)| format!("{x:.1},{y:.1}"))).join(" ")
 }
 
-/// The corners of a series' marker, in pixels from its middle.
-pub fn shape(series: usize, scale: f64) -> Vec<(i32, i32)> {
-    let scaled = |length: i32| libm::round(f64::from(length) * scale) as i32;
-    SHAPES[series % SHAPES.len()].iter().map(|&(x, y)| (scaled(x), scaled(y))).collect()
+/// `look` is further attributes, each after a space.
+pub fn line(points: impl IntoIterator<Item = Point>, ink: &str, look: &str) -> String {
+    format!("<polyline points=\"{}\" fill=\"none\" stroke=\"{ink}\"{look}/>\n", listed(points))
 }
 
-/// Adds what plotters cannot draw: hatching to each coloured rectangle, and dashes to each coloured line.
-pub fn textured(svg: &str, has_dashes: bool) -> String {
-    let mut tiles = std::collections::BTreeSet::new();
-    let mut texture = |line: &str| {
-        let of = |attribute: &str| {
-            (1..COLORS.len()).find(|&series| line.contains(&format!("{attribute}=\"{}\"", color(series))))
-        };
-        match () {
-            _ if line.starts_with("<rect ")
-                && let Some(series) = of("fill") =>
-            {
-                tiles.insert(series);
-                line.replace(&color(series), &format!("url(#hatch{series})"))
-            }
-            _ if line.starts_with("<polyline ")
-                && has_dashes
-                && let Some(series) = of("stroke") =>
-            {
-                line.replacen(' ', &format!(" stroke-dasharray=\"{}\" ", DASHES[series]), 1)
-            }
-            _ => line.into(),
-        }
+pub fn stroke(series: usize, has_dashes: bool) -> String {
+    format!(r#" stroke-width="2" stroke-dasharray="{}""#, DASHES[if has_dashes { series % DASHES.len() } else { 0 }])
+}
+
+pub fn rectangle([(x, y), (far_x, far_y)]: [Point; 2], look: &str, inside: &str) -> String {
+    let (width, height, x, y) = ((far_x - x).abs(), (far_y - y).abs(), x.min(far_x), y.min(far_y));
+    format!("<rect x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\" {look}>{inside}</rect>\n")
+}
+
+pub fn bar(series: usize, corners @ [(x, y), (far_x, far_y)]: [Point; 2]) -> String {
+    let (across, down) = (x.midpoint(far_x), y.midpoint(far_y));
+    let middles = [([(across, y), (across, far_y)], far_x - x), ([(x, down), (far_x, down)], far_y - y)];
+    let stripes = middles.into_iter().zip(STRIPES[series % STRIPES.len()]).filter(|(_, dashes)| !dashes.is_empty());
+    let stripe = |((ends, breadth), dashes): (([Point; 2], f64), &str)| {
+        let look = format!(
+            r#" opacity="0.7" stroke-width="{:.1}" stroke-dasharray="{dashes}" stroke-dashoffset="-2""#,
+            breadth.abs()
+        );
+        line(ends, "#fff", &look)
     };
-    let svg: String = svg.lines().map(|line| texture(line) + "\n").collect();
-    let tile = |series: usize| {
-        format!(
-            "<pattern id=\"hatch{series}\" width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\">\
-             <rect width=\"6\" height=\"6\" fill=\"{}\"/><path d=\"{}\" stroke=\"#fff\"/></pattern>",
-            color(series),
-            HATCHES[series]
-        )
-    };
-    svg.replacen("</svg>", &(String::from_iter(tiles.into_iter().map(tile)) + "</svg>"), 1)
+    rectangle(corners, &format!("fill=\"{}\"", color(series)), "") + &String::from_iter(stripes.map(stripe))
+}
+
+pub fn marker(series: usize, (x, y): Point, scale: f64, opacity: f64) -> String {
+    let corner = |&(across, down): &(i32, i32)| (x + f64::from(across) * scale, y + f64::from(down) * scale);
+    let corners = listed(SHAPES[series % SHAPES.len()].iter().map(corner));
+    format!("<polygon points=\"{corners}\" fill=\"{}\" opacity=\"{opacity}\"/>\n", color(series))
 }
 
 /// A sample of a series, for the legend.
 pub fn key(series: usize, mark: Mark, has_dashes: bool) -> String {
-    let color = color(series);
-    let line = |ink: &str, extra: &str| {
-        format!("<polyline points=\"0,7 30,7\" stroke=\"{ink}\" stroke-width=\"2\"{extra}/>\n")
-    };
-    let corners: Vec<String> = shape(series, 1.0).iter().map(|(x, y)| format!("{},{}", x + 15, y + 7)).collect();
-    let marker = format!("<polygon points=\"{}\" fill=\"{color}\"/>\n", corners.join(" "));
+    let (ends, marker) = ([(0.0, 7.0), (30.0, 7.0)], marker(series, (15.0, 7.0), 1.0, 1.0));
+    let curve = line(ends, color(series), &stroke(series, has_dashes));
     let sample = match mark {
-        Mark::Bar | Mark::Box => format!("<rect x=\"8\" width=\"22\" height=\"14\" fill=\"{color}\"/>\n"),
-        Mark::Line => line(&color, "") + &marker,
-        Mark::Curve => line(&color, ""),
+        Mark::Bar | Mark::Box => bar(series, [(8.0, 14.0), (30.0, 0.0)]),
+        Mark::Line => curve + &marker,
+        Mark::Curve => curve,
         Mark::Dot => marker,
-        Mark::Level | Mark::Upright => line("currentColor", " stroke-dasharray=\"7 5\""),
+        Mark::Level | Mark::Upright => line(ends, INK, RULED),
     };
-    textured(
-        &format!("<svg class=\"key\" width=\"30\" height=\"14\" aria-hidden=\"true\">\n{sample}</svg>"),
-        has_dashes,
-    )
-    .replace('\n', "")
+    format!("<svg class=\"key\" width=\"30\" height=\"14\" aria-hidden=\"true\">{}</svg>", sample.replace('\n', ""))
 }
