@@ -1,4 +1,5 @@
-# Publishes the playground on GitHub Pages, and binaries as a release, for each tag `v…`. It has never been run.
+# Publishes the playground on GitHub Pages, and what `.ci/release` builds as a release, for each tag `v…`.
+# It has never been run.
 # To use it, copy it to .github/workflows/ and choose "GitHub Actions" as the source of the repository's Pages.
 # The environment `github-pages` must also be allowed to deploy from tags.
 name: publish
@@ -18,11 +19,11 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 22
-      - run: rustup default stable && rustup update stable && web/build
+      - run: rustup default stable && rustup update stable && .ci/release extension page
       - uses: actions/upload-artifact@v4
         with:
           name: download-page
-          path: web/dist/dice.html
+          path: target/dist
       - run: cp web/dist/dice.html web/dist/index.html
       - uses: actions/upload-pages-artifact@v3
         with:
@@ -31,23 +32,21 @@ jobs:
   binary:
     strategy:
       matrix:
-        include:
-          - { os: ubuntu-22.04, name: linux-x86_64, file: dice }
-          - { os: macos-latest, name: macos-arm64, file: dice }
-          - { os: windows-latest, name: windows-x86_64, file: dice.exe }
+        os: [ubuntu-22.04, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     defaults:
       run:
         shell: bash
     steps:
       - uses: actions/checkout@v4
-      - run: rustup default stable && rustup update stable && cargo build --release --locked
-      - run: target/release/dice eval 'assert(P(2d6 == 7) == 1/6)'
-      - run: cp "target/release/${{ matrix.file }}" . && tar -czf "dice-${{ matrix.name }}.tar.gz" "${{ matrix.file }}" LICENSE
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: rustup default stable && rustup update stable && .ci/release binary wheel
       - uses: actions/upload-artifact@v4
         with:
-          name: download-${{ matrix.name }}
-          path: dice-*.tar.gz
+          name: download-${{ matrix.os }}
+          path: target/dist
 
   site:
     needs: page

@@ -6,7 +6,7 @@ mod uses;
 
 pub use key::Asked;
 pub use statements::OnError;
-pub use uses::{Reader, no_files};
+pub use uses::{Reader, no_files, plain_path};
 
 use crate::chance::chooser::Chooser;
 use crate::diagnostic::{Diagnostic, Result};

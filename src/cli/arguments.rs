@@ -76,7 +76,7 @@ pub enum Command {
     /// Report errors and warnings without running
     Check {
         #[arg(required = true, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
-        files: Vec<String>,
+        files: Vec<PathBuf>,
     },
     /// Mark the scripts of a class by the checks of a key
     Mark(MarkArguments),
@@ -94,6 +94,14 @@ pub enum Command {
     Examples { name: Option<String> },
     /// Explain a built-in function or a keyword
     Doc { name: Option<String> },
+    /// Serve an editor as its language server
+    Lsp {
+        /// What some editors add; there is no other way to connect
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    #[command(hide = true)]
+    Kernel,
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     #[command(external_subcommand)]

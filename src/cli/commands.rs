@@ -1,10 +1,10 @@
 //! What each command does.
 
-use super::arguments::{Arguments, Command, Options};
+use super::arguments::{Arguments, Command, MarkArguments, Options};
 use super::runner::Runner;
 use super::stopping::Status;
 use super::streams::{self, Stream};
-use super::{files, marking, repl};
+use super::{files, kernel, lsp, marking, repl};
 use crate::diagnostic::{Diagnostic, Result, closest, error};
 use crate::eval::Settings;
 use crate::render::{manual, report};
@@ -33,8 +33,16 @@ pub fn dispatch(Arguments { command, options }: Arguments) -> Status {
         Command::Eval { code } => Runner::new(options).run_whole("code", &code),
         Command::Roll { expressions, times } => roll(options, &rejoined(expressions), times),
         Command::Odds { expressions } => odds(options, &rejoined(expressions)),
-        Command::Check { files } => files.iter().map(|path| check(&options, path)).max().unwrap_or(Status::Success),
-        Command::Mark(arguments) => marking::run(&arguments, &options),
+        Command::Check { files } => {
+            let statuses = files::matching(files).into_iter().map(|path| check(&options, &path.to_string_lossy()));
+            statuses.max().unwrap_or(Status::Success)
+        }
+        Command::Mark(arguments) => {
+            let (scripts, data) = (files::matching(arguments.scripts), files::matching(arguments.data));
+            marking::run(&MarkArguments { scripts, data, ..arguments }, &options)
+        }
+        Command::Lsp { .. } => lsp::run(),
+        Command::Kernel => kernel::run(options),
         Command::Course { lesson: None, .. } => {
             print(&options, Ok(course::list() + "\n`dice course 1` shows the first.\n"))
         }
@@ -76,7 +84,8 @@ fn print(options: &Options, text: Result<String>) -> Status {
 
 fn unknown_command(word: &str) -> Status {
     let mut command = Arguments::command();
-    let tip = match closest(word, command.get_subcommands().map(clap::Command::get_name)) {
+    let tip = match closest(word, command.get_subcommands().filter(|it| !it.is_hide_set()).map(clap::Command::get_name))
+    {
         Some(meant) => format!("did you mean `dice {meant}`?"),
         None => format!("to roll it, write `dice roll '{word}'`; to run a script, `dice run FILE`"),
     };

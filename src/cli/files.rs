@@ -5,7 +5,7 @@ use crate::render::html;
 use crate::{encoding, host, limits};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// One byte past the limit is enough to refuse it, and a device may never end.
 fn read_all(reader: impl Read) -> io::Result<Vec<u8>> {
@@ -15,6 +15,19 @@ fn read_all(reader: impl Read) -> io::Result<Vec<u8>> {
 
 pub fn read(path: &str) -> Result<Vec<u8>> {
     File::open(path).and_then(read_all).map_err(|cause| host::unreadable(path, &cause))
+}
+
+/// The shells of Windows leave `class/*.dice` to the command. A pattern that fits nothing stays, to be reported.
+pub fn matching(paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let rules =
+        glob::MatchOptions { case_sensitive: !cfg!(windows), require_literal_leading_dot: true, ..Default::default() };
+    let expanded = |path: PathBuf| {
+        let pattern = path.to_str().filter(|_| !path.exists()).map(|pattern| pattern.replace('[', "[[]"));
+        let found = pattern.and_then(|pattern| glob::glob_with(&pattern, rules).ok()).into_iter().flatten();
+        let found = Vec::from_iter(found.map(|entry| entry.unwrap_or_else(|unreadable| unreadable.path().into())));
+        if found.is_empty() { vec![path] } else { found }
+    };
+    paths.into_iter().flat_map(expanded).collect()
 }
 
 pub fn display_name(path: &str) -> &str {

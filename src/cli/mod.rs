@@ -4,6 +4,8 @@ mod arguments;
 mod commands;
 mod editor;
 mod files;
+mod kernel;
+mod lsp;
 mod marking;
 mod repl;
 mod runner;

@@ -19,12 +19,15 @@ pub fn style(options: &Options, stream: Stream) -> Style {
         Stream::Output => (io::stdout().is_terminal(), terminal_size::terminal_size_of(io::stdout())),
         Stream::Errors => (io::stderr().is_terminal(), terminal_size::terminal_size_of(io::stderr())),
     };
+    let console = if matches!(stream, Stream::Output) { console::Term::stdout } else { console::Term::stderr };
+    // Asking a Windows console whether it knows escape codes is what turns them on.
+    let is_unable = cfg!(windows) && !console().features().colors_supported();
     let is_declined = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) || is_dumb();
     let asked = || std::env::var("COLUMNS").ok()?.parse().ok().filter(|_| matches!(stream, Stream::Output));
     Style {
         columns: size.map(|(width, _)| width.0.into()).or_else(asked).map(|columns: usize| columns.min(1_000)),
         has_color: options.color == ColorChoice::Always
-            || options.color == ColorChoice::Auto && is_terminal && !is_declined,
+            || options.color == ColorChoice::Auto && is_terminal && !is_declined && !is_unable,
         is_ascii: options.ascii,
     }
 }

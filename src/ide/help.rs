@@ -6,6 +6,7 @@ use crate::library::{self, AREAS, Builtin};
 use crate::syntax::token::{Token, is_word_character};
 use crate::syntax::{habits, lexer};
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 pub struct Topic {
     pub form: String,
@@ -53,26 +54,28 @@ pub fn completions(code: &str, offset: usize, known: &[String]) -> (usize, Vec<S
     // The first row is the notation of dice, whose letters are no words.
     let words = KEYWORDS.iter().skip(1).flat_map(|keyword| keyword.names.iter().copied());
     let names = own.chain(library::names()).chain(words).filter(|name| name.starts_with(&code[start..offset]));
-    let options = enclosing_call(code, &lexed, start).into_iter().flat_map(|builtin| builtin.options);
+    let called = call_at(code, start).and_then(|(name, _)| library::find(&code[name]));
+    let options = called.into_iter().flat_map(|(builtin, _)| builtin.options);
     let options = options.filter(|it| it.name.starts_with(&code[start..offset])).map(|it| format!("{}:", it.name));
     (start, options.chain(BTreeSet::from_iter(names).into_iter().map(String::from)).collect())
 }
 
-/// The built-in in whose own brackets `offset` lies.
-fn enclosing_call(code: &str, lexed: &lexer::Lexed, offset: usize) -> Option<&'static Builtin> {
+/// The place of the name in whose own brackets `offset` lies, and how many arguments come before it.
+pub fn call_at(code: &str, offset: usize) -> Option<(Range<usize>, usize)> {
+    let lexed = lexer::lex(code, 0);
     let before = &lexed.tokens[..lexed.spans.partition_point(|span| (span.start as usize) < offset)];
-    let mut depth = 0;
+    let (mut depth, mut commas) = (0, 0);
     let open = before.iter().rposition(|token| {
         depth += token.closes() as i32 - token.opens() as i32;
+        commas += (depth == 0 && *token == Token::Comma) as usize;
         depth < 0
     })?;
-    let name = &code[lexed.spans[open.checked_sub(1)?].range()];
-    library::find(name).filter(|_| before[open] == Token::OpenParen).map(|(builtin, _)| builtin)
+    let (name, is_method) = (open.checked_sub(1)?, open > 1 && before[open - 2] == Token::Dot);
+    (before[open] == Token::OpenParen).then(|| (lexed.spans[name].range(), commas + is_method as usize))
 }
 
 /// The place of the word or notation at `offset`, and the name of its topic. A word of the script's own has none.
-#[cfg(any(test, feature = "playground"))]
-pub fn word_at(code: &str, offset: usize) -> Option<(std::ops::Range<usize>, &str)> {
+pub fn word_at(code: &str, offset: usize) -> Option<(Range<usize>, &str)> {
     let lexed = lexer::lex(code, 0);
     let at = lexed.spans.iter().position(|span| span.range().contains(&offset))?;
     let word = &code[lexed.spans[at].range()];

@@ -3,6 +3,7 @@
 mod entries;
 mod help;
 mod highlights;
+mod navigation;
 mod problems;
 #[cfg(any(test, feature = "playground"))]
 mod sliders;
@@ -10,8 +11,9 @@ mod sliders;
 mod tests;
 
 pub use entries::{as_script, carries_on, definitions, is_unfinished};
-pub use help::{completions, index, topic};
+pub use help::{Topic, call_at, completions, index, topic, word_at};
 pub use highlights::{Class, highlights};
+pub use navigation::readable_part;
 pub use problems::Problem;
 #[cfg(any(test, feature = "playground"))]
-pub use {help::word_at, problems::problems, sliders::sliders};
+pub use {problems::problems, sliders::sliders};

@@ -11,6 +11,7 @@ pub mod manual;
 pub mod marks;
 mod pieces;
 mod prose;
+pub mod python;
 pub mod report;
 mod svg;
 mod svg_marks;

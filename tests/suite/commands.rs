@@ -162,3 +162,18 @@ fn older_functions_follow_a_later_definition_that_rolls() {
     );
     assert_eq!(run.out, "1/2\n1/3\n1/2\n");
 }
+
+#[test]
+fn a_pattern_works_where_the_shell_leaves_it() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("class [b]")).unwrap();
+    let scripts = [("ada.dice", "let x = 1"), ("bo.dice", "let x = nope"), (".hidden.dice", "hidden")];
+    scripts.iter().for_each(|(name, text)| std::fs::write(folder.path().join("class [b]").join(name), text).unwrap());
+    std::fs::write(folder.path().join("key.dice"), "check(x == 1)").unwrap();
+    let run = |words: &[&str]| finish(command(DICE).current_dir(&folder).args(words), b"");
+    let checked = run(&["check", "class [b]/*.dice"]);
+    assert!(checked.err.contains("bo.dice:1") && !checked.err.contains("hidden"), "{checked:?}");
+    let marks = run(&["mark", "key.dice", "class*/a??.dice"]).success();
+    assert!(marks.contains("ada") && !marks.contains("bo.dice"), "{marks}");
+    run(&["check", "class [b]/*.txt"]).fails_with("no such file");
+}

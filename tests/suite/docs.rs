@@ -5,7 +5,8 @@
 //! | `dice` | running it with seed 1; the `output` block after it is all that it writes |
 //! | `exercise` | being all to do; its solution must pass, and its slip in `slips.txt` must get a hint |
 //! | `console` | running each `$` line in a shell, in a folder with only the files of `examples/homework/` |
-//! | `rust` | finding it in `src/` |
+//! | `rust`, `lua`, `toml` | finding it in `src/` or `editors/` |
+//! | `pycon` | Python's doctest, which `.ci/run` runs on `python.md` |
 //! | `sh` | finding each line in `.ci/run`, which runs it, unless it runs a benchmark or a fuzzer |
 
 use crate::support::{DICE, ROOT, Run, command, dice, files, finish};
@@ -84,6 +85,9 @@ fn refreshed(path: &Path, page: &str) -> String {
                 files("src", "rs").iter().any(|file| squeezed(&read(file)).contains(&squeezed(code))),
                 "not in src:\n{code}"
             ),
+            "lua" => assert_eq!(code, read(Path::new("editors/neovim.lua"))),
+            "toml" => assert_eq!(code, read(Path::new("editors/helix.toml"))),
+            "pycon" if path.ends_with("python.md") => {}
             "sh" => {
                 let is_run = |line: &str| {
                     read(Path::new(".ci/run")).contains(line) || line.contains("benches/") || line.contains("fuzz")

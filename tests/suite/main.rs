@@ -7,6 +7,7 @@ mod docs;
 mod examples;
 mod files;
 mod limits;
+mod lsp;
 mod output;
 #[cfg(unix)]
 mod prompt;

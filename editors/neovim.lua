@@ -1,0 +1,3 @@
+vim.filetype.add({ extension = { dice = "dice" } })
+vim.lsp.config("dice", { cmd = { "dice", "lsp" }, filetypes = { "dice" } })
+vim.lsp.enable("dice")
