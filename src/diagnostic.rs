@@ -43,6 +43,8 @@ pub enum Failure {
     Mistake,
     /// An argument of the wrong kind, which the built-in's row explains.
     WrongKind,
+    /// A continuous roll, whose outcomes cannot be listed.
+    Continuous,
     /// Ctrl-C, a timeout, the memory limit or a closed pipe.
     Stopped,
     OverBudget,
@@ -57,6 +59,10 @@ pub enum Signal {
     Suspended,
     /// An earlier trial has failed, so this one no longer matters.
     Abandoned,
+    /// A plan of `exact` does not apply to this code.
+    Unfit,
+    /// A plan of `exact` lets the others go first.
+    Yields,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -143,7 +149,12 @@ impl Diagnostic {
     }
 
     pub fn is_mistake(&self) -> bool {
-        self.signal.is_none() && matches!(self.cause, Failure::Mistake | Failure::WrongKind)
+        self.signal.is_none() && matches!(self.cause, Failure::Mistake | Failure::WrongKind | Failure::Continuous)
+    }
+
+    /// Whether it is about a size, and not about what the script means.
+    pub fn is_past_a_limit(&self) -> bool {
+        self.cause == Failure::OverBudget || self.notes.iter().any(|note| note.starts_with("the limit"))
     }
 
     pub fn is_warning(&self) -> bool {

@@ -13,6 +13,8 @@ pub trait Frontend: Sync {
     fn emit(&self, event: Event) -> Result<()>;
     /// A doubt that arose during the run, or an error after which it goes on. Each thread may send it once.
     fn warn(&self, _warning: &Diagnostic, _sources: &Sources) {}
+    /// What `exact` is doing, if the settings ask for that.
+    fn explain(&self, _text: &str) {}
     /// Without it, `print` does nothing, and so is allowed even where the exact odds are worked out.
     fn wants_output(&self) -> bool {
         true

@@ -25,6 +25,7 @@
 
 // Each module uses only those above it.
 mod diagnostic;
+mod graph;
 mod limits;
 
 mod course;

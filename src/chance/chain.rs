@@ -7,14 +7,13 @@
 //! Rolling for a six has one state, which it stays in with chance 5/6, and a reward of 1 on each step. It is visited
 //! `1 / (1/6) = 6` times. The five stays bring in 5, so the first moment there is 30, and `(30 + 6) / 6 = 6` leaves.
 
-use super::elimination::Eliminated;
+use super::elimination::{Eliminated, Visits};
 use super::odds::{Effort, GUARD_BITS, Odds, Ordered, lcm};
 use crate::diagnostic::Result;
 use crate::limits;
 use dashu_base::BitTest;
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
-use petgraph::graph::DiGraph;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
@@ -83,15 +82,10 @@ fn carried(from: &[IBig], reward: &[IBig], moment: usize, counters: usize) -> IB
 impl Chain {
     /// Earlier components come first. A state without steps has not been explored.
     pub fn components(&self) -> Vec<Vec<u32>> {
-        let mut graph = DiGraph::<(), ()>::with_capacity(self.states.len(), self.states.len());
-        let nodes: Vec<_> = self.states.iter().map(|_| graph.add_node(())).collect();
-        let mut latest = vec![usize::MAX; nodes.len()];
-        for (from, steps) in self.states.iter().enumerate() {
-            let is_new = |&to: &u32| std::mem::replace(&mut latest[to as usize], from) != from;
-            steps.successors().filter(is_new).for_each(|to| _ = graph.add_edge(nodes[from], nodes[to as usize], ()));
-        }
-        let found = petgraph::algo::kosaraju_scc(&graph).into_iter().rev();
-        found.map(|component| component.into_iter().map(|node| node.index() as u32).collect()).collect()
+        let mut found = crate::graph::components(self.states.len(), |state| self.states[state as usize].successors());
+        // States are numbered as they were reached, so in this order most steps lead onwards.
+        found.iter_mut().for_each(|component| component.sort_unstable());
+        found
     }
 
     /// The steps that stay within a component: from which of its states, to which, with what reward and weight.
@@ -142,7 +136,12 @@ impl Chain {
                 return Ok(None);
             }
             let inner = self.inner_steps(&component);
-            let system = Eliminated::new(self.within(&component, &inner), patience, effort)?;
+            let system = Visits::new(
+                if inner.is_empty() { Vec::new() } else { self.within(&component, &inner) },
+                count == 1,
+                patience,
+                effort,
+            )?;
             if effort.pass.rounds_chains {
                 arrivals.make_fine(effort.pass.bits + 2 * GUARD_BITS);
             }

@@ -24,6 +24,68 @@ struct Pivot {
 
 pub struct Eliminated(Vec<Pivot>);
 
+/// With this many pairs of a step in and a step out, and fractions that may be this long, elimination would take long
+/// and end in reals all the same.
+const VAST_PAIRS: usize = 400_000;
+const VAST_BITS: usize = 1 << 15;
+/// Sweeps count in units of 2 to the minus this, which leaves room for a thousand visits to a state.
+const SWEEP_BITS: usize = 117;
+
+/// How to find the visits within a component.
+pub enum Visits {
+    Eliminated(Eliminated),
+    Swept(Vec<Odds<usize>>),
+}
+
+impl Visits {
+    /// No rows stand for one state that does not lead to itself. Sweeps take only arrivals that are chances.
+    pub fn new(rows: Vec<Odds<usize>>, may_sweep: bool, patience: u64, effort: &mut Effort) -> Result<Visits> {
+        let is_vast = rows.iter().map(|row| row.len().pow(2)).sum::<usize>() > VAST_PAIRS
+            && rows.iter().map(Odds::bits).sum::<usize>() > VAST_BITS;
+        if is_vast && may_sweep && effort.pass.bits <= 128 && rows.iter().all(|row| row.bits() < 16) {
+            effort.pass.rounds_chains = true;
+            return Ok(Visits::Swept(rows));
+        }
+        Eliminated::new(rows, patience, effort).map(Visits::Eliminated)
+    }
+
+    pub fn visits(&self, arriving: Vec<IBig>, effort: &mut Effort) -> Result<Vec<RBig>> {
+        match self {
+            Visits::Eliminated(system) => system.visits(arriving, effort),
+            Visits::Swept(rows) => match swept(rows, &arriving, effort)? {
+                Some(visits) => Ok(visits),
+                None => Eliminated::new(rows.clone(), 0, effort)?.visits(arriving, effort),
+            },
+        }
+    }
+}
+
+/// Passes what has arrived at each state on, state after state and round and round, until nothing is left (Gauss and
+/// Seidel). It only rounds down. `None` if the weight drains too slowly for that.
+fn swept(rows: &[Odds<usize>], arriving: &[IBig], effort: &mut Effort) -> Result<Option<Vec<RBig>>> {
+    let small = |number: &UBig| u128::try_from(number).unwrap_or(0);
+    let steps =
+        |row: &Odds<usize>| Vec::from_iter(row.weights.iter().map(|(&to, weight)| (to as u32, small(weight) as u32)));
+    let rows: Vec<_> = rows.iter().map(|row| (steps(row), small(&row.denominator))).collect();
+    let shift = arriving.iter().sum::<IBig>().bit_len().saturating_sub(SWEEP_BITS);
+    let mut waiting: Vec<u128> = arriving.iter().map(|arrived| small(&(arrived >> shift).into_parts().1)).collect();
+    let (mut visits, work) = (vec![0; rows.len()], rows.iter().map(|(steps, _)| 2 + steps.len() as u64 / 3).sum());
+    for _ in 0..1_000 {
+        effort.meter.spend(work)?;
+        let mut is_drained = true;
+        for (state, (steps, denominator)) in rows.iter().enumerate() {
+            let share = std::mem::take(&mut waiting[state]) / denominator;
+            let Some(total) = u128::checked_add(visits[state], share * denominator) else { return Ok(None) };
+            (visits[state], is_drained) = (total, is_drained && share == 0);
+            steps.iter().for_each(|&(to, weight)| waiting[to as usize] += share * u128::from(weight));
+        }
+        if is_drained {
+            return Ok(Some(visits.into_iter().map(|visits| (UBig::from(visits) << shift).into()).collect()));
+        }
+    }
+    Ok(None)
+}
+
 impl Eliminated {
     /// Every state must have some way out. Rounds down once the meter has passed `patience`.
     pub fn new(mut rows: Vec<Odds<usize>>, patience: u64, effort: &mut Effort) -> Result<Eliminated> {

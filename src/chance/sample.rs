@@ -22,6 +22,8 @@ use std::sync::LazyLock;
 pub const MOST_SIDES_OF_A_PIECE: u64 = 1 << 10;
 /// Up to this bound, no word need be rejected: each chance is then right to one part in 2^40.
 const MOST_FEW: u64 = 1 << 24;
+/// `rand_distr`'s binomial multiplies a rounding error by the number of tries.
+const MOST_TRIES_AT_ONCE: u64 = 1 << 24;
 /// For a draw of more items, shuffling is the quicker.
 pub const MOST_DRAWN_BY_RANK: usize = 13;
 
@@ -351,16 +353,30 @@ fn log_of_gamma(rng: &mut Rng, shape: f64) -> f64 {
 fn binomial(rng: &mut Rng, tries: u64, chance: &RBig) -> Result<Value> {
     // Counts the rarer side, as a chance such as 1 - 1e-20 does not survive as an `f64`.
     let complement = RBig::ONE - chance;
-    let rare_chance = ratio_to_f64(chance.min(&complement));
-    let rare = if tries as f64 * rare_chance < 12.0 {
-        // Jumps from one success to the next. For so few, `rand_distr` rounds 1 - p, which spoils a tiny p.
-        let rate = -libm::log1p(-rare_chance);
-        let gap = |used: &f64| Some(used + libm::floor(exponential(rng) / rate) + 1.0);
-        std::iter::successors(Some(0.0), gap).skip(1).take_while(|&used| used <= tries as f64).count() as u64
-    } else {
-        rng.sample(Binomial::new(tries, rare_chance).map_err(|cause| error(cause.to_string()))?)
-    };
+    let rare = successes(rng, tries, ratio_to_f64(chance.min(&complement)))?;
     Ok(Value::Int(if complement < *chance { tries - rare } else { rare } as i64))
+}
+
+fn successes(rng: &mut Rng, tries: u64, chance: f64) -> Result<u64> {
+    if tries as f64 * chance < 12.0 {
+        // Jumps from one success to the next. For so few, `rand_distr` rounds 1 - p, which spoils a tiny p.
+        let rate = -libm::log1p(-chance);
+        let gap = |used: &f64| Some(used + libm::floor(exponential(rng) / rate) + 1.0);
+        return Ok(
+            std::iter::successors(Some(0.0), gap).skip(1).take_while(|&used| used <= tries as f64).count() as u64
+        );
+    } else if chance > 0.5 {
+        return Ok(tries - successes(rng, tries, 1.0 - chance)?);
+    } else if tries <= MOST_TRIES_AT_ONCE {
+        return Ok(rng.sample(Binomial::new(tries, chance).map_err(|cause| error(cause.to_string()))?));
+    }
+    // Each try is a uniform number, and succeeds if that is below the chance. The one that is expected to be the last
+    // to do so has a beta distribution, and settles all those on one side of it (Devroye, 1986, chapter X.4).
+    let rank = (tries as f64 * chance) as u64;
+    match Curve::Beta.sample(rng, rank as f64, (tries + 1 - rank) as f64) {
+        point if point < chance => Ok(rank + successes(rng, tries - rank, (chance - point) / (1.0 - point))?),
+        point => successes(rng, rank - 1, chance / point),
+    }
 }
 
 /// By inversion. `rand_distr`'s fails near a chance of 1e-17.

@@ -6,7 +6,7 @@ use super::odds::{Effort, GUARD_BITS, Odds, Ordered};
 use super::pattern::{Patterns, START};
 use super::source::{Choices, Probability, Source, whole_weights};
 use super::sums::{power, series};
-use crate::diagnostic::{Result, error};
+use crate::diagnostic::{Failure, Result, error};
 use crate::value::distribution::Method;
 use crate::value::{Value, coins};
 use dashu_base::BitTest;
@@ -41,6 +41,7 @@ impl Source {
             Source::Poisson(mean) => poisson(&mean.number()?.into_ratio(), effort),
             Source::Continuous(..) => {
                 Err(error("this gives a continuous range of values, which cannot be listed one by one")
+                    .because(Failure::Continuous)
                     .hint("simulate it with `trials 100_000 { … }` instead"))
             }
             Source::Flips(..) | Source::Draw(..) | Source::FlipUntil(_) => {

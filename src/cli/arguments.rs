@@ -1,5 +1,6 @@
 //! The command line. Every command and flag is a promise: see `docs/commands.md`.
 
+use crate::experiment::STRATEGIES;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 
@@ -152,6 +153,12 @@ pub struct Options {
     /// Multiply the limits on exact odds and on memory
     #[arg(long, global = true, value_name = "N", default_value_t = 1.0, value_parser = above_zero)]
     pub budget: f64,
+    /// Print each plan that `exact` tries, with its sizes, on standard error
+    #[arg(long, global = true)]
+    pub explain: bool,
+    /// Keep `exact` from using these strategies
+    #[arg(long, global = true, hide = true, value_name = "NAMES", value_delimiter = ',', value_parser = STRATEGIES.map(|(_, name)| name))]
+    pub without: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

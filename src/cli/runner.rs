@@ -37,8 +37,13 @@ impl Runner {
         let seed = options
             .seed
             .unwrap_or_else(|| (getrandom::u32().unwrap_or_else(|_| std::process::id()) % 1_000_000_000).into());
-        let settings =
-            Settings { threads: options.threads.map(usize::from), budget: options.budget, ..Settings::with_seed(seed) };
+        let settings = Settings {
+            threads: options.threads.map(usize::from),
+            budget: options.budget,
+            explains: options.explain,
+            without: options.without.clone(),
+            ..Settings::with_seed(seed)
+        };
         let terminal = Arc::new(Terminal::new(&options));
         let watcher = Watcher::start(&terminal, &options);
         Runner { session: Session::new(settings), terminal, watcher, knows_seed: options.seed.is_some(), options }

@@ -157,6 +157,10 @@ impl Frontend for Terminal {
         }
     }
 
+    fn explain(&self, text: &str) {
+        self.aside(&format!("{text}\n"));
+    }
+
     fn input(&self, prompt: &str) -> Result<String> {
         self.flush()?;
         self.signals.is_asking.store(true, Relaxed);

@@ -1,22 +1,18 @@
 //! Calls: frames on one value stack, the limits on their depth, and the trail that an error leaves.
 
 use super::expressions::Values;
-use super::{Flow, Inside, Remark, Unwind, Walker, stack_address};
+use super::{Binding, Flow, Remark, Unwind, Walker, stack_address};
 use crate::chance::chooser::Request;
 use crate::diagnostic::{Diagnostic, Failure, Result, Span, clipped, error, grouped};
-use crate::ir::tree::{Expr, Function, FunctionId};
+use crate::ir::tree::{Expr, Function, FunctionId, Op, Recursion};
 use crate::library::{self, Builtin, Takes};
 use crate::limits;
 use crate::resolve::misuse::wrong_count;
-use crate::syntax::ast::Form;
 use crate::value::format::described;
 use crate::value::{Kind, Value};
 
 /// A report shows this many of the innermost calls.
 const MOST_CALLS_SHOWN: usize = 8;
-
-/// Past this many, remembering results costs more memory than it is likely to save time.
-const MOST_REMEMBERED: usize = 100_000;
 
 impl<'a> Walker<'a> {
     #[inline(never)]
@@ -105,7 +101,23 @@ impl<'a> Walker<'a> {
     pub(super) fn runs_plainly(&mut self, id: FunctionId, arguments: usize) -> bool {
         let function = &self.functions[id];
         function.parameters == arguments
-            && !(self.chooser.replaying_calls().is_some() && (function.effects.rolls || function.calls_itself))
+            && function.recursion != Recursion::Remembered
+            && !(self.chooser.replaying_calls().is_some()
+                && (function.effects.rolls || function.recursion != Recursion::None))
+    }
+
+    /// The function that a node names as a `fn` or a `die`, or makes.
+    pub fn named(&self, node: &Expr) -> Option<FunctionId> {
+        let Op::Global(global) = node.op else { return node.function() };
+        match &self.globals[global] {
+            Binding::Die(die) => Some(*die),
+            Binding::Value(value) => value.as_closure().map(|(function, _)| function),
+            Binding::Unset => None,
+        }
+    }
+
+    pub fn is_die(&self, node: &Expr) -> bool {
+        matches!(node.op, Op::Global(global) if matches!(self.globals[global], Binding::Die(_)))
     }
 
     #[inline(never)]
@@ -119,7 +131,7 @@ impl<'a> Walker<'a> {
         };
         let (Function { name, parameters, effects, .. }, given) = (&self.functions[id], arguments.len());
         match self.chooser.replaying_calls() {
-            Some(_) if *parameters == given && !effects.rolls => self.remembered_call(function, arguments),
+            _ if *parameters == given && !effects.rolls => self.remembered_call(function, arguments),
             Some(replay) if *parameters == given => {
                 replay.answer(|| Request::Call(function.clone(), arguments.into_vec()))
             }
@@ -128,34 +140,6 @@ impl<'a> Walker<'a> {
                 Err(wrong_count("this function", *parameters, given).maybe_hint(hint.filter(|_| *parameters > 1)))
             }
             _ => Err(wrong_count(&format!("`{name}`"), *parameters, given)),
-        }
-    }
-
-    /// Within `exact`, a search for the best play meets the same position again and again.
-    fn remembered_call(&mut self, function: &Value, arguments: Values) -> Result<Value> {
-        let is_small = arguments.iter().map(Value::size).sum::<u64>() < 100 && self.inside == Inside::Exact;
-        let key = is_small
-            .then(|| Value::list(arguments.iter().chain([function]).cloned().collect()))
-            .transpose()?
-            .map(|call| (None, call));
-        self.meter.spend(10)?;
-        if let Some(known) = key.as_ref().and_then(|key| self.solved.get(key)) {
-            return Ok(known.clone());
-        }
-        let value = self.in_frame(function, |walker, body| {
-            walker.stack[walker.base..].iter_mut().zip(arguments).for_each(|(slot, argument)| *slot = argument);
-            walker.body(body)
-        })?;
-        key.into_iter().for_each(|key| self.remember(key, &value));
-        Ok(value)
-    }
-
-    pub fn remember(&mut self, key: (Option<Form>, Value), value: &Value) {
-        if self.solved.len() == MOST_REMEMBERED {
-            self.solved.clear();
-        }
-        if value.size() < 1_000 {
-            self.solved.insert(key, value.clone());
         }
     }
 
@@ -247,7 +231,7 @@ impl<'a> Walker<'a> {
 
     #[cold]
     fn place_remarks(&mut self, call: &Expr) -> Flow<()> {
-        let is_first_time = !self.warned.contains(&call.span);
+        let is_first_time = !self.warned.contains(&call.span) && !self.is_muted;
         for remark in std::mem::take(&mut self.remarks) {
             match remark {
                 Remark::Warning(warning) if is_first_time => {

@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Result, Signal, error};
 use crate::host::Event;
 use crate::ir::tree::Op;
 use crate::library::nearness::Simulated;
-use crate::library::{self, Builtin, Context, Nature};
+use crate::library::{self, Builtin, Context, Inquiry, Nature};
 use crate::limits;
 use crate::syntax::ast::Form;
 use crate::value::Value;
@@ -99,13 +99,9 @@ impl Context for Walker<'_> {
         (self.world.experiments)(self, Form::Exact, step, Some(start))
     }
 
-    fn ask_again(&mut self, recipe: &Value, test: &Value, takes_real: bool) -> Result<Value> {
-        (self.world.experiments)(
-            self,
-            if takes_real { Form::Expectation } else { Form::Probability },
-            recipe,
-            Some(test),
-        )
+    fn ask_again(&mut self, recipe: &Value, inquiry: Inquiry, function: &Value) -> Result<Value> {
+        let asked = Value::list(vec![Value::count(inquiry as usize), function.clone()])?;
+        (self.world.experiments)(self, Form::Probability, recipe, Some(&asked))
     }
 
     fn spend(&mut self, work: u64) -> Result<()> {

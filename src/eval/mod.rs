@@ -4,6 +4,7 @@ mod calls;
 mod checks;
 mod context;
 mod expressions;
+mod memo;
 mod shortcuts;
 mod statements;
 mod working;
@@ -17,6 +18,7 @@ use crate::meter::Meter;
 use crate::sources::Sources;
 use crate::syntax::ast::Form;
 use crate::value::Value;
+use memo::Memo;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
@@ -29,6 +31,9 @@ pub struct Settings {
     /// `None` for every core.
     pub threads: Option<usize>,
     pub budget: f64,
+    /// Whether `exact` tells the front end of its plans, and the names of the strategies that it must not use.
+    pub explains: bool,
+    pub without: Vec<String>,
     pub arguments: Vec<String>,
     /// Whether a shown dice expression comes with its dice.
     pub shows_dice: bool,
@@ -42,6 +47,8 @@ impl Settings {
             seed,
             threads: None,
             budget: 1.0,
+            explains: false,
+            without: Vec::new(),
             arguments: Vec::new(),
             shows_dice: false,
             stack_bytes: crate::limits::CALL_STACK_BYTES,
@@ -119,8 +126,10 @@ pub struct Walker<'a> {
     pub score: Score,
     /// The outermost simulations so far, oldest first.
     pub simulations: Vec<Simulated>,
-    /// The results of `exact` blocks and of calls inside the experiment in progress, during which globals cannot change.
-    pub solved: FxHashMap<(Option<Form>, Value), Value>,
+    pub solved: Memo,
+    /// How often each block has been solved, and whether a second opinion is being taken, which must say nothing.
+    pub times_asked: FxHashMap<Option<FunctionId>, u64>,
+    pub is_muted: bool,
 }
 
 impl<'a> Walker<'a> {
@@ -145,7 +154,9 @@ impl<'a> Walker<'a> {
             score: Score::default(),
             simulations: Vec::new(),
             warned: Vec::new(),
-            solved: FxHashMap::default(),
+            solved: Memo::default(),
+            times_asked: FxHashMap::default(),
+            is_muted: false,
         }
     }
 

@@ -3,6 +3,7 @@
 
 #[cfg(test)]
 mod agreement;
+mod audit;
 mod exact;
 #[cfg(feature = "threads")]
 mod parallel;
@@ -18,22 +19,24 @@ use crate::library;
 use crate::syntax::ast::Form;
 use crate::value::Value;
 use exact::Question;
+#[cfg(feature = "cli")]
+pub use exact::STRATEGIES;
 
-/// `count` is that of `trials`. With `exact` it is the start of a long run. With `P` it is a test and the block a
-/// recipe, and so with `E`, which settles for a real.
+/// `count` is that of `trials`. With `exact` it is the start of a long run. With `P` it is the number of an `Inquiry`
+/// and a function, and the block is a recipe.
 pub fn run(walker: &mut Walker, form: Form, block: &Value, count: Option<&Value>) -> Result<Value> {
     let outer = walker.inside;
     let result = match (form, count) {
         (Form::Trials, Some(count)) => trials::run(walker, block, count),
-        (Form::Probability | Form::Expectation, Some(test)) => {
-            recipe::ask(walker, block, test, form == Form::Expectation)
+        (Form::Probability, Some(asked)) if let Some(asked) = asked.as_sequence() => {
+            recipe::ask(walker, block, library::Inquiry::ALL[asked.get(0).to_count("")? as usize], &asked.get(1))
         }
         (Form::Exact, Some(start)) => exact::solve(walker, block, Question::LongRun(start), 1.0),
         (Form::Tree, _) => tree::draw(walker, block),
         _ => remembered(walker, form, block),
     };
     walker.inside = outer;
-    if outer == Inside::Nothing {
+    if outer == Inside::Nothing && !walker.solved.is_held {
         walker.solved.clear();
     }
     result
@@ -44,24 +47,20 @@ fn remembered(walker: &mut Walker, form: Form, block: &Value) -> Result<Value> {
     if let Some(known) = walker.solved.get(&key) {
         return Ok(known.clone());
     }
-    // An outermost `exact` starts with an empty memo, so that its work is the same on whichever thread it runs.
-    let earlier = (walker.inside != Inside::Exact).then(|| std::mem::take(&mut walker.solved));
     let question = match form {
         Form::Probability => Question::Truth,
         Form::Expectation => Question::Mean,
         _ => Question::Table,
     };
-    let solved = exact::solve(walker, block, question, 1.0);
-    if let Some(earlier) = earlier {
-        walker.solved = earlier;
-    }
-    let solved = solved?;
+    let solved = exact::solve(walker, block, question, 1.0)?;
     let value = match (form, solved.as_distribution()) {
-        (Form::Probability, Some(distribution)) => distribution.chance_of(&library::weight_of_true(distribution)?)?,
+        (Form::Probability, Some(distribution)) => {
+            distribution.sure_chance_of(&library::weight_of_true(distribution)?)?
+        }
         (Form::Expectation, Some(distribution)) => distribution.mean()?,
         _ => solved,
     };
-    walker.remember(key, &value);
+    walker.solved.insert(key, &value);
     Ok(value)
 }
 

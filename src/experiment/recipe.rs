@@ -1,59 +1,130 @@
 //! An experiment together with the globals that it reads, so that its distribution can be asked about an outcome
 //! that its table does not reach, even after those globals have changed.
 
-use super::exact::{self, Question};
+use super::exact::{self, Query, Question, Stage};
 use crate::diagnostic::{Failure, Result};
 use crate::eval::{Binding, Walker};
-use crate::ir::tree::Op;
+use crate::ir::tree::{Expr, FunctionId, GlobalId, Op};
+use crate::library::{Fold, Inquiry};
 use crate::value::Value;
 use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
 
-/// A list of the block, and then for each global its number, whether it is a die, and its value.
-pub fn of(walker: &Walker, block: &Value) -> Result<Value> {
-    let (mut parts, mut waiting) = (vec![block.clone()], vec![block.clone()]);
-    let (mut functions, mut globals) = (FxHashSet::default(), FxHashSet::default());
-    while let Some(value) = waiting.pop() {
-        let Some((function, captures)) = value.as_closure() else { continue };
-        waiting.extend_from_slice(captures);
-        let is_new = functions.insert(function);
-        for node in walker.world.program.functions[function].body.nodes().take_while(|_| is_new) {
-            waiting.extend(node.function().map(|inner| Value::Function(inner as u64)));
-            let Op::Global(global) = node.op else { continue };
-            let (is_die, value) = match &walker.globals[global] {
-                Binding::Value(value) if globals.insert(global) => (false, value.clone()),
-                Binding::Die(die) if globals.insert(global) => (true, Value::Function(*die as u64)),
-                _ => continue,
-            };
-            parts.extend([Value::Int(global as i64), is_die.into(), value.clone()]);
-            waiting.push(value);
-        }
-    }
-    Ok(Value::list(parts).unwrap_or_default())
+/// All that some functions can get at.
+#[derive(Default)]
+struct Reach {
+    functions: FxHashSet<FunctionId>,
+    globals: BTreeMap<GlobalId, Binding>,
+    /// Those of the globals, and those that the functions have copied.
+    values: Vec<Value>,
 }
 
-/// The distribution of whether the result passes a test, or `none` if that is out of reach. A global that the recipe
-/// missed is unset, so it gives an error and never a wrong answer.
-pub fn ask(walker: &mut Walker, recipe: &Value, test: &Value, takes_real: bool) -> Result<Value> {
+fn reach(walker: &Walker, mut waiting: Vec<Value>) -> Reach {
+    let mut reach = Reach::default();
+    while let Some(value) = waiting.pop() {
+        let Some((function, captures)) = value.as_closure() else {
+            reach.values.push(value);
+            continue;
+        };
+        waiting.extend_from_slice(captures);
+        let is_new = reach.functions.insert(function);
+        for node in walker.world.program.functions[function].body.nodes().take_while(|_| is_new) {
+            waiting.extend(node.function().map(|inner| Value::Function(inner as u64)));
+            if let Op::Global(global) = node.op
+                && reach.globals.insert(global, walker.globals[global].clone()).is_none()
+            {
+                waiting.extend(as_value(&walker.globals[global]));
+            }
+        }
+    }
+    reach
+}
+
+fn as_value(binding: &Binding) -> Option<Value> {
+    match binding {
+        Binding::Value(value) => Some(value.clone()),
+        Binding::Die(die) => Some(Value::Function(*die as u64)),
+        Binding::Unset => None,
+    }
+}
+
+impl Query<'_> {
+    fn roots(&self) -> Vec<Value> {
+        let stages = self.stages.iter().map(|(Stage::Map(function) | Stage::Filter(function))| function);
+        [self.block].into_iter().chain(stages).cloned().collect()
+    }
+
+    /// A list of the block, of whether each stage filters and its function, and of each global's number, whether it is
+    /// a die, and its value.
+    pub(super) fn recipe(&self, walker: &Walker) -> Result<Value> {
+        let stages = self.stages.iter().flat_map(|stage @ (Stage::Map(function) | Stage::Filter(function))| {
+            [matches!(stage, Stage::Filter(_)).into(), function.clone()]
+        });
+        let globals = reach(walker, self.roots()).globals.into_iter().filter_map(|(global, binding)| {
+            Some([Value::count(global), matches!(binding, Binding::Die(_)).into(), as_value(&binding)?])
+        });
+        let parts = [Ok(self.block.clone()), Value::list(stages.collect()), Value::list(globals.flatten().collect())];
+        Ok(parts.into_iter().collect::<Result<_>>().and_then(Value::list).unwrap_or_default())
+    }
+
+    /// The size of the largest number that its code holds, and of the largest that it compares something with.
+    pub(super) fn constants(&self, walker: &Walker) -> [f64; 2] {
+        fn size(value: &Value) -> f64 {
+            let all =
+                value.iterable().ok().filter(|_| value.as_map().is_some() || value.kind() == crate::value::Kind::List);
+            match all.as_ref().and_then(|all| all.as_sequence()) {
+                Some(items) => {
+                    items.iter().take(200).chain(items.iter().next_back()).map(|item| size(&item)).fold(0.0, f64::max)
+                }
+                None => value.as_number().map_or(0.0, |number| number.to_f64().abs()),
+            }
+        }
+        let (program, Reach { functions, values, .. }) = (walker.world.program, reach(walker, self.roots()));
+        let constant = |node: &Expr| match node.op {
+            Op::Global(global) if let Binding::Value(value) = &walker.globals[global] => size(value),
+            _ => program.value_of(node).map_or(0.0, size),
+        };
+        let compares = |node: &&Expr| {
+            matches!(node.op, Op::Compare(_))
+                || matches!(node.op, Op::Builtin(row) if matches!(row.fold, Some(Fold::Min | Fold::Max)))
+        };
+        let nodes = || functions.iter().flat_map(|&function| program.functions[function].body.nodes());
+        let compared = nodes().filter(compares).flat_map(|node| node.args.iter().map(constant)).fold(0.0, f64::max);
+        [nodes().map(constant).chain(values.iter().map(size)).fold(0.0, f64::max), compared]
+    }
+}
+
+/// A distribution, or `none` if that is out of reach. A global that the recipe missed is unset, so it gives an error
+/// and never a wrong answer.
+pub fn ask(walker: &mut Walker, recipe: &Value, inquiry: Inquiry, function: &Value) -> Result<Value> {
     let Some(parts) = recipe.as_sequence() else { return Ok(Value::None) };
-    let (parts, mut globals) = (parts.items()?, vec![Binding::Unset; walker.globals.len()]);
-    for [global, is_die, value] in parts[1..].as_chunks().0 {
+    let (block, mut globals) = (parts.get(0), vec![Binding::Unset; walker.globals.len()]);
+    for [global, is_die, value] in parts.get(2).sequence()?.items()?.as_chunks().0 {
         let die = value.as_closure().filter(|_| *is_die == Value::True);
         globals[global.to_count("")? as usize] =
             die.map_or(Binding::Value(value.clone()), |(die, _)| Binding::Die(die));
     }
-    // The test reads the globals as they are now, so the two must agree on those that they share.
-    let own = of(walker, test)?;
-    for [global, _, _] in own.sequence()?.items()?[1..].as_chunks().0 {
-        let global = global.to_count("")? as usize;
-        match (&globals[global], &walker.globals[global]) {
-            (Binding::Unset, now) => globals[global] = now.clone(),
-            (Binding::Value(then), Binding::Value(now)) if then == now => {}
-            _ => return Ok(Value::None),
+    // The function reads the globals as they are now, so the two must agree on those that they share.
+    for (global, now) in reach(walker, vec![function.clone()]).globals {
+        if as_value(&std::mem::replace(&mut globals[global], now.clone()))
+            .is_some_and(|then| Some(then) != as_value(&now))
+        {
+            return Ok(Value::None);
         }
     }
+    let stage = |filters: bool, function: &Value| {
+        if filters { Stage::Filter(function.clone()) } else { Stage::Map(function.clone()) }
+    };
+    let mut stages: Vec<Stage> =
+        parts.get(1).sequence()?.items()?.chunks(2).map(|pair| stage(pair[0] == Value::True, &pair[1])).collect();
+    stages.push(stage(inquiry == Inquiry::Filter, function));
+    let question = match inquiry {
+        Inquiry::Fraction => Question::Fraction,
+        Inquiry::Chance => Question::Truth,
+        Inquiry::Map | Inquiry::Filter => Question::Table,
+    };
     let outer = (std::mem::replace(&mut walker.globals, globals), std::mem::take(&mut walker.solved));
-    let question = if takes_real { Question::PassesRarely(test) } else { Question::Passes(test) };
-    let answer = exact::solve(walker, &parts[0], question, 0.25);
+    let answer = exact::answer(walker, Query { block: &block, stages: &stages, question }, 0.25);
     (walker.globals, walker.solved) = outer;
     answer.or_else(|failure| {
         if failure.is_mistake() || failure.cause == Failure::OverBudget { Ok(Value::None) } else { Err(failure) }

@@ -1,6 +1,6 @@
-//! Which code may roll, and which may reject a run with `given`. Errs only towards "may".
+//! Which code may roll, reject a run with `given`, or reach the world outside, and which may call itself. Errs only towards "may".
 
-use super::tree::{Effects, Expr, FunctionId, GlobalId, Op, Program, Variable};
+use super::tree::{Effects, Expr, FunctionId, GlobalId, Op, Program, Recursion, Variable};
 use crate::diagnostic::Span;
 use crate::library::{self, Nature};
 use crate::syntax::ast::Form;
@@ -8,7 +8,11 @@ use crate::value::Value;
 
 impl Effects {
     fn or(self, other: Effects) -> Effects {
-        Effects { rolls: self.rolls || other.rolls, rejects: self.rejects || other.rejects }
+        Effects {
+            rolls: self.rolls || other.rolls,
+            rejects: self.rejects || other.rejects,
+            speaks: self.speaks || other.speaks,
+        }
     }
 }
 
@@ -21,7 +25,9 @@ enum Origin {
     Unknown,
 }
 
-const ROLL: Origin = Origin::Direct(Effects { rolls: true, rejects: false });
+const PURE: Effects = Effects { rolls: false, rejects: false, speaks: false };
+const ROLL: Origin = Origin::Direct(Effects { rolls: true, ..PURE });
+const SPEECH: Origin = Origin::Direct(Effects { speaks: true, ..PURE });
 
 /// The argument that this node calls and does not keep.
 fn callee(node: &Expr) -> Option<&Expr> {
@@ -63,7 +69,9 @@ impl Program {
         match &node.op {
             Op::Roll { .. } | Op::Coin | Op::Dice(_) | Op::Experiment(Form::Trials) => found(ROLL),
             Op::Builtin(builtin) if builtin.nature == Nature::Rolls => found(ROLL),
-            Op::Given => found(Origin::Direct(Effects { rolls: false, rejects: true })),
+            Op::Builtin(builtin) if builtin.nature == Nature::Outside => found(SPEECH),
+            Op::Experiment(Form::Tree) => found(SPEECH),
+            Op::Given => found(Origin::Direct(Effects { rejects: true, ..PURE })),
             Op::Global(global) => self.origins_of_global(*global, false, found),
             _ => callee(node).into_iter().for_each(|function| self.origins_of_calling(function, found)),
         }
@@ -98,6 +106,7 @@ impl Program {
             Op::Global(global) => self.origins_of_global(global, true, found),
             Op::Literal(Value::Builtin(number)) => match library::numbered(number).nature {
                 Nature::Rolls => found(ROLL),
+                Nature::Outside => found(SPEECH),
                 Nature::Calls => found(Origin::Unknown),
                 _ => {}
             },
@@ -152,6 +161,7 @@ fn settle_new(program: &mut Program) -> bool {
         }
     }
     program.functions[first..].iter_mut().zip(&effects).for_each(|(function, effects)| function.effects = *effects);
+    find_recursion(program, first);
     let mut has_changed = std::mem::replace(&mut program.unknown_call, effects[unknown]) != effects[unknown];
     for variable in defined {
         let Variable::Global(global) = variable else { continue };
@@ -160,4 +170,38 @@ fn settle_new(program: &mut Program) -> bool {
         has_changed |= program.globals[global as usize].effects.replace(now).is_some_and(|before| before != now);
     }
     has_changed
+}
+
+/// Looks for circles among the functions from `first` on.
+fn find_recursion(program: &mut Program, first: FunctionId) {
+    let named = |node: &Expr| match node.op {
+        Op::Global(global) => {
+            program.globals[global].functions.last().max(program.globals[global].dice.last()).copied()
+        }
+        _ => node.function(),
+    };
+    let mentions =
+        |code: &Expr| Vec::from_iter(code.nodes().filter_map(|node| Some(named(node)?.checked_sub(first)? as u32)));
+    let edges: Vec<Vec<u32>> = program.functions[first..].iter().map(|function| mentions(&function.body)).collect();
+    let mut found = Vec::new();
+    for mut circle in crate::graph::components(edges.len(), |id| edges[id as usize].iter().copied()) {
+        circle.sort_unstable();
+        let within = |ids: &[u32]| ids.iter().filter(|id| circle.binary_search(id).is_ok()).count();
+        // Unless some call can make two more, no arguments come twice. A lambda or a block may be run many times.
+        let branches = |&id: &u32| {
+            let body = &program.functions[first + id as usize].body;
+            let repeats = |node: &Expr| (node.is_loop() || node.function().is_some()) && within(&mentions(node)) > 0;
+            within(&edges[id as usize]) > 1 || body.nodes().any(repeats)
+        };
+        let branches = (within(&edges[circle[0] as usize]) > 0).then(|| circle.iter().any(branches));
+        found.extend(circle.iter().map(|&id| (first + id as usize, branches)));
+    }
+    for (id, branches) in found {
+        let function = &mut program.functions[id];
+        function.recursion = match branches {
+            None => Recursion::None,
+            Some(true) if !function.effects.rolls && !function.effects.speaks => Recursion::Remembered,
+            Some(_) => Recursion::Plain,
+        };
+    }
 }

@@ -177,6 +177,12 @@ impl Expr {
         Expr::new(Op::Set(variable), [value], span)
     }
 
+    /// An operation in this node's place, whose arguments are the first slots of a frame.
+    pub fn on_slots(&self, op: &Op, count: usize) -> Expr {
+        let span = |slot: Slot| self.args.get(slot).filter(|_| self.op == *op).unwrap_or(self).span;
+        Expr::new(op.clone(), (0..count).map(|slot| Expr::leaf(Op::Local(slot), span(slot))), self.span)
+    }
+
     #[inline(always)]
     pub fn pair(&self) -> (&Expr, &Expr) {
         let [first, second] = &*self.args else { unreachable!("this operation has two arguments") };
@@ -241,6 +247,16 @@ impl Expr {
         self.nodes().flat_map(Expr::writes).filter_map(Variable::slot)
     }
 
+    /// Whether the two may be evaluated in either order: neither jumps, or changes what the other touches.
+    pub fn commutes_with(&self, other: &Expr) -> bool {
+        let disturbs = |one: &Expr, other: &Expr| {
+            let is_touched = |variable| other.nodes().flat_map(Expr::touches).any(|touched| touched == variable);
+            one.nodes()
+                .any(|node| matches!(node.op, Op::Return | Op::Break | Op::Continue) || node.writes().any(is_touched))
+        };
+        !disturbs(self, other) && !disturbs(other, self)
+    }
+
     /// The function that this node makes, if it is a lambda or a block.
     pub fn function(&self) -> Option<FunctionId> {
         match self.op {
@@ -273,14 +289,25 @@ pub struct Function {
     pub slots: Vec<Declaration>,
     pub body: Expr,
     pub effects: Effects,
-    /// Whether its own body calls it by name.
-    pub calls_itself: bool,
+    pub recursion: Recursion,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Recursion {
+    #[default]
+    None,
+    /// A call of it may lead to another, by way of the names in the code.
+    Plain,
+    /// It may also meet the same arguments twice, and has no effects.
+    Remembered,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Effects {
     pub rolls: bool,
     pub rejects: bool,
+    /// It reads or writes the world outside.
+    pub speaks: bool,
 }
 
 #[derive(Clone, Debug, Default)]

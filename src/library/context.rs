@@ -10,6 +10,20 @@ use crate::value::sequence::Sequence;
 use crate::value::{Grid, Kind, Map, Value, equal, format};
 use std::borrow::Cow;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Inquiry {
+    /// The distribution of whether the result passes a test or equals a value, if that has fractions.
+    Fraction,
+    /// The same, also if it has none.
+    Chance,
+    Map,
+    Filter,
+}
+
+impl Inquiry {
+    pub const ALL: [Inquiry; 4] = [Inquiry::Fraction, Inquiry::Chance, Inquiry::Map, Inquiry::Filter];
+}
+
 /// What a built-in may ask of whoever runs it.
 pub trait Context {
     fn call(&mut self, function: &Value, argument: Value) -> Result<Value>;
@@ -20,9 +34,8 @@ pub trait Context {
     fn repeat(&mut self, function: &Value, times: usize) -> Result<Value>;
     fn roll(&mut self, source: Source) -> Result<Value>;
     fn long_run(&mut self, start: &Value, step: &Value) -> Result<Value>;
-    /// The exact distribution of whether an endless experiment's result passes a test, or `none` if it has none.
-    /// With `takes_real`, one that was cut off will do.
-    fn ask_again(&mut self, recipe: &Value, test: &Value, takes_real: bool) -> Result<Value>;
+    /// Works an endless experiment out again, with a function applied to its result. `none` if that is out of reach.
+    fn ask_again(&mut self, recipe: &Value, inquiry: Inquiry, function: &Value) -> Result<Value>;
     fn spend(&mut self, work: u64) -> Result<()>;
     fn emit(&mut self, event: Event) -> Result<()>;
     /// Said once for each place, however often the call is made.

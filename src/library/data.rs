@@ -1,6 +1,6 @@
 //! Figures from distributions and from lists of data.
 
-use super::{Args, Context, list_of, nothing_in, ranks, rows, search, verdict};
+use super::{Args, Context, Inquiry, list_of, nothing_in, ranks, rows, search, verdict};
 use crate::diagnostic::{Result, error};
 use crate::syntax::ast::Operator;
 use crate::value::distribution::{Distribution, MOST_UNEXPLORED, Method};
@@ -95,16 +95,18 @@ pub fn weight_of_true(distribution: &Distribution) -> Result<UBig> {
 
 fn prob(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let (all, weight) = (args.distribution(0)?, weight_of(cx, args)?);
-    let Some((derived, test)) = all.derived.as_ref().zip(args.get(1)) else { return all.chance_of(&weight) };
+    let Some((derived, test)) = all.derived.as_ref().zip(args.get(1)) else { return all.sure_chance_of(&weight) };
     if let Some(fraction) = all.fraction_of(test, &weight) {
         return Ok(fraction);
     }
-    let is_rare = !all.resolves(&weight);
-    let answer =
-        if is_rare || derived.may_have_fractions { cx.ask_again(&derived.recipe, test, is_rare)? } else { Value::None };
+    let answer = match all.resolves(&weight) {
+        false => cx.ask_again(&derived.recipe, Inquiry::Chance, test)?,
+        true if derived.may_have_fractions => cx.ask_again(&derived.recipe, Inquiry::Fraction, test)?,
+        true => Value::None,
+    };
     match answer.as_distribution() {
-        Some(answer) => answer.chance_of(&weight_of_true(answer)?),
-        None => all.chance_of(&weight),
+        Some(answer) => answer.sure_chance_of(&weight_of_true(answer)?),
+        None => all.sure_chance_of(&weight),
     }
 }
 
@@ -151,11 +153,32 @@ pub fn map_outcomes(cx: &mut dyn Context, distribution: &Distribution, function:
     if let Method::Cut { coarse, .. } = &mut method {
         *coarse = mapped(coarse)?;
     }
-    Distribution::value(format!("map({}, …)", distribution.name), mapped(&distribution.weights)?, method)
+    let (name, weights) = (format!("map({}, …)", distribution.name), mapped(&distribution.weights)?);
+    solved_again(cx, distribution, Inquiry::Map, function, &name)?
+        .map_or_else(|| Distribution::value(name, weights, method), Ok)
+}
+
+/// A function may make much of the outcomes that an endless table does not reach, so it joins the experiment itself.
+fn solved_again(
+    cx: &mut dyn Context,
+    all: &Distribution,
+    inquiry: Inquiry,
+    function: &Value,
+    name: &str,
+) -> Result<Option<Value>> {
+    let Some(derived) = &all.derived else { return Ok(None) };
+    let found = cx.ask_again(&derived.recipe, inquiry, function)?;
+    let renamed = |found: &Distribution| {
+        Distribution::endless(name.into(), found.weights.clone(), found.method.clone(), found.derived.clone())
+    };
+    found.as_distribution().map(renamed).transpose()
 }
 
 pub fn filter_outcomes(cx: &mut dyn Context, distribution: &Distribution, test: &Value) -> Result<Value> {
-    let kept = passing(cx, &distribution.weights, test)?;
+    let (name, kept) = (format!("filter({}, …)", distribution.name), passing(cx, &distribution.weights, test)?);
+    if let Some(found) = solved_again(cx, distribution, Inquiry::Filter, test, &name)? {
+        return Ok(found);
+    }
     let mut method = distribution.method.clone();
     if let Method::Cut { unexplored, coarse, coarse_unexplored } = &mut method {
         let coarse_kept = passing(cx, coarse, test)?;
@@ -169,7 +192,7 @@ pub fn filter_outcomes(cx: &mut dyn Context, distribution: &Distribution, test: 
     } else if kept.entries.is_empty() {
         return Err(error("no outcome passes this test, so nothing is left").hint("check it with `prob(d, test)`"));
     }
-    Distribution::value(format!("filter({}, …)", distribution.name), kept, method)
+    Distribution::value(name, kept, method)
 }
 
 fn interval(cx: &mut dyn Context, args: Args) -> Result<Value> {
@@ -184,7 +207,7 @@ fn interval(cx: &mut dyn Context, args: Args) -> Result<Value> {
         (distribution.mean()?, distribution.mean_interval())
     } else {
         let weight = weight_of(cx, args)?;
-        (distribution.chance_of(&weight)?, distribution.chance_interval(&weight))
+        (distribution.sure_chance_of(&weight)?, distribution.chance_interval(&weight))
     };
     match bounds {
         Some((low, high)) => list_of([low, high].map(Value::real)),

@@ -23,7 +23,7 @@ mod tables;
 mod text;
 
 pub use checks::GAP;
-pub use context::{Args, Context, verdict};
+pub use context::{Args, Context, Inquiry, verdict};
 pub use data::weight_of_true;
 pub use folds::Fold;
 pub use output::show;

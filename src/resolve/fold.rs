@@ -89,7 +89,7 @@ impl Context for Folder {
     fn long_run(&mut self, _: &Value, _: &Value) -> Result<Value> {
         refuse()
     }
-    fn ask_again(&mut self, _: &Value, _: &Value, _: bool) -> Result<Value> {
+    fn ask_again(&mut self, _: &Value, _: crate::library::Inquiry, _: &Value) -> Result<Value> {
         refuse()
     }
     fn emit(&mut self, _: Event) -> Result<()> {

@@ -183,8 +183,6 @@ impl Resolver<'_> {
             unreachable!("a function is being resolved")
         };
         let (captures, copied) = captures.into_iter().unzip();
-        let is_itself = |node: &Expr| matches!(node.op, Op::Global(global) if self.program.globals[global].declaration.name == name);
-        let calls_itself = body.nodes().any(|node| node.op == Op::Call && is_itself(&node.args[0]));
         self.program.functions.push(Function {
             name,
             parameters,
@@ -192,7 +190,7 @@ impl Resolver<'_> {
             slots,
             body,
             effects: Effects::default(),
-            calls_itself,
+            recursion: Default::default(),
         });
         (self.program.functions.len() - 1, copied)
     }

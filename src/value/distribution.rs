@@ -131,7 +131,7 @@ impl Distribution {
     pub fn mean(&self) -> Result<Value> {
         self.memo.get_or(Figure::Mean, || match self.method {
             _ if let Some(mean) = self.derived.as_ref().and_then(|derived| derived.mean.clone()) => Ok(mean),
-            Method::Cut { ref coarse, .. } => endless::settled("mean", &self.weights, coarse, Weights::mean),
+            Method::Cut { ref coarse, .. } => self.settled_moment(endless::MEAN, coarse),
             _ => self.as_precise(self.weights.iter().mean(self.precision())?).value(),
         })
     }
@@ -141,7 +141,7 @@ impl Distribution {
             _ if let Some(variance) = self.derived.as_ref().and_then(|derived| derived.variance.clone()) => {
                 Ok(variance)
             }
-            Method::Cut { ref coarse, .. } => endless::settled("variance", &self.weights, coarse, Weights::variance),
+            Method::Cut { ref coarse, .. } => self.settled_moment(endless::VARIANCE, coarse),
             _ => self.as_precise(self.weights.iter().variance(self.precision())?).value(),
         })
     }

@@ -1,16 +1,14 @@
-//! Random programs, on which `exact` must equal plain enumeration and `trials` must fall near it.
-//!
-//! The enumeration replays the walker die by die, so it shares no closed form and no analysis with `exact`.
+//! Generated programs, on which `exact` must equal plain enumeration under each plan, and `trials` must fall near it.
 //! `DICE_PROGRAMS=100000` runs more of them.
 
+mod crossings;
+mod enumeration;
 mod programs;
 mod rows;
 
-use super::exact::{self, Question, Strategy};
-use super::replay::{Attempt, attempt};
-use crate::chance::chooser::{Chooser, Grain, Request};
-use crate::chance::odds::{Effort, Pass};
-use crate::diagnostic::{Diagnostic, Failure, Result};
+use super::exact::{self, Plan, Query, Question, Stage, Strategy};
+use crate::chance::chooser::Chooser;
+use crate::diagnostic::{Diagnostic, Failure, Result, Signal};
 use crate::eval::{Experiments, Inside, Settings, Walker, World};
 use crate::host::Silent;
 use crate::ir::tree::Program;
@@ -23,11 +21,11 @@ use crate::value::distribution::{Distribution, Method};
 use crate::value::number::{ratio_to_f64, share};
 use crate::value::{Key, Kind, Value, compare};
 use dashu_ratio::RBig;
+use enumeration::{Enumeration, enumerate};
 use std::cell::Cell;
 use std::cmp::Ordering::{Greater, Less};
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 
-const MOST_REPLAYS: usize = 1_500;
 const TRIALS: i64 = 1_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +33,8 @@ enum Agreement {
     EqualFractions,
     /// The enumeration was cut short, and `exact` lies within its bounds.
     WithinBounds,
+    /// The discrete engine refuses, and what `P` and `E` say, if anything, is near `trials`.
+    Continuous,
     BothFail,
     /// The resolver saw the mistake.
     NotRun,
@@ -45,36 +45,6 @@ enum Agreement {
 thread_local! {
     static VERDICT: Cell<Option<Agreement>> = const { Cell::new(None) };
     static HELD: Cell<usize> = const { Cell::new(0) };
-}
-
-#[derive(Default)]
-struct Enumeration {
-    outcomes: BTreeMap<Key, RBig>,
-    unexplored: RBig,
-}
-
-/// Likeliest runs first.
-fn enumerate(walker: &mut Walker, block: &Value) -> Result<Enumeration> {
-    let (mut found, mut scripts) = (Enumeration::default(), vec![Vec::new()]);
-    let mut queue = BinaryHeap::from([(RBig::ONE, 0)]);
-    for _ in 0..MOST_REPLAYS {
-        let Some((chance, index)) = queue.pop() else { break };
-        let script = std::mem::take(&mut scripts[index]);
-        match attempt(walker, Grain::Die, &script, |walker| walker.in_frame(block, Walker::body))? {
-            Attempt::Ended(None) => {}
-            Attempt::Ended(Some(value)) => *found.outcomes.entry(Key(value)).or_default() += chance,
-            Attempt::Needs(choice) => {
-                let Request::Source(source) = choice.request else { unreachable!("calls are looked into") };
-                let odds = source.odds(&mut Effort { meter: &mut walker.meter, pass: &mut Pass::new(80, 1.0) })?;
-                for (value, weight) in odds.weights {
-                    queue.push((&chance * RBig::from_parts(weight.into(), odds.denominator.clone()), scripts.len()));
-                    scripts.push([&script[..], &[value]].concat());
-                }
-            }
-        }
-    }
-    found.unexplored = queue.into_iter().fold(RBig::ZERO, |total, (chance, _)| total + chance);
-    Ok(found)
 }
 
 fn chance_in(distribution: &Distribution, outcome: &Value) -> f64 {
@@ -142,64 +112,80 @@ fn compare_with_own_table(exact: &Distribution) {
     );
 }
 
-/// Every strategy must give the same, also the wary one, which leaves most built-ins to the walker.
-fn compare_strategies(walker: &mut Walker, block: &Value, plain: &Result<Value>) {
-    let none = Strategy::default();
-    let strategies = [
-        Strategy { has_labels: true, ..none },
-        Strategy { is_ranked: true, is_itemwise: true, ..none },
-        Strategy { is_by_value: true, ..none },
-        Strategy { is_last_try: true, is_ragged: true, ..none },
-        Strategy { is_stepwise: true, is_wary: true, ..none },
-    ];
-    for strategy in strategies {
-        match (exact::race(walker, block, Question::Table, 1.0, strategy), plain) {
-            (Err(ref failure), _) | (_, &Err(ref failure)) if is_past_a_limit(failure) => {}
-            (Ok(other), Ok(plain)) => {
-                let (other, plain) = (other.as_distribution().unwrap(), plain.as_distribution().unwrap());
-                compare_with_own_table(other);
-                for outcome in other.weights.outcomes().chain(plain.weights.outcomes()) {
-                    assert!(
-                        (chance_in(other, outcome) - chance_in(plain, outcome)).abs() < 1e-14,
-                        "{strategy:?} on {outcome:?}"
-                    );
-                }
+/// Asks under these plans, and under each that one of them says would make a difference.
+fn under_each_plan(walker: &mut Walker, query: Query, mut plans: Vec<Plan>, compare: &dyn Fn(Result<Value>, String)) {
+    for at in 0.. {
+        let Some(&plan) = plans.get(at) else { break };
+        let (answer, mut rivals) = exact::by_plan(walker, query, plan);
+        rivals.retain(|rival| !plans.contains(rival) && *rival != Plan::FLOOR);
+        plans.extend(rivals);
+        if !answer.as_ref().is_err_and(|failure| failure.is_past_a_limit() || failure.is(Signal::Unfit)) {
+            compare(answer, format!("{:?} under {:?}", query.question, Vec::from_iter(plan.names())));
+        }
+    }
+}
+
+/// Every plan must give the same table, also the wary one, which leaves most built-ins to the walker.
+fn compare_tables(walker: &mut Walker, block: &Value, table: &Result<Value>) {
+    let with = |strategy| Plan::PLAIN.with(strategy);
+    let plans = vec![with(Strategy::ByValue), with(Strategy::Stepwise).with(Strategy::Wary), Plan::FLOOR];
+    let query = Query { block, stages: &[], question: Question::Table };
+    let plans = [plans, exact::by_plan(walker, query, Plan::PLAIN).1].concat();
+    under_each_plan(walker, query, plans, &|other, how| match (other, table) {
+        (_, Err(failure)) if failure.is_past_a_limit() => {}
+        (Ok(other), Ok(table)) => {
+            let (other, table) = (other.as_distribution().unwrap(), table.as_distribution().unwrap());
+            compare_with_own_table(other);
+            for outcome in other.weights.outcomes().chain(table.weights.outcomes()) {
+                assert!((chance_in(other, outcome) - chance_in(table, outcome)).abs() < 1e-14, "{how} on {outcome:?}");
             }
-            (other, _) => assert_eq!(other.is_ok(), plain.is_ok(), "{strategy:?}: {:?}", other.err()),
         }
-    }
+        (other, _) => assert_eq!(other.is_ok(), table.is_ok(), "{how}: {:?}", other.err()),
+    });
 }
 
-/// A mean that is added up term by term must be that of the table.
-fn compare_means(walker: &mut Walker, block: &Value, table: &Distribution) {
-    let Some(mean) = table.weights.mean().ok().filter(|_| table.method == Method::Exact) else { return };
-    match exact::race(walker, block, Question::Mean, 1.0, Strategy { is_termwise: true, ..Strategy::default() }) {
-        Ok(found) => {
-            let found = found.as_distribution().map_or(found.clone(), |table| table.mean().unwrap());
-            assert!(compare(&found, &mean).is_eq(), "term by term {found:?}, but {mean:?}");
-        }
-        Err(failure) => assert!(is_past_a_limit(&failure), "only the mean fails: {}", failure.message),
+/// `E`, `P` and `prob` each go their own way, and must come to what the table says.
+fn compare_figures(walker: &mut Walker, block: &Value, table: &Distribution) {
+    let found = |answer: Result<Value>, how: &str| {
+        answer.unwrap_or_else(|failure| panic!("only {how} fails: {}", failure.message))
+    };
+    if let Ok(mean) = table.mean() {
+        under_each_plan(
+            walker,
+            Query { block, stages: &[], question: Question::Mean },
+            vec![Plan::PLAIN],
+            &|answer, how| {
+                let answer = found(answer, &how);
+                let Ok(answer) = answer.as_distribution().map_or(Ok(answer.clone()), Distribution::mean) else {
+                    return;
+                };
+                let is_near = || {
+                    (answer.to_f64().unwrap() - mean.to_f64().unwrap()).abs()
+                        <= 1e-9 * (1.0 + mean.to_f64().unwrap().abs())
+                };
+                assert!(
+                    compare(&answer, &mean).is_eq() || (answer.is_real() || mean.is_real()) && is_near(),
+                    "{how}: {answer:?}, but {mean:?}"
+                );
+            },
+        );
     }
-}
-
-/// A single chance, for which tails are blurred, must be that of the table.
-fn compare_chances(walker: &mut Walker, block: &Value, table: &Distribution) {
     let outcomes: Vec<_> = table.weights.outcomes().take(6).collect();
-    for (strategy, outcome) in [(Strategy::default(), 0), (Strategy { is_ragged: true, ..Strategy::default() }, 5)] {
-        let outcome = outcomes[outcome % outcomes.len()];
-        match exact::race(walker, block, Question::PassesRarely(outcome), 1.0, strategy) {
-            Ok(found) => {
-                let Some(found) = found.as_distribution() else { continue };
-                let (found, expected) = (chance_in(found, &Value::True), chance_in(table, outcome));
-                assert!((found - expected).abs() < 1e-12, "{outcome:?} has {found} alone, but {expected} in the table");
-            }
-            Err(failure) => assert!(is_past_a_limit(&failure), "only one chance fails: {}", failure.message),
-        }
-    }
+    let outcome = outcomes[walker.world.settings.seed as usize % outcomes.len()];
+    let (is_truth, stages) = (table.weights.are_all(Kind::Boolean), [Stage::Map(outcome.clone())]);
+    let expected = chance_in(table, if is_truth { &Value::True } else { outcome });
+    let query = Query { block, stages: if is_truth { &[] } else { &stages }, question: Question::Truth };
+    under_each_plan(walker, query, vec![Plan::PLAIN], &|answer, how| {
+        let chance = chance_in(found(answer, &how).as_distribution().unwrap(), &Value::True);
+        assert!(
+            (chance - expected).abs() < 1e-12,
+            "{how}: {outcome:?} has {chance} alone, but {expected} in the table"
+        );
+    });
 }
 
-fn is_past_a_limit(failure: &Diagnostic) -> bool {
-    failure.cause == Failure::OverBudget || failure.notes.iter().any(|note| note.starts_with("the limit"))
+fn simulated(walker: &mut Walker, block: &Value, trials: i64) -> Result<Value> {
+    super::run(walker, Form::Trials, block, Some(&Value::Int(trials)))
 }
 
 /// Stands in for the engines, and runs all three on the outermost block.
@@ -207,40 +193,49 @@ fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Va
     if walker.inside != Inside::Nothing {
         return super::run(walker, form, block, count);
     }
-    let exact = super::run(walker, Form::Exact, block, None);
-    compare_strategies(walker, block, &exact);
-    walker.inside = Inside::Exact;
+    let exact = exact::solve(walker, block, Question::Table, 1.0);
+    assert!(!exact.as_ref().is_err_and(is_own_fault), "the second opinion disagrees");
+    compare_tables(walker, block, &exact);
     let limit = walker.meter.allow(3_000_000)?;
-    let listed = enumerate(walker, block);
+    let listed = enumerate(walker, block, 80);
     walker.meter.restore(limit);
     let verdict = match (&exact, &listed) {
-        (Err(failure), _) | (_, Err(failure)) if is_past_a_limit(failure) => Agreement::Undecided,
+        (Err(failure), _) | (_, Err(failure)) if failure.is_past_a_limit() => Agreement::Undecided,
         (Err(failure), _) if failure.message.contains("cannot follow") => panic!("{}", failure.message),
+        (Err(failure), _) if failure.cause == Failure::Continuous => {
+            walker.inside = Inside::Nothing;
+            let mean = held_against_trials(walker, Form::Expectation, block, None);
+            assert!(!mean.is_err_and(|failure| is_own_fault(&failure)), "the second opinion disagrees");
+            Agreement::Continuous
+        }
         (Err(_), Err(_)) => Agreement::BothFail,
         (Err(_), Ok(listed)) if listed.outcomes.is_empty() && listed.unexplored.is_zero() => Agreement::BothFail,
-        (Err(_), Ok(listed)) if !listed.unexplored.is_zero() => Agreement::Undecided,
+        // The enumeration may have stopped short of the mistake.
+        (Err(_), Ok(listed)) if ratio_to_f64(&listed.unexplored) > 0.001 => Agreement::Undecided,
+        (Err(failure), Ok(listed)) if !listed.unexplored.is_zero() && failure.span.is_none() => Agreement::Undecided,
         (Err(failure), Ok(_)) => panic!("only `exact` fails: {}", failure.message),
         (Ok(_), Err(failure)) => panic!("only the enumeration fails: {}", failure.message),
         (Ok(exact), Ok(listed)) => {
             let exact = exact.as_distribution().unwrap();
-            match super::run(walker, Form::Trials, block, Some(&Value::Int(TRIALS))) {
+            match simulated(walker, block, TRIALS) {
                 Ok(simulated) => compare_with_trials(exact, simulated.as_distribution().unwrap()),
-                Err(failure) => {
-                    assert!(
-                        is_past_a_limit(&failure) || failure.message.contains("kept none"),
-                        "only `trials` fails: {}",
-                        failure.message
-                    )
-                }
+                Err(failure) => assert!(
+                    failure.is_past_a_limit() || failure.message.contains("kept none"),
+                    "only `trials` fails: {}",
+                    failure.message
+                ),
             }
             compare_with_own_table(exact);
-            compare_means(walker, block, exact);
-            compare_chances(walker, block, exact);
+            compare_figures(walker, block, exact);
             compare_with_enumeration(exact, listed)
         }
     };
     VERDICT.set(Some(verdict));
     Ok(Value::None)
+}
+
+fn is_own_fault(failure: &Diagnostic) -> bool {
+    failure.message == super::audit::own_fault().message
 }
 
 fn verdict_on(script: &str, seed: u64) -> Agreement {
@@ -266,7 +261,7 @@ fn held_against_trials(walker: &mut Walker, form: Form, block: &Value, count: Op
     let answer = super::run(walker, form, block, count)?;
     if walker.inside == Inside::Nothing && count.is_none() && form != Form::Tree {
         let limit = walker.meter.allow(10_000_000)?;
-        let simulated = super::run(walker, Form::Trials, block, Some(&Value::Int(TRIALS)));
+        let simulated = simulated(walker, block, TRIALS);
         walker.meter.restore(limit);
         let Some(simulated) = simulated.as_ref().ok().and_then(Value::as_distribution) else { return Ok(answer) };
         HELD.set(HELD.get() + 1);
@@ -308,22 +303,72 @@ fn the_exact_answers_of_the_test_scripts_agree_with_trials() {
     assert!(held > 100, "only {held} experiments were compared");
 }
 
-#[test]
+/// A crossing, with the functions that it may call.
+pub(super) fn crossed(number: u64) -> String {
+    programs::with_helpers(&crossings::program(number))
+}
+
+/// Runs the programs with these numbers, or as many as the environment asks for.
 #[expect(clippy::disallowed_methods, clippy::print_stdout, reason = "a long run is asked for, and reports, by hand")]
-fn the_engines_agree_on_random_programs() {
+fn agree_on(usual: std::ops::Range<u64>, program: fn(u64) -> String) -> BTreeMap<Agreement, u64> {
     let setting = |name, usual| std::env::var(name).map_or(usual, |number| number.parse().unwrap());
-    let (first, count): (u64, u64) = (setting("DICE_FIRST_PROGRAM", 0), setting("DICE_PROGRAMS", 600));
-    let mut verdicts = BTreeMap::<Agreement, u64>::new();
-    let mut disagreements = Vec::new();
-    for seed in first..first + count {
-        let script = programs::program(seed);
-        let verdict = on_large_stack(|| std::panic::catch_unwind(|| verdict_on(&script, seed))).unwrap();
-        match verdict {
-            Ok(verdict) => *verdicts.entry(verdict).or_default() += 1,
-            Err(_) => disagreements.push(format!("program {seed}:\n{}", &script[programs::PRELUDE.len()..])),
+    let (first, count) =
+        (usual.start + setting("DICE_FIRST_PROGRAM", 0), setting("DICE_PROGRAMS", usual.end - usual.start));
+    let (mut verdicts, mut disagreements) = (BTreeMap::<Agreement, u64>::new(), 0);
+    let run = || {
+        for seed in first..first + count {
+            match std::panic::catch_unwind(|| verdict_on(&program(seed), seed)) {
+                Ok(verdict) => *verdicts.entry(verdict).or_default() += 1,
+                Err(_) => (disagreements += 1, println!("program {seed}:\n{}", program(seed))).0,
+            }
         }
-    }
+    };
+    on_large_stack(run).unwrap();
     println!("{verdicts:?}");
-    assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
-    assert!(verdicts[&Agreement::EqualFractions] > count / 3, "too few programs are small enough to prove anything");
+    assert_eq!(disagreements, 0);
+    assert!(verdicts[&Agreement::EqualFractions] > count / 4, "too few programs are small enough to prove anything");
+    verdicts
+}
+
+#[test]
+fn the_engines_agree_on_random_programs() {
+    agree_on(0..600, |seed| programs::with_helpers(&programs::program(seed)));
+}
+
+#[test]
+fn the_engines_agree_on_every_pair_of_a_maker_a_reader_and_a_setting() {
+    assert!(!agree_on(0..crossings::PAIRS, crossed).contains_key(&Agreement::NotRun));
+}
+
+#[test]
+fn the_engines_agree_on_a_sample_of_the_triples() {
+    agree_on(crossings::PAIRS..crossings::PAIRS + 600, crossed);
+}
+
+/// Stands in for the engines. A mean that is given must be what the outcomes add up to, far beyond where `exact` looks.
+fn held_against_far_outcomes(walker: &mut Walker, _: Form, block: &Value, _: Option<&Value>) -> Result<Value> {
+    let table = super::run(walker, Form::Exact, block, None).and_then(|table| table.as_distribution().unwrap().mean());
+    let means = [super::run(walker, Form::Expectation, block, None), table];
+    walker.inside = Inside::Exact;
+    let listed = enumerate(walker, block, 1_100)?;
+    let part = |(outcome, chance): (&Key, &RBig)| ratio_to_f64(&(outcome.0.as_number().unwrap().into_ratio() * chance));
+    let total: f64 = listed.outcomes.iter().map(part).sum();
+    for mean in means.iter().flatten().map(|mean| mean.to_f64().unwrap()) {
+        assert!((mean - total).abs() <= 1e-9 * mean.abs(), "the mean is given as {mean}, but is {total} or more");
+        HELD.set(HELD.get() + 1);
+    }
+    Ok(Value::None)
+}
+
+#[test]
+fn a_mean_is_right_or_refused_however_far_out_its_payoff() {
+    let held = |script: String| {
+        let run = || {
+            (run_with(&programs::with_helpers(&script), held_against_far_outcomes, Settings::with_seed(1)), HELD.take())
+                .1
+        };
+        on_large_stack(|| std::panic::catch_unwind(run)).unwrap().unwrap_or_else(|_| panic!("in {script}"))
+    };
+    let given: usize = crossings::far_payoffs().map(held).sum();
+    assert!(given > crossings::far_payoffs().count(), "only {given} means were given");
 }

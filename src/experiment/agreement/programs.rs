@@ -8,7 +8,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use std::sync::LazyLock;
 
-pub const PRELUDE: &str = "
+const HELPERS: &str = "
 die fresh = d2
 fn twice(x) { x + x }
 fn above(xs, bar) { count(xs, x => x > bar) }
@@ -103,10 +103,18 @@ struct ProgramWriter {
     variables: [Vec<&'static str>; 3],
 }
 
+/// A program after the helpers that it names, and those that they name.
+pub fn with_helpers(program: &str) -> String {
+    HELPERS.lines().rev().fold(program.into(), |program, helper| {
+        let name = helper.split([' ', '(']).nth(1).unwrap_or("\0");
+        if program.contains(name) { format!("{helper}\n{program}") } else { program }
+    })
+}
+
 pub fn program(seed: u64) -> String {
     let mut writer = ProgramWriter { rng: Xoshiro256PlusPlus::seed_from_u64(seed), variables: Default::default() };
     if seed % 20 == 7 {
-        return format!("{PRELUDE}{}", writer.recursive());
+        return writer.recursive();
     }
     let lines = match seed % 10 {
         0 if seed.is_multiple_of(20) => writer.tallying(),
@@ -116,7 +124,7 @@ pub fn program(seed: u64) -> String {
         6..8 => writer.endless(),
         _ => writer.pipeline(),
     };
-    format!("{PRELUDE}exact {{\n  {}\n}}\n", lines.join("\n  "))
+    format!("exact {{\n  {}\n}}\n", lines.join("\n  "))
 }
 
 impl ProgramWriter {

@@ -2,7 +2,7 @@
 
 use super::cell::{Cell, Doubt, Fault};
 use super::circuit::Checkpoint;
-use super::{Engine, Question, Stop};
+use super::{Engine, Query, Question, Stop};
 use crate::diagnostic::{Diagnostic, Span, clipped, error, grouped};
 use crate::eval::Walker;
 use crate::ir::tree::{Expr, FunctionId};
@@ -57,7 +57,7 @@ impl Engine<'_, '_> {
     /// A failure with the place where the script meets it, and the calls that led there.
     pub(super) fn placed(&mut self, fault: Cell, checkpoint: &Checkpoint) -> Cell {
         let placed = match self.cells.fault_in(fault) {
-            Fault::Mistake(_) if checkpoint.is_speculative => Fault::Doubt(Doubt::Kinds),
+            Fault::Mistake(_) if let Some(doubt) = checkpoint.speculation => Fault::Doubt(doubt),
             Fault::Mistake(mistake) => {
                 let callers = std::iter::successors(checkpoint.trail.as_ref(), |caller| caller.outer.as_ref());
                 Fault::Mistake(callers.fold(mistake.at(checkpoint.span), |mistake, caller| {
@@ -71,7 +71,7 @@ impl Engine<'_, '_> {
 }
 
 /// The line that estimates what `exact` could not work out.
-fn simulation(walker: &Walker, function: &Value, question: Question) -> String {
+fn simulation(walker: &Walker, Query { block: function, question, .. }: Query) -> String {
     let body =
         function.as_closure().map(|(id, _)| walker.world.sources.slice(walker.world.program.functions[id].body.span));
     let body = body.unwrap_or_default().trim();
@@ -87,13 +87,7 @@ fn simulation(walker: &Walker, function: &Value, question: Question) -> String {
     }
 }
 
-pub fn too_large(
-    walker: &Walker,
-    function: &Value,
-    question: Question,
-    suspect: Option<Suspect>,
-    running: Option<Span>,
-) -> Diagnostic {
+pub fn too_large(walker: &Walker, query: Query, suspect: Option<Suspect>, running: Option<Span>) -> Diagnostic {
     let mut report = error("this is too much work for `exact`, or has a loop that may never end");
     report.span = running;
     if let Some(Suspect { span, growth, in_loop, .. }) = suspect {
@@ -127,7 +121,7 @@ pub fn too_large(
         grouped(limits::EXACT_STATES)
     );
     let or = if report.hints.is_empty() { "" } else { "or " };
-    report.hint(format!("{or}estimate the answer with `{}`", simulation(walker, function, question))).note(limit)
+    report.hint(format!("{or}estimate the answer with `{}`", simulation(walker, query))).note(limit)
 }
 
 pub fn cannot_follow(roll: Option<Span>) -> Diagnostic {

@@ -51,7 +51,7 @@ impl Bounds {
             different.iter().filter(|&&cell| !cell.is_fault() && cell != Cell::NOTHING && cell != Cell::REJECTED);
         let bounds = there.map(one).reduce(Bounds::or).unwrap_or(Bounds::UNKNOWN);
         // A doubt stands for a value that the script does get, and that may be outside the range of the others.
-        let has_doubts = different.iter().any(|&cell| cells.is_doubt(cell));
+        let has_doubts = different.iter().any(|&cell| cells.hides_a_value(cell));
         Bounds {
             may_be_nothing: different.contains(&Cell::NOTHING),
             variety: different.len() as f64,

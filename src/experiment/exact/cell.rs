@@ -117,6 +117,8 @@ pub enum Doubt {
     Labels(u32),
     /// A fold met items about which only the built-in itself can judge.
     Kinds,
+    /// The search at this address may fail on some item, so the order of the items matters.
+    Order(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -133,6 +135,14 @@ pub enum Need {
 pub enum Fault {
     Mistake(Diagnostic),
     Doubt(Doubt),
+}
+
+/// What a cell is to code that needs to know it.
+pub enum Reading {
+    Value(Value),
+    /// It stands for one of many values.
+    Symbolic(Doubt),
+    Fault,
 }
 
 pub struct Cells {
@@ -192,7 +202,15 @@ impl Cells {
         self.contents.get_index(cell.0 as usize)
     }
 
-    /// `None` for anything that a script cannot see.
+    pub fn read(&self, cell: Cell) -> Reading {
+        match self.value(cell) {
+            Some(value) => Reading::Value(value),
+            None if cell.is_fault() => Reading::Fault,
+            None => Reading::Symbolic(self.doubt(cell)),
+        }
+    }
+
+    /// For a shortcut that applies only to a plain value. Code that must go on without one uses `read`.
     pub fn value(&self, cell: Cell) -> Option<Value> {
         match self.content(cell) {
             Some(Content::Value(value)) => Some(value.clone()),
@@ -354,6 +372,11 @@ impl Cells {
 
     pub fn is_doubt(&self, cell: Cell) -> bool {
         cell.is_fault() && matches!(self.faults[(cell.0 ^ FAULT) as usize], Fault::Doubt(Doubt::Tail(..)))
+    }
+
+    /// Whether it is a fault that stands for a value which the script does get.
+    pub fn hides_a_value(&self, cell: Cell) -> bool {
+        cell.is_fault() && cell != Cell::BLANK && matches!(self.faults[(cell.0 ^ FAULT) as usize], Fault::Doubt(_))
     }
 
     /// Why the walker cannot be given this cell.

@@ -5,7 +5,7 @@
 
 use super::Engine;
 use super::bounds::Bounds;
-use super::cell::{Cell, Row};
+use super::cell::{Cell, Doubt, Row};
 use super::operation::{Operation, Reducer};
 use crate::diagnostic::{Result, Span};
 use crate::syntax::ast::{Comparison, Operator};
@@ -60,8 +60,8 @@ pub struct Urn {
 pub struct Checkpoint {
     pub span: Span,
     pub trail: Trail,
-    /// Whether the script might not run this code at all.
-    pub is_speculative: bool,
+    /// What a mistake counts as, if the script might not run this code at all.
+    pub speculation: Option<Doubt>,
 }
 
 pub type Trail = Option<Rc<Caller>>;
@@ -152,6 +152,8 @@ impl Circuit {
 
     pub fn gate(&mut self, engine: &mut Engine, operation: Operation, inputs: &[Wire]) -> Result<Wire> {
         engine.walker.meter.spend(6)?;
+        #[cfg(test)]
+        let operation = super::planted::in_place_of(operation);
         if let Some(cells) = inputs.iter().map(|&input| self.cell(input)).collect::<Option<Row>>() {
             let cell = engine.evaluate(operation, &cells)?;
             // Which of two blurred values is the greater may turn out not to matter.

@@ -19,7 +19,7 @@ impl Engine<'_, '_> {
         }
         let growth = libm::pow(rows as f64 / before as f64, steps * SLOWING);
         self.foreseen = None;
-        self.make_room((rows as f64 * growth) as usize, 0, 0)?;
+        self.effort().room((rows as f64 * growth) as usize, 0, 0)?;
         self.afford((work as f64 * growth.max(steps)) as u64)
     }
 

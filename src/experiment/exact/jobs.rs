@@ -1,6 +1,7 @@
 //! Jobs: rolls, calls and loops that are solved apart from the code around them, once for each set of inputs.
 
-use super::cell::{Cell, Content, Fault, Row};
+use super::Strategy;
+use super::cell::{Cell, Content, Fault, Reading, Row};
 use super::circuit::Urn;
 use super::loops::{RETURNED, RoundMemo};
 use super::tail::{Tail, Unknown};
@@ -73,6 +74,8 @@ pub struct Memo {
     /// How often a call has been left unexplored, and where the first was.
     cuts: u64,
     pub first_cut: Option<Span>,
+    /// How far the least explored endless roll was listed, and how far anything endless was.
+    reach: [Option<f64>; 2],
     /// For a loop and the values that it only reads, or for a function, the rounds that are known.
     pub rounds: FxHashMap<(usize, Row), RoundMemo>,
     /// Each with its inputs, and the `depth` and `open_rounds` at which it was met.
@@ -84,6 +87,15 @@ pub struct Memo {
 impl Memo {
     pub fn new(most_depth: usize) -> Memo {
         Memo { most_depth, ..Memo::default() }
+    }
+
+    pub fn is_outermost(&self) -> bool {
+        self.nested == 0
+    }
+
+    /// The size up to which the endless numbers of a pass were explored.
+    pub fn reach(&self) -> f64 {
+        self.reach.into_iter().flatten().fold(f64::INFINITY, f64::min)
     }
 }
 
@@ -132,7 +144,7 @@ impl<'a> Engine<'_, 'a> {
             }
             odds => odds?,
         };
-        if self.strategy.has_labels {
+        if self.plan.has(Strategy::Labels) {
             odds = odds.map(|cell| self.cells.sealed(cell));
         }
         let has_tails = odds.weights.keys().any(|&cell| self.cells.has_tail(cell));
@@ -159,8 +171,21 @@ impl<'a> Engine<'_, 'a> {
             (self.memo.tables, self.memo.rounds, self.memo.bytes) = Default::default();
         }
         let solved = Rc::new(Solved { is_whole: odds.is_whole(), odds, urn });
+        if !solved.is_whole {
+            let reach = solved.odds.weights.keys().map(|&cell| self.size_of(cell)).fold(0.0, f64::max);
+            let ([least, most], is_source) = (self.memo.reach, matches!(self.jobs[job as usize], Job::Source(_)));
+            let least = least.into_iter().chain(is_source.then_some(reach)).reduce(f64::min);
+            self.memo.reach = [least, Some(reach.max(most.unwrap_or(0.0)))];
+        }
         self.memo.tables.insert(key, solved.clone());
         Ok(solved)
+    }
+
+    /// The largest number or length in it.
+    fn size_of(&self, cell: Cell) -> f64 {
+        let size = |value: Value| value.as_f64().or_else(|| Some(value.as_sequence()?.len() as f64));
+        let own = self.cells.value(cell).and_then(size).map_or(0.0, f64::abs);
+        self.cells.parts(cell).iter().map(|&part| self.size_of(part)).fold(own, f64::max)
     }
 
     fn run_job(&mut self, job: Job<'a>, inputs: &[Cell]) -> Solving<Odds<Cell>> {
@@ -219,9 +244,17 @@ impl<'a> Engine<'_, 'a> {
         }
     }
 
+    /// Stops unless it is a plain value.
+    pub(super) fn value(&mut self, cell: Cell) -> Solving<Value> {
+        match self.cells.read(cell) {
+            Reading::Value(value) => Ok(value),
+            Reading::Symbolic(doubt) => Err(self.doubtful(doubt)),
+            Reading::Fault => Err(Stop::Fault(cell)),
+        }
+    }
+
     pub(super) fn values(&mut self, cells: &[Cell]) -> Solving<Vec<Value>> {
-        let values = cells.iter().map(|&cell| self.cells.value(cell).ok_or_else(|| self.cells.doubt(cell)));
-        values.collect::<Result<_, _>>().map_err(|doubt| self.doubtful(doubt))
+        cells.iter().map(|&cell| self.value(cell)).collect()
     }
 
     fn call(&mut self, function: usize, site: &'a Expr, inputs: &[Cell]) -> Solving<Odds<Cell>> {
@@ -325,8 +358,8 @@ impl<'a> Engine<'_, 'a> {
 
     /// Whether no two faces are equal, as `1` and `$1` are.
     pub(super) fn are_distinct(&self, faces: u32) -> bool {
-        let mut values: Vec<Value> =
-            self.lookups[faces as usize].iter().filter_map(|&face| self.cells.value(face)).collect();
+        let values = self.lookups[faces as usize].iter().map(|&face| self.cells.value(face));
+        let Some(mut values) = values.collect::<Option<Vec<_>>>() else { return false };
         values.sort_by(sort_order);
         !values.array_windows().any(|[a, b]| equal(a, b))
     }
@@ -334,6 +367,7 @@ impl<'a> Engine<'_, 'a> {
     /// Refuses a table of so many rows, or the values that are stored by now.
     pub(super) fn make_room(&mut self, rows: usize, weight_bits: usize, values: u64) -> crate::diagnostic::Result<()> {
         let size = self.cells.size;
+        self.record.iter_mut().for_each(|record| record.most_rows = record.most_rows.max(rows));
         self.effort().room(rows, weight_bits, values).and(self.effort().room(1, 0, size))
     }
 }

@@ -1,6 +1,6 @@
 //! The exact engine. `trace` turns code into a circuit, `solve` finds the odds of its result, and `loops` deals with
-//! what cannot be unrolled. `passes` decides how often that is done, and what the result is worth. This file tries
-//! the ways of going about it, of which none is best for every experiment.
+//! what cannot be unrolled. `passes` decides how often that is done, and what the result is worth. `driver` tries the
+//! plans, of which none is best for every experiment, and `floor` is the plan that needs none of the rest.
 //!
 //! Always, kept + rejected + unexplored = 1. Only the end of the experiment divides by what was kept.
 
@@ -9,6 +9,9 @@ mod blur;
 mod bounds;
 mod cell;
 mod circuit;
+mod driver;
+mod explain;
+mod floor;
 mod foresight;
 mod hidden;
 mod holders;
@@ -17,45 +20,59 @@ mod labels;
 mod loops;
 mod operation;
 mod passes;
+mod plan;
+#[cfg(test)]
+mod planted;
 mod solve;
 mod tail;
 mod trace;
 
-use crate::chance::chooser::Chooser;
 use crate::chance::odds::{Effort, Ordered, Pass};
-use crate::diagnostic::{Diagnostic, Failure, Result, Signal};
-use crate::eval::{Inside, Walker};
+use crate::diagnostic::{Diagnostic, Result, Signal, signal};
+use crate::eval::Walker;
 use crate::ir::tree::{Expr, FunctionId};
-use crate::limits;
 use crate::value::Value;
 use bounds::Bounds;
 use cell::{Cell, Cells, Numbered, Row};
+pub use driver::answer;
+#[cfg(test)]
+pub use driver::by_plan;
 use operation::Operation;
+#[cfg(feature = "cli")]
+pub use plan::STRATEGIES;
+pub use plan::{Plan, Strategy};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::rc::Rc;
 use trace::history::{HistoryKey, View};
 
-/// The share of the budget that the plain strategy gets in each round, and that each of the others gets.
-const SHARES: [(f64, f64); 3] = [(0.004, 0.004), (0.04, 0.03), (1.0, 0.25)];
-/// Within this many calls the short rounds are skipped, or each level of experiments would start all below it again.
-const DEEPLY_NESTED: usize = 20;
-
 /// What is wanted of a function.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Question<'q> {
     /// The distribution of its result.
     Table,
     /// The same, where only a truth is expected.
     Truth,
+    /// The same, but only if it has fractions.
+    Fraction,
     /// The mean of its result, or else the distribution.
     Mean,
-    /// The distribution of whether its result equals a value, or passes a test.
-    Passes(&'q Value),
-    /// The same, also if it has no fractions.
-    PassesRarely(&'q Value),
     /// The share of time in each state, if it is the step of a chain that starts here.
     LongRun(&'q Value),
+}
+
+/// What is done to the result of a block, as `map` and `filter` do to a distribution.
+pub enum Stage {
+    /// Anything but a function gives whether the result equals it.
+    Map(Value),
+    Filter(Value),
+}
+
+#[derive(Clone, Copy)]
+pub struct Query<'q> {
+    pub block: &'q Value,
+    pub stages: &'q [Stage],
+    pub question: Question<'q>,
 }
 
 /// Why some work was cut short.
@@ -78,27 +95,9 @@ impl From<Diagnostic> for Stop {
     }
 }
 
-/// Every strategy gives the same answer, if it finishes.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Strategy {
-    /// Faces that are only compared with each other are not told apart.
-    pub has_labels: bool,
-    /// A function that reads the whole list is applied to each value, and not to each position.
-    pub is_by_value: bool,
-    /// A sorted list is dealt from its lowest item up.
-    pub is_ranked: bool,
-    /// A mean is added up from the means of its terms.
-    pub is_termwise: bool,
-    /// A short list or map stays item by item in the state of a loop, and in a function that calls itself twice.
-    pub is_itemwise: bool,
-    /// Loops go round by round, where they could be unrolled.
-    pub is_stepwise: bool,
-    /// Code that starts afresh until it is content is traced for its last try alone.
-    pub is_last_try: bool,
-    /// A list of random length has an item for each place that it may fill, and not a trace for each length.
-    pub is_ragged: bool,
-    /// A built-in gets its list whole, unless the kinds of the items are known.
-    pub is_wary: bool,
+/// Leaves the experiment to the other plans.
+fn unfit() -> Stop {
+    Stop::Failed(signal(Signal::Unfit))
 }
 
 /// What tracing has found out about the program.
@@ -147,14 +146,18 @@ type Operand = std::result::Result<u32, Cell>;
 struct Engine<'w, 'a> {
     walker: &'w mut Walker<'a>,
     pass: Pass,
-    strategy: Strategy,
-    /// Whether this strategy will get another turn, if it gives up early.
+    plan: Plan,
+    /// Stands in for all the rest, if the plan is the floor.
+    floor: Option<&'w mut floor::Floor>,
+    /// Only for `--explain`.
+    record: Option<explain::Record>,
+    /// Whether this plan will get another turn, if it gives up early.
     is_first_try: bool,
-    /// Whether it may settle for a real. It may not while the plain strategy could still find the fraction.
+    /// Whether it may settle for a real. It may not while the plain plan could still find the fraction.
     may_cut: bool,
     has_cut: bool,
     /// The changes of strategy that would have made a difference.
-    noticed: Strategy,
+    noticed: Plan,
     learnt: Learnt<'a>,
     /// How far counters are listed, and by what they are divided. Without a horizon, endless things are cut off.
     horizon: Option<u64>,
@@ -166,6 +169,8 @@ struct Engine<'w, 'a> {
     /// A roll without fractions can still show which outcomes are possible, given weights that mean nothing.
     wants_bounds: bool,
     has_made_up_weights: bool,
+    /// The least and the greatest that a result can be, if its mean was added up term by term.
+    range_of_terms: Option<[f64; 2]>,
     stamps: u64,
     cells: Cells,
     lookups: Numbered<Rc<[Cell]>>,
@@ -173,6 +178,7 @@ struct Engine<'w, 'a> {
     lookup_bounds: Vec<(Bounds, bool)>,
     tabulated: FxHashMap<(Operation, SmallVec<[Operand; 3]>), u32>,
     results: FxHashMap<(Operation, Row), Cell>,
+    /// By the address of a node, the number of arguments, and how many other operations have stood in its place.
     templates: Ordered<(usize, usize, usize), Rc<Expr>>,
     piles: FxHashMap<Cell, Rc<circuit::Urn>>,
     jobs: Numbered<jobs::Job<'a>>,
@@ -182,66 +188,20 @@ struct Engine<'w, 'a> {
     foreseen: Option<u64>,
 }
 
-/// Answers a question about a function, using at most about this share of the budget.
-pub fn solve(walker: &mut Walker, function: &Value, question: Question, share: f64) -> Result<Value> {
-    race(walker, function, question, share, Strategy::default())
-}
-
-/// Gives each strategy a little of the budget and then more, so that no answer waits long for a hopeless one.
-pub fn race(walker: &mut Walker, function: &Value, question: Question, share: f64, first: Strategy) -> Result<Value> {
-    walker.inside = Inside::Exact;
-    let pass = Pass::new(passes::FIRST_BITS, walker.world.settings.budget * share);
-    // Each with the least work that it is known to need.
-    let (mut strategies, mut suspect, mut running) = (vec![(first, 0)], None, None);
-    let mut has_cut = false;
-    let skipped = if walker.depth > DEEPLY_NESTED { SHARES.len() - 1 } else { 0 };
-    for (round, shares) in SHARES.into_iter().enumerate().skip(skipped) {
-        let mut next = 0;
-        while let Some(&(strategy, needed)) = strategies.get(next) {
-            let is_alone = round > 0 && strategies.iter().filter(|(_, needed)| *needed < u64::MAX).count() == 1;
-            let shares = if is_alone { SHARES[SHARES.len() - 1] } else { shares };
-            let share = if next == 0 { shares.0 } else { shares.1 };
-            let (allowed, start) = ((pass.scaled(limits::EXACT_WORK) as f64 * share) as u64, walker.meter.spent());
-            next += 1;
-            if needed > allowed {
-                continue;
-            }
-            let may_cut = next == 1 || has_cut || strategies[0].1 == u64::MAX || round + 1 == SHARES.len() || is_alone;
-            let mut engine =
-                Engine { is_first_try: round == 0, may_cut, ..Engine::new(walker, pass.clone(), strategy) };
-            let result = engine.within(allowed, function, question);
-            let failure = match result {
-                Err(failure) if failure.cause == Failure::OverBudget => failure,
-                result => return result,
-            };
-            has_cut |= engine.has_cut;
-            let spent = engine.walker.meter.spent() - start;
-            let needed = if spent > allowed { Some(spent) } else { engine.foreseen };
-            strategies[next - 1].1 = needed.filter(|_| !is_alone).unwrap_or(u64::MAX);
-            for rival in engine.rivals() {
-                strategies.extend(strategies.iter().all(|(known, _)| *known != rival).then_some((rival, 0)));
-            }
-            if next == 1 || suspect.is_none() {
-                (suspect, running) = (engine.suspect.or(suspect), failure.span);
-            }
-            // An outer experiment has run out.
-            if walker.meter.spent() > walker.meter.limit() {
-                return Err(failure);
-            }
-        }
-    }
-    Err(blame::too_large(walker, function, question, suspect, running))
+/// Answers a question about a block, using at most about this share of the budget.
+pub fn solve(walker: &mut Walker, block: &Value, question: Question, share: f64) -> Result<Value> {
+    answer(walker, Query { block, stages: &[], question }, share)
 }
 
 impl<'w, 'a> Engine<'w, 'a> {
-    fn new(walker: &'w mut Walker<'a>, pass: Pass, strategy: Strategy) -> Self {
+    fn new(walker: &'w mut Walker<'a>, pass: Pass, plan: Plan) -> Self {
         let (noticed, learnt, cells, lookups, lookup_bounds, tabulated, results, templates, piles, jobs, memo) =
             Default::default();
         let (horizon, modulus, has_tails, stamps, suspect, foreseen) = (Some(0), 1, false, 0, None, None);
         Engine {
             walker,
             pass,
-            strategy,
+            plan,
             noticed,
             learnt,
             horizon,
@@ -259,6 +219,8 @@ impl<'w, 'a> Engine<'w, 'a> {
             memo,
             suspect,
             foreseen,
+            floor: None,
+            record: None,
             is_first_try: false,
             may_cut: true,
             has_cut: false,
@@ -266,6 +228,7 @@ impl<'w, 'a> Engine<'w, 'a> {
             wants_variances: false,
             wants_bounds: false,
             has_made_up_weights: false,
+            range_of_terms: None,
         }
     }
 
@@ -273,32 +236,9 @@ impl<'w, 'a> Engine<'w, 'a> {
         Effort { meter: &mut self.walker.meter, pass: &mut self.pass }
     }
 
-    fn within(&mut self, work: u64, function: &Value, question: Question) -> Result<Value> {
-        let limit = self.walker.meter.allow(work)?;
-        // A roll that the analysis missed must stop the run, and never be drawn at random.
-        let chooser = std::mem::replace(&mut self.walker.chooser, Chooser::without_choices());
-        let answer = self.answer(function, question);
-        self.walker.chooser = chooser;
-        self.walker.meter.restore(limit);
-        answer
-            .map_err(|failure| if failure.is(Signal::Suspended) { blame::cannot_follow(failure.span) } else { failure })
-    }
-
-    /// The strategies worth trying after this one. Only labels go well with another change.
-    fn rivals(&self) -> Vec<Strategy> {
-        let (own, noticed) = (self.strategy, self.noticed);
-        let has_labels = self.learnt.may_have_labels();
-        let changes = [
-            Strategy { is_termwise: noticed.is_termwise, ..own },
-            Strategy { has_labels, ..own },
-            Strategy { is_last_try: noticed.is_last_try, ..own },
-            Strategy { is_ragged: noticed.is_ragged, ..own },
-            Strategy { is_by_value: noticed.is_by_value, ..own },
-            Strategy { is_itemwise: noticed.is_itemwise, ..own },
-            Strategy { is_ranked: noticed.is_ranked, ..own },
-            Strategy { is_stepwise: noticed.is_stepwise, ..own },
-        ];
-        let is_plain = Strategy { has_labels: false, is_wary: false, ..own } == Strategy::default();
-        changes.into_iter().filter(|_| is_plain && (has_labels || !own.has_labels) && !own.is_wary).collect()
+    /// Whether the plan has this strategy, where it would make a difference.
+    fn takes(&mut self, strategy: Strategy) -> bool {
+        self.noticed.set(strategy, true);
+        self.plan.has(strategy)
     }
 }

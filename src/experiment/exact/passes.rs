@@ -1,28 +1,30 @@
 //! Runs passes over an experiment until its answer is known.
 //!
 //! First, what is endless is held as tails, with a horizon that moves out as far as the question needs. That gives
-//! fractions. Where it cannot, endless things are cut off at two depths, and a figure counts if both agree on it.
+//! fractions. Where it cannot, endless things are cut off, ever deeper, until what is unexplored cannot matter.
 
+use super::Strategy;
 use super::cell::{Cell, Doubt, Fault, Need};
 use super::jobs::Memo;
 use super::tail::{self, Tail};
-use super::{Engine, Question, Solving, Stop, blame};
+use super::{Engine, Query, Question, Solving, Stop, blame};
 use crate::chance::odds::Odds;
-use crate::diagnostic::{Failure, Result};
-use crate::experiment::{impossible_given, recipe, title};
+use crate::diagnostic::{Failure, Result, Signal, signal};
+use crate::experiment::{impossible_given, title};
 use crate::limits;
+use crate::value::Value;
 use crate::value::distribution::{Distribution, MOST_UNEXPLORED, Method};
-use crate::value::endless::{self, Derived};
-use crate::value::number::{NumberStyle, share};
+use crate::value::endless::Derived;
+use crate::value::number::{NumberStyle, ratio_to_f64, share};
 use crate::value::weights::Weights;
-use crate::value::{Kind, Value};
 use dashu_base::Gcd;
-use dashu_int::UBig;
 use dashu_ratio::RBig;
 
 /// The first pass. Chances down to 1e-24 leave room for millions of them to be dropped.
 pub const FIRST_BITS: usize = 80;
 const MOST_BITS: usize = 3_000;
+/// Further than this, what is unexplored is too small for a real.
+const FINEST_BITS: usize = 1_000;
 const FIRST_DEPTH: usize = 200;
 /// Leaves room under the limit on calls for the finer pass.
 const MOST_DEPTH: usize = limits::CALLS * 2 / 3;
@@ -32,6 +34,21 @@ const LARGEST_MODULUS: u64 = 1_000;
 /// The rows of a table of an endless distribution have fractions about this far.
 const TABLE_HORIZON: u64 = 64;
 
+pub enum Answer {
+    /// A distribution.
+    Table(Value),
+    /// With the least and the greatest that an outcome can be.
+    Mean(Value, [Option<f64>; 2]),
+    /// Only a fraction was wanted, and none was found.
+    OutOfReach,
+}
+
+impl Answer {
+    pub fn into_value(self) -> Value {
+        if let Answer::Table(value) | Answer::Mean(value, _) = self { value } else { Value::None }
+    }
+}
+
 /// What a pass without tails found.
 struct Finding {
     kept: Weights,
@@ -40,87 +57,85 @@ struct Finding {
     /// Relative to what was kept.
     unexplored: f64,
     work: u64,
+    reach: f64,
 }
 
 impl Engine<'_, '_> {
-    pub(super) fn answer(&mut self, function: &Value, question: Question) -> Result<Value> {
-        let name = title(self.walker, function);
+    pub(super) fn answer(&mut self, query: Query) -> Result<Answer> {
         let (mut first, mut derived) = (None, None);
-        self.wants_bounds = matches!(question, Question::Table);
+        self.wants_bounds = matches!(query.question, Question::Table);
         self.wants_variances |= self.wants_bounds;
-        let (found, was_cheap) = self.sharp_or_blurred(function, question)?;
+        let (found, was_cheap) = self.sharp_or_blurred(query)?;
         let is_doubted = found.is_none() && was_cheap;
         match found {
             Some(odds) if !self.has_made_up_weights && !odds.weights.keys().any(|&cell| self.cells.has_tail(cell)) => {
-                first = Some(self.finding(odds, 0)).filter(|finding| finding.is_whole || !self.has_tails);
+                first = Some(self.finding(odds, 0)?).filter(|finding| finding.is_whole || !self.has_tails);
             }
             Some(odds) => derived = self.derived(odds),
             None => {}
         }
-        let is_unanswered = derived.is_none() && first.as_ref().is_none_or(|first| !first.is_whole);
-        if is_unanswered && !self.may_cut {
-            self.foreseen = Some(0);
-            return Err(Failure::OverBudget.into());
+        if let Some(whole) = first.take_if(|first| first.is_whole) {
+            return self.complete(query, whole);
+        } else if derived.is_none() && !self.may_cut {
+            return Err(signal(Signal::Yields));
         }
-        self.has_cut = is_unanswered;
-        match (question, &derived) {
-            (Question::Mean, Some(Derived { mean: Some(mean), .. })) => return Ok(mean.clone()),
+        self.has_cut = derived.is_none();
+        match (query.question, &derived) {
+            (Question::Mean, Some(Derived { mean: Some(mean), bounds, .. })) => {
+                return Ok(Answer::Mean(mean.clone(), bounds.each_ref().map(|bound| bound.as_ref()?.as_f64())));
+            }
             // The mean of a product needs the variances of its factors.
             (Question::Mean, Some(_)) if !std::mem::replace(&mut self.wants_variances, true) => {
-                return self.answer(function, question);
+                return self.answer(query);
             }
-            (Question::Passes(_), _) if first.as_ref().is_none_or(|first| !first.is_whole) => return Ok(Value::None),
+            (Question::Fraction, _) => return Ok(Answer::OutOfReach),
             _ => {}
         }
-        let horizon = self.horizon.take();
-        let (weights, method) = self.deepen(function, question, first)?;
-        let is_table = matches!(question, Question::Table) && matches!(method, Method::Cut { .. });
-        if !is_table {
-            return Distribution::value(name, weights, method);
-        } else if derived.is_some() {
-            self.horizon = horizon.max(Some(TABLE_HORIZON));
-            let limit = self.walker.meter.allow(limits::EXACT_WORK / 200)?;
-            let longer = self.with_tails(function, question);
-            self.walker.meter.restore(limit);
-            derived = longer?.and_then(|odds| self.derived(odds)).or(derived);
+        if let (Question::Table, Some(_)) = (query.question, &derived) {
+            derived = self.briefly_derived(query, self.horizon.max(Some(TABLE_HORIZON)))?.or(derived);
         }
-        let derived = Derived {
-            recipe: recipe::of(self.walker, function)?,
-            ..derived.unwrap_or(Derived { may_have_fractions: is_doubted, ..Derived::nothing() })
-        };
-        Distribution::endless(name, weights, method, Some(Box::new(derived)))
+        let derived = derived.unwrap_or(Derived { may_have_fractions: is_doubted, ..Derived::nothing() });
+        self.cut_off(query, first, derived)
+    }
+
+    /// What tails show with little work, also of rolls that have no fractions.
+    fn briefly_derived(&mut self, query: Query, horizon: Option<u64>) -> Result<Option<Derived>> {
+        (self.horizon, self.wants_bounds) = (horizon, true);
+        let limit = self.walker.meter.allow(limits::EXACT_WORK / 200)?;
+        let found = self.with_tails(query);
+        self.walker.meter.restore(limit);
+        match found {
+            Err(failure) if failure.cause == Failure::OverBudget && self.walker.meter.spent() <= limit => Ok(None),
+            found => Ok(found?.and_then(|odds| self.derived(odds))),
+        }
     }
 
     /// Tries tails with their moments and without, the likelier first. Also says whether that was little work.
-    fn sharp_or_blurred(&mut self, function: &Value, question: Question) -> Result<(Option<Odds<Cell>>, bool)> {
+    fn sharp_or_blurred(&mut self, query: Query) -> Result<(Option<Odds<Cell>>, bool)> {
         let start = self.walker.meter.spent();
         let little = self.pass.scaled(limits::EXACT_WORK) / 16;
-        self.is_blurred = matches!(question, Question::Truth | Question::Passes(_) | Question::PassesRarely(_));
-        let mut found = self.with_tails(function, question)?;
-        if found.is_none() && self.walker.meter.spent() - start < little && !matches!(question, Question::Mean) {
+        self.is_blurred = matches!(query.question, Question::Truth | Question::Fraction);
+        let mut found = self.with_tails(query)?;
+        if found.is_none() && self.walker.meter.spent() - start < little && !matches!(query.question, Question::Mean) {
             (self.is_blurred, self.horizon, self.modulus) = (!self.is_blurred, Some(0), 1);
-            found = self.with_tails(function, question)?;
+            found = self.with_tails(query)?;
         }
         Ok((found, self.walker.meter.spent() - start < little / 4))
     }
 
     /// One pass, begun again as often as it learns something. Fails with a doubt only about a tail.
-    fn pass(
-        &mut self,
-        function: &Value,
-        question: Question,
-        bits: usize,
-        depth: usize,
-    ) -> Result<Result<Odds<Cell>, Need>> {
-        let function = self.cells.of(function.clone());
+    fn pass(&mut self, query: Query, bits: usize, depth: usize) -> Result<Result<Odds<Cell>, Need>> {
+        let block = self.cells.of(query.block.clone());
         let code = |engine: &mut Self| -> Solving<Odds<Cell>> {
-            let odds = match question {
-                Question::LongRun(start) => engine.long_run(function, start)?,
-                Question::Passes(test) | Question::PassesRarely(test) => {
-                    engine.traced(&[], &|tracer| tracer.tested(function, test))?
+            let odds = match (engine.floor.as_mut(), query.question) {
+                (Some(floor), _) => {
+                    let odds = floor.odds(engine.walker, &mut engine.pass, query, &mut engine.foreseen);
+                    engine.record.iter_mut().for_each(|record| record.most_rows = floor.states());
+                    odds?.map(|outcome| outcome.map_or(Cell::REJECTED, |value| engine.cells.of(value)))
                 }
-                Question::Mean => engine.traced(&[], &|tracer| tracer.averaged(function))?,
-                _ => engine.traced(&[], &|tracer| tracer.inline_cells(&[function], None))?,
+                (_, Question::LongRun(start)) => engine.long_run(block, start)?,
+                (_, Question::Mean) => engine.traced(&[], &|tracer| tracer.averaged(block))?,
+                _ => engine.traced(&[], &|tracer| tracer.through(block, query.stages))?,
             };
             let is_unseen = |&&cell: &&Cell| engine.cells.is_hidden(cell) && engine.cells.tail(cell).is_none();
             let unseen = odds.weights.keys().find(is_unseen).map(|&cell| engine.cells.doubt(cell));
@@ -128,6 +143,11 @@ impl Engine<'_, '_> {
         };
         loop {
             (self.pass.bits, self.memo, self.has_tails) = (bits, Memo::new(depth), false);
+            let pass = || {
+                self.horizon
+                    .map_or(format!("pass down to chances of 2^-{bits}"), |far| format!("pass with a horizon of {far}"))
+            };
+            self.record.iter_mut().for_each(|record| record.passes.push(pass()));
             let fault = match self.patiently(&code) {
                 Ok(odds) => return Ok(Ok(odds)),
                 Err(Stop::Failed(failure)) => return Err(failure),
@@ -139,16 +159,17 @@ impl Engine<'_, '_> {
                 Fault::Doubt(Doubt::Tail(need, _)) if self.horizon.is_some() => return Ok(Err(need)),
                 Fault::Doubt(Doubt::Labels(urn))
                     if self.learnt.unlabelled.insert(urn) && self.learnt.may_have_labels() => {}
-                _ if self.strategy.has_labels => return Err(Failure::OverBudget.into()),
+                Fault::Doubt(Doubt::Order(site)) if self.learnt.ordered.insert(site) => {}
+                _ if self.plan.has(Strategy::Labels) => return Err(signal(Signal::Unfit)),
                 _ if self.has_tails => return Ok(Err(Need::Everything)),
-                _ if !self.strategy.is_wary => self.strategy.is_wary = true,
+                _ if !self.plan.has(Strategy::Wary) => self.plan.set(Strategy::Wary, true),
                 _ => return Err(blame::cannot_follow(None)),
             }
         }
     }
 
     /// `None` if tails cannot answer the question, or not within a part of the budget.
-    fn with_tails(&mut self, function: &Value, question: Question) -> Result<Option<Odds<Cell>>> {
+    fn with_tails(&mut self, query: Query) -> Result<Option<Odds<Cell>>> {
         let start = self.walker.meter.spent();
         let (left, is_first) = (self.walker.meter.limit().saturating_sub(start), self.horizon == Some(0));
         // A small share of the budget is only a first try, and must not settle for a real.
@@ -160,7 +181,7 @@ impl Engine<'_, '_> {
                 (start + left / 2).saturating_sub(self.walker.meter.spent())
             };
             let limit = self.walker.meter.allow(allowed)?;
-            let found = self.pass(function, question, FIRST_BITS, FIRST_DEPTH);
+            let found = self.pass(query, FIRST_BITS, FIRST_DEPTH);
             self.walker.meter.restore(limit);
             match found {
                 Ok(Ok(odds)) => return Ok(Some(odds)),
@@ -218,31 +239,37 @@ impl Engine<'_, '_> {
                 bound(all.iter().map(|tail| tail.least.clone()).collect(), RBig::min),
                 bound(all.iter().map(|tail| tail.greatest.clone()).collect(), RBig::max),
             ],
+            furthest: all
+                .iter()
+                .flat_map(|tail| tail.least.iter().chain(&tail.greatest))
+                .map(|end| ratio_to_f64(end).abs())
+                .fold(0.0, f64::max),
             head: Weights { total: odds.mass(), ..head },
             recipe: Value::None,
             may_have_fractions: is_exact,
         })
     }
 
-    fn finding(&self, odds: Odds<Cell>, work: u64) -> Finding {
+    fn finding(&mut self, mut odds: Odds<Cell>, work: u64) -> Result<Finding> {
         let lost = &odds.denominator - odds.mass();
-        let has_rejections = odds.weights.contains_key(&Cell::REJECTED);
-        let kept =
-            Weights::new(odds.weights.into_iter().filter_map(|(cell, weight)| Some((self.cells.value(cell)?, weight))));
+        let has_rejections = odds.weights.swap_remove(&Cell::REJECTED).is_some();
+        let kept = odds.weights.into_iter().map(|(cell, weight)| Ok((self.value(cell)?, weight)));
+        let kept = Weights::new(kept.collect::<Solving<Vec<_>>>().map_err(|_| blame::cannot_follow(None))?);
         let unexplored = if kept.total.is_zero() { f64::INFINITY } else { share(&lost, &kept.total) };
-        Finding { kept, is_whole: lost.is_zero(), has_rejections, unexplored, work }
+        Ok(Finding { kept, is_whole: lost.is_zero(), has_rejections, unexplored, work, reach: self.memo.reach() })
     }
 
-    fn cut_pass(&mut self, function: &Value, question: Question, bits: usize, depth: usize) -> Result<Finding> {
-        let before = self.walker.meter.spent();
-        let odds = self.pass(function, question, bits, depth)?.map_err(|_| blame::cannot_follow(None))?;
-        Ok(self.finding(odds, self.walker.meter.spent() - before))
+    fn cut_pass(&mut self, query: Query, bits: usize, depth: usize) -> Result<Finding> {
+        let (before, horizon) = (self.walker.meter.spent(), self.horizon.take());
+        let odds = self.pass(query, bits, depth)?.map_err(|_| blame::cannot_follow(None))?;
+        self.horizon = horizon;
+        self.finding(odds, self.walker.meter.spent() - before)
     }
 
-    /// Runs ever deeper passes until nothing is unexplored, or little enough is.
-    fn deepen(&mut self, function: &Value, question: Question, first: Option<Finding>) -> Result<(Weights, Method)> {
+    /// The first pass that leaves little enough unexplored, with its bits and its depth.
+    fn coarse(&mut self, query: Query, first: Option<Finding>) -> Result<(Finding, usize, usize)> {
         let (mut bits, mut depth) = (FIRST_BITS, FIRST_DEPTH);
-        let mut coarse = first.map_or_else(|| self.cut_pass(function, question, bits, depth), Ok)?;
+        let mut coarse = first.map_or_else(|| self.cut_pass(query, bits, depth), Ok)?;
         while !coarse.is_whole && coarse.unexplored >= MOST_UNEXPLORED {
             let (is_all_rejected, deepest) =
                 (coarse.kept.entries.is_empty() && coarse.has_rejections, self.memo.first_cut);
@@ -254,44 +281,80 @@ impl Engine<'_, '_> {
             depth = if deepest.is_some() { MOST_DEPTH.min(depth * 4) } else { depth };
             let is_last_try = self.walker.meter.limit().saturating_sub(self.walker.meter.spent())
                 > self.pass.scaled(limits::EXACT_WORK) / 8;
-            coarse = self.cut_pass(function, question, bits, depth).map_err(|failure| match failure.cause {
+            coarse = self.cut_pass(query, bits, depth).map_err(|failure| match failure.cause {
                 Failure::OverBudget if is_all_rejected && is_last_try => blame::no_end_in_sight(true, None),
                 _ => failure,
             })?;
         }
+        Ok((coarse, bits, depth))
+    }
+
+    /// Runs ever deeper passes until nothing is unexplored, or what is cannot matter, or they cost too much.
+    fn cut_off(&mut self, query: Query, first: Option<Finding>, mut derived: Derived) -> Result<Answer> {
+        let (mut coarse, bits, depth) = self.coarse(query, first)?;
         if coarse.is_whole {
-            return self.complete(coarse);
+            return self.complete(query, coarse);
         }
         self.pass.is_fine = true;
-        (bits, depth) = (bits * 3 / 2, depth * 3 / 2);
-        let mut fine = self.cut_pass(function, question, bits, depth)?;
-        // A small chance or a small mean deserves all its digits, for as long as they come cheap.
-        while fine.is_unresolved(&coarse) && bits < 1_100 && fine.work < self.pass.scaled(limits::EXACT_WORK) / 200 {
-            (bits, depth) = (bits * 2, limits::CALLS.min(depth * 2));
-            let finer = self.cut_pass(function, question, bits, depth)?;
+        let (mut bits, mut depth) = (bits * 3 / 2, depth * 3 / 2);
+        let mut fine = self.cut_pass(query, bits, depth)?;
+        // A mean needs to know how large the rest may be, and an outcome that was not seen whether it can happen.
+        let is_of_truth = matches!(query.question, Question::Truth) || fine.kept.are_all(crate::value::Kind::Boolean);
+        if !self.wants_bounds && derived.furthest == 0.0 && (!is_of_truth || fine.kept.entries.len() == 1) {
+            self.is_blurred = is_of_truth;
+            derived = self.briefly_derived(query, self.horizon)?.unwrap_or(derived);
+        }
+        if let [Some(least), Some(greatest)] = &derived.bounds
+            && least == greatest
+            && fine.kept.entries.len() == 1
+        {
+            return self.complete(query, fine);
+        }
+        if matches!(query.question, Question::Table) {
+            derived.recipe = query.recipe(self.walker)?;
+        }
+        // Tails that got through have gone past every comparison. Without them, the table itself must.
+        let is_blind = !is_of_truth && derived.bounds == [None, None] && derived.furthest == 0.0;
+        let [largest, compared] = if is_blind { query.constants(self.walker) } else { [0.0; 2] };
+        let furthest = derived.furthest.max(largest);
+        loop {
+            if fine.is_whole {
+                return self.complete(query, fine);
+            }
+            let is_short = fine.reach < compared.min(self.horizon.unwrap_or(0) as f64);
+            derived.furthest = if is_short { f64::INFINITY } else { furthest };
+            let method =
+                Method::Cut { unexplored: fine.unexplored, coarse: coarse.kept, coarse_unexplored: coarse.unexplored };
+            let table = Distribution::endless(
+                title(self.walker, query.block),
+                fine.kept.clone(),
+                method,
+                Some(Box::new(derived.clone())),
+            )?;
+            let is_wanted = fine.reach < largest || table.as_distribution().is_some_and(|table| !table.is_resolved());
+            let patience = self.pass.scaled(limits::EXACT_WORK) / if fine.reach < compared { 40 } else { 200 };
+            if !is_wanted || bits >= FINEST_BITS || fine.work >= patience {
+                return Ok(Answer::Table(table));
+            }
+            (bits, depth) = (FINEST_BITS.min(bits * 2), limits::CALLS.min(depth * 2));
+            let finer = self.cut_pass(query, bits, depth)?;
             coarse = std::mem::replace(&mut fine, finer);
         }
-        if fine.is_whole {
-            return self.complete(fine);
-        }
-        Ok((
-            fine.kept,
-            Method::Cut { unexplored: fine.unexplored, coarse: coarse.kept, coarse_unexplored: coarse.unexplored },
-        ))
     }
 
-    fn complete(&self, finding: Finding) -> Result<(Weights, Method)> {
-        if finding.kept.entries.is_empty() {
+    fn complete(&self, query: Query, Finding { kept, .. }: Finding) -> Result<Answer> {
+        if kept.entries.is_empty() {
             return Err(impossible_given());
         }
-        Ok((finding.kept, if self.pass.met_real_weight { Method::Rounded } else { Method::Exact }))
-    }
-}
-
-impl Finding {
-    fn is_unresolved(&self, coarse: &Finding) -> bool {
-        let chance = |truth| share(self.kept.weight_of(&truth).unwrap_or(&UBig::ZERO), &self.kept.total);
-        self.kept.are_all(Kind::Boolean) && chance(Value::True).min(chance(Value::False)) < self.unexplored * 1e13
-            || self.kept.are_all(Kind::Number) && endless::hides_its_mean(&self.kept, &coarse.kept)
+        let method = if self.pass.met_real_weight { Method::Rounded } else { Method::Exact };
+        let table = Distribution::value(title(self.walker, query.block), kept, method)?;
+        Ok(match (table.as_distribution(), self.range_of_terms) {
+            // Some outcomes stand for their means. The others are their own bounds.
+            (Some(table), Some([least, greatest])) => {
+                let ends = || table.weights.outcomes().filter_map(Value::as_f64);
+                Answer::Mean(table.mean()?, [Some(ends().fold(least, f64::min)), Some(ends().fold(greatest, f64::max))])
+            }
+            _ => Answer::Table(table),
+        })
     }
 }

@@ -6,6 +6,7 @@
 
 use super::{GOING, Process};
 use crate::chance::odds::Odds;
+use crate::experiment::exact::Strategy;
 use crate::experiment::exact::cell::{Cell, Content, Doubt, Fault, Need, Row};
 use crate::experiment::exact::operation::Operation;
 use crate::experiment::exact::tail::{Tail, Unknown};
@@ -250,7 +251,7 @@ impl<'w, 'a> Engine<'w, 'a> {
 
     fn as_round(&mut self, position: Row, odds: Odds<Cell>) -> Round {
         let mut has_tails = false;
-        let odds = if self.strategy.has_labels { odds.map(|next| self.cells.relabelled(next)) } else { odds };
+        let odds = if self.plan.has(Strategy::Labels) { odds.map(|next| self.cells.relabelled(next)) } else { odds };
         let mut known: FxHashMap<Cell, Change> = FxHashMap::default();
         let mut change = |cell: Cell| {
             let tails = self.cells.tails_in(cell);
@@ -302,7 +303,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         let is_going = next.first() == Some(&GOING);
         match next
             .iter()
-            .find(|&&cell| cell.is_fault() || self.strategy.has_labels && is_going && self.cells.is_sealed(cell))
+            .find(|&&cell| cell.is_fault() || self.plan.has(Strategy::Labels) && is_going && self.cells.is_sealed(cell))
         {
             Some(&fault) if fault.is_fault() => Err(Stop::Fault(fault)),
             // Sealed labels from two rounds would look the same.

@@ -38,7 +38,10 @@ impl<'a> Engine<'_, 'a> {
         match (source.as_series(&mut self.effort())?, source) {
             (Some(series), _) => self.sum_of_series(&series).map(Some),
             (_, Source::Dice(pool)) => self.capped(pool, horizon),
-            (_, Source::Poisson(mean)) if self.wants_bounds && horizon <= 1_000 && mean.to_f64()? > 0.0 => {
+            (_, Source::Poisson(_)) if self.wants_bounds && horizon > 1_000 => {
+                Err(self.doubtful(Doubt::Tail(Need::Everything, None)))
+            }
+            (_, Source::Poisson(mean)) if self.wants_bounds && mean.to_f64()? > 0.0 => {
                 self.has_made_up_weights = true;
                 let counts = (0..horizon as usize).map(Cell::count).chain(self.beyond(horizon));
                 Ok(Some(Odds::from_weights(counts.map(|count| (count, 1u8.into())))))

@@ -9,7 +9,7 @@
 
 use crate::chance::odds::{Odds, Ordered};
 use crate::chance::sums::power;
-use crate::diagnostic::{Failure, Result};
+use crate::diagnostic::{Result, Signal, signal};
 use crate::experiment::exact::Engine;
 use crate::experiment::exact::bounds::Bounds;
 use crate::experiment::exact::cell::Cell;
@@ -73,7 +73,7 @@ pub fn fused(engine: &mut Engine, circuit: &Circuit, result: Wire, checks: &[Wir
     }
     engine.walker.meter.spend(30 + 4 * circuit.gates.len() as u64)?;
     if (0..).zip(&readers).any(|(wire, &readers)| readers > 0 && circuit.is_spent(Wire(wire))) {
-        return Err(Failure::OverBudget.into());
+        return Err(signal(Signal::Unfit));
     }
     let mut flat: Vec<Option<Wires>> = vec![None; readers.len()];
     for (index, gate) in circuit.gates.iter().enumerate().rev() {

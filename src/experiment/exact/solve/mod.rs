@@ -22,6 +22,7 @@ use super::circuit::{Checkpoint, Circuit, Wire};
 use super::{Engine, Solving, Stop};
 use crate::chance::odds::Odds;
 use crate::diagnostic::Failure;
+use crate::experiment::exact::Strategy;
 use propagate::Propagation;
 
 pub use propagate::LONGEST_EXACT_BITS;
@@ -52,7 +53,7 @@ impl Engine<'_, '_> {
             return Ok(Odds::certain(cell));
         }
         let fused = fuse::fused(self, circuit, result, checks)?;
-        let (plans, must) = (schedule::best(self, &fused, None)?, self.strategy.is_by_value);
+        let (plans, must) = (schedule::best(self, &fused, None)?, self.plan.has(Strategy::ByValue));
         let is_cheap = plans[0].cost < CHEAP * fused.gates.len() as f64;
         let by_face = if must || !is_cheap { fused.by_face(self)? } else { None };
         let rival = Some(plans[0].cost).filter(|_| !must);

@@ -11,7 +11,7 @@ use crate::experiment::exact::cell::{Cell, Row};
 use crate::experiment::exact::circuit::{Caller, Wire, Wires};
 use crate::experiment::exact::jobs::Job;
 use crate::experiment::exact::operation::Operation;
-use crate::experiment::exact::{Solving, Stop};
+use crate::experiment::exact::{Solving, Stage, Stop};
 use crate::ir::tree::{Expr, FunctionId};
 use crate::library::{self, Nature};
 use crate::limits;
@@ -157,16 +157,20 @@ impl<'a> Tracer<'_, '_, 'a> {
         self.call(&function, vec![argument], &self.engine.walker.world.program.functions[id].body)
     }
 
-    /// Whether the result of a block equals a value, or passes a test.
-    pub(in super::super) fn tested(&mut self, block: Cell, test: &Value) -> Solving<Term> {
-        let (block, test) = (self.constant(block).into(), self.literal(test.clone()));
-        let site = &self.engine.walker.world.program.functions[self.closure(&block).map_or(0, |(id, _)| id)].body;
-        let result = self.call(&block, Vec::new(), site)?;
-        if self.kind(&test) == Some(Kind::Function) {
-            self.call(&test, vec![result], site)
-        } else {
-            self.primitive(Operation::Same, site, &[result, test])
-        }
+    /// The result of a block after some stages.
+    pub(in super::super) fn through(&mut self, block: Cell, stages: &[Stage]) -> Solving<Term> {
+        let site = &self.engine.walker.world.program.functions[self.callee(block).0].body;
+        stages.iter().try_fold(self.inline_cells(&[block], None)?, |result, stage| {
+            let (Stage::Map(function) | Stage::Filter(function)) = stage;
+            let function = self.literal(function.clone());
+            if self.kind(&function) != Some(Kind::Function) {
+                return self.primitive(Operation::Same, site, &[result, function]);
+            }
+            let answer = self.call(&function, vec![result.clone()], site)?;
+            let Stage::Filter(_) = stage else { return Ok(answer) };
+            let stays = self.primitive(Operation::Verdict, site, &[answer]).and_then(|stays| self.pack(&stays))?;
+            self.leave_unless(stays, Exit::Reject, Cell::REJECTED).map(|()| result)
+        })
     }
 
     pub(super) fn inline(

@@ -5,6 +5,7 @@ use super::history::Keep;
 use super::lists::{Item, List, Shape};
 use super::{Site, Term, Tracer};
 use crate::experiment::exact::Solving;
+use crate::experiment::exact::Strategy;
 use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::Wire;
 use crate::experiment::exact::jobs::Job;
@@ -32,14 +33,14 @@ impl<'a> Tracer<'_, '_, 'a> {
             matches!(arg, Term::Wire(_)) && !self.cell(arg).is_some_and(|cell| self.engine.cells.has_label(cell))
         };
         let may_seek_a_label =
-            self.engine.strategy.has_labels && args.get(1).is_some_and(|sought| self.value(sought).is_none());
+            self.engine.plan.has(Strategy::Labels) && args.get(1).is_some_and(|sought| self.value(sought).is_none());
         let is_simple = !has_effects && !may_seek_a_label && args.iter().all(is_whole);
         let result = match (fold, &args[..]) {
             (Some(fold @ (Fold::Min | Fold::Max)), [_, _, ..]) => {
                 let items = args.iter().map(|arg| self.once(arg.clone())).collect();
                 self.extreme(&List::new(Shape::List, items), fold, op, site)?
             }
-            (Some(Fold::Len), [Term::Wire(_)]) if self.engine.strategy.has_labels => {
+            (Some(Fold::Len), [Term::Wire(_)]) if self.engine.plan.has(Strategy::Labels) => {
                 Some(self.primitive(Operation::Len, site, &args)?)
             }
             (Some(fold), [_, ..]) if !is_simple => self.fold(fold, op, site, &args)?,
@@ -216,8 +217,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         {
             return Ok(None);
         }
-        self.engine.noticed.is_by_value = true;
-        let sorted = if self.engine.strategy.is_by_value { self.sorted(list)? } else { None };
+        let sorted = if self.engine.takes(Strategy::ByValue) { self.sorted(list)? } else { None };
         Ok(sorted.map(|sorted| List { disorder: Some(site.address()), ..sorted }))
     }
 
@@ -281,7 +281,7 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     fn extreme(&mut self, list: &List, fold: Fold, op: &Op, site: &Expr) -> Solving<Option<Term>> {
         if !self.are_rankable(list)
-            && (self.engine.strategy.is_wary
+            && (self.engine.plan.has(Strategy::Wary)
                 || list
                     .items
                     .iter()

@@ -7,10 +7,11 @@
 use super::lists::Shape;
 use super::{Site, Term, Tracer};
 use crate::diagnostic::Result;
-use crate::experiment::exact::cell::Cell;
+use crate::experiment::exact::Strategy;
+use crate::experiment::exact::cell::{Cell, Doubt, Numbered};
 use crate::experiment::exact::circuit::Wire;
 use crate::experiment::exact::operation::Operation;
-use crate::experiment::exact::{Engine, Solving, Stop};
+use crate::experiment::exact::{Engine, Solving, Stop, unfit};
 use crate::ir::tree::{Expr, Op};
 use crate::library::Fold;
 use crate::syntax::ast::{Comparison, Operator};
@@ -34,6 +35,8 @@ pub enum Keep {
     /// This run, once it has come. Until then, as much as could be its start.
     Run(Cell),
     Set,
+    /// The different items, as they first came.
+    Firsts,
     Bag,
 }
 
@@ -74,6 +77,7 @@ impl Keep {
                 items.slice(items.find_run(run).map_or(end(run.len().saturating_sub(1), true), |at| at..at + run.len()))
             }
             (Keep::Best(count, is_highest), _) => items.with_items(sorted[end(count as usize, is_highest)].to_vec()),
+            (Keep::Firsts, _) => items.with_items(Numbered::from_iter(items.iter()).into_iter().collect()),
             (Keep::Set, _) => items.with_items(sequence::distinct(&sorted)),
             _ => items.with_items(sorted),
         }
@@ -83,7 +87,12 @@ impl Keep {
 impl<'a> Engine<'_, 'a> {
     /// `None` if the list is kept whole.
     pub(super) fn readers(&mut self, key: HistoryKey) -> Option<&[View<'a>]> {
-        self.learnt.views.entry(key).or_insert_with(|| Some(Vec::new())).as_deref().filter(|_| !self.strategy.is_wary)
+        self.learnt
+            .views
+            .entry(key)
+            .or_insert_with(|| Some(Vec::new()))
+            .as_deref()
+            .filter(|_| !self.plan.has(Strategy::Wary))
     }
 
     pub(in super::super) fn keep_whole(&mut self, key: HistoryKey) -> Stop {
@@ -120,25 +129,41 @@ impl<'a> Tracer<'_, '_, 'a> {
             return self.gate(if *keep == Keep::Len { Operation::Len } else { Operation::Trim(*keep) }, &[whole]);
         }
         let mut list = self.listed(term)?.ok_or_else(|| self.engine.keep_whole(key))?;
-        let was = (std::mem::replace(&mut self.is_speculative, true), std::mem::replace(&mut self.is_tentative, true));
-        let mut view = || {
+        self.speculating(Doubt::Kinds, |this| {
             for &(fold, function) in stages {
-                let function = self.constant(function).into();
-                list = Rc::new(self.staged(&list, fold, &function, site)?);
+                let function = this.constant(function).into();
+                list = Rc::new(this.staged(&list, fold, &function, site)?);
             }
             let whole = match keep {
-                Keep::Len => return self.len(&list),
-                Keep::Sum => return self.sum(&list, site),
+                Keep::Len => return this.len(&list),
+                Keep::Sum => return this.sum(&list, site),
                 Keep::Best(..) | Keep::Set | Keep::Bag if list.shape == Shape::List => {
-                    self.gathered_whole(&list, Some(Operation::Trim(*keep)))?
+                    this.gathered_whole(&list, Some(Operation::Trim(*keep)))?
                 }
-                _ => self.pack(&Term::List(list.clone()))?,
+                _ => this.pack(&Term::List(list.clone()))?,
             };
-            self.gate(Operation::Trim(*keep), &[whole])
-        };
-        let view = view();
-        (self.is_speculative, self.is_tentative) = was;
-        view
+            this.gate(Operation::Trim(*keep), &[whole])
+        })
+    }
+
+    /// Traces code that asks more than the script does, so that a mistake in it is only a doubt.
+    fn speculating<T>(&mut self, doubt: Doubt, code: impl FnOnce(&mut Self) -> T) -> T {
+        let was = (self.speculation.replace(doubt), std::mem::replace(&mut self.is_tentative, true));
+        let result = code(self);
+        (self.speculation, self.is_tentative) = was;
+        result
+    }
+
+    /// `any` or `all`, which may take the items in any order as long as the test fails on none. So it is put to them all.
+    fn searched_as_a_set(&mut self, history: &History, fold: Fold, test: &Term, site: &'a Expr) -> Solving<Term> {
+        let set = Term::from(self.view(history, &[], Keep::Set, site)?);
+        let (count, _) = crate::library::find("count").ok_or_else(unfit)?;
+        let passing = self.speculating(Doubt::Order(site.address()), |this| {
+            this.builtin(count, site, vec![set.clone(), test.clone()])
+        })?;
+        let least =
+            if fold == Fold::Any { self.count(1).into() } else { self.primitive(Operation::Len, site, &[set])? };
+        self.primitive(Operation::Compare(Comparison::AtLeast), site, &[passing, least])
     }
 
     pub(super) fn views(&mut self, term: &Term, key: HistoryKey, shape: Shape) -> Solving<Vec<Wire>> {
@@ -253,7 +278,13 @@ impl<'a> Tracer<'_, '_, 'a> {
             (Fold::Contains, _, Some(_), _) if let Some(run) = second.as_ref().and_then(|run| self.cell(run)) => {
                 Keep::Run(run)
             }
-            (Fold::Unique | Fold::Any | Fold::All, ..) => Keep::Set,
+            (Fold::Any | Fold::All, ..) => {
+                match function.filter(|_| !self.engine.learnt.ordered.contains(&site.address())) {
+                    Some(test) => return self.searched_as_a_set(history, fold, test, site).map(Some),
+                    None => Keep::Firsts,
+                }
+            }
+            (Fold::Unique, ..) => Keep::Set,
             _ if fold.ignores_order(args.len()) || fold == Fold::Count => Keep::Bag,
             _ => return Err(self.engine.keep_whole(history.key)),
         };

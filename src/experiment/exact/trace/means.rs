@@ -3,6 +3,7 @@
 
 use super::{Term, Tracer};
 use crate::experiment::exact::Solving;
+use crate::experiment::exact::Strategy;
 use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::Wire;
 use crate::experiment::exact::operation::{Operation, Reducer};
@@ -16,11 +17,11 @@ impl Tracer<'_, '_, '_> {
     pub(in super::super) fn averaged(&mut self, block: Cell) -> Solving<Term> {
         let result = self.inline_cells(&[block], None)?;
         let terms = self.wire(&result).and_then(|wire| self.terms(wire)).unwrap_or_default();
-        self.engine.noticed.is_termwise |= terms.len() > 2;
-        if terms.len() < 2 || !self.engine.strategy.is_termwise {
+        self.engine.noticed.add_if(Strategy::Termwise, terms.len() > 2);
+        if terms.len() < 2 || !self.engine.plan.has(Strategy::Termwise) {
             return Ok(result);
         }
-        let (is_kept, mut total) = (self.guard()?, Value::Int(0));
+        let (is_kept, mut total, mut range) = (self.guard()?, Value::Int(0), [0.0; 2]);
         for (term, factor) in terms {
             let term = self.gate(Operation::When, &[is_kept, term])?;
             let odds = self.odds_of(term, false)?;
@@ -29,10 +30,16 @@ impl Tracer<'_, '_, '_> {
             let kept: Option<Vec<_>> =
                 kept.map(|(cell, weight)| Some((self.engine.cells.value(cell)?, weight))).collect();
             let Some(kept) = kept.filter(|kept| is_whole && !kept.is_empty()) else { return Ok(result) };
-            let part = Weights::new(kept).mean().and_then(|mean| operators::binary(Operator::Multiply, &mean, &factor));
+            let kept = Weights::new(kept);
+            let ends = [0, kept.entries.len() - 1].map(|end| kept.entries[end].0.as_f64().zip(factor.as_f64()));
+            let [a, b] = ends.map(|end| end.map_or(f64::NAN, |(end, factor)| end * factor));
+            range = [range[0] + a.min(b), range[1] + a.max(b)];
+            let part = kept.mean().and_then(|mean| operators::binary(Operator::Multiply, &mean, &factor));
             let Ok(more) = part.and_then(|part| operators::add(&total, &part)) else { return Ok(result) };
             total = more;
         }
+        let [least, greatest] = self.engine.range_of_terms.unwrap_or(range);
+        self.engine.range_of_terms = Some([least.min(range[0]), greatest.max(range[1])]);
         Ok(self.literal(total))
     }
 

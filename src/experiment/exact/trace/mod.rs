@@ -26,7 +26,7 @@ mod splits;
 #[cfg(test)]
 mod tests;
 
-use super::cell::{Cell, Fault};
+use super::cell::{Cell, Doubt, Fault};
 use super::circuit::{Checkpoint, Circuit, Trail, Wire};
 use super::operation::{Operation, Reducer};
 use super::{Engine, Solving, Stop};
@@ -115,11 +115,12 @@ pub struct Tracer<'t, 'w, 'a> {
     known: FxHashMap<Wire, Wire>,
     /// For an operation's address and an input: the latest other input, and how many there have been.
     partners: FxHashMap<(usize, Wire), (Wire, usize)>,
-    /// Set while what is traced may yet be thrown away, or may never be run by the script.
+    /// Set while what is traced may yet be thrown away.
     is_tentative: bool,
-    is_speculative: bool,
+    /// While the script may never run what is traced, a mistake is only this doubt.
+    speculation: Option<Doubt>,
     /// For an item of a sorted list: each value that it may have, ascending, and whether it is at least that.
-    thresholds: FxHashMap<Wire, Rc<[(Cell, Wire)]>>,
+    thresholds: FxHashMap<Wire, Rc<[(Value, Wire)]>>,
     /// For each urn without replacement: its draws, and how many of them the script has been dealt.
     piles: FxHashMap<u32, (Vec<Wire>, usize)>,
     /// The sorted list that stands for these lookups on draws.
@@ -143,6 +144,12 @@ impl<'w, 'a> Engine<'w, 'a> {
             self.walker.meter.spend(SMALLEST_TRACE)?;
             let mut tracer = Tracer::new(self, script, inputs);
             let result = tracer.outcome(code)?;
+            if tracer.engine.record.is_some() {
+                let gates = tracer.engine.memo.is_outermost().then(|| tracer.engine.written(&tracer.circuit, result));
+                let record = tracer.engine.record.get_or_insert_default();
+                (record.circuits, record.gates) =
+                    (record.circuits + 1, gates.unwrap_or(std::mem::take(&mut record.gates)));
+            }
             let mut odds = tracer.odds_of(result, true)?;
             scripts.append(&mut tracer.siblings);
             odds.weights.shift_remove(&Cell::NOTHING);
@@ -157,17 +164,11 @@ impl<'w, 'a> Engine<'w, 'a> {
 
     /// An operation whose arguments are the first slots of a frame.
     pub(super) fn template(&mut self, op: &Op, site: &Expr, inputs: usize) -> u32 {
-        let which = match op {
-            Op::Builtin(builtin) => std::ptr::from_ref(*builtin).addr(),
-            Op::Closure(function) => 2 + function,
-            _ => (*op == site.op).into(),
-        };
-        let entry = self.templates.entry((site.address(), which, inputs));
+        let key = |others: usize| (site.address(), inputs, others);
+        let others = (0..).take_while(|&others| self.templates.get(&key(others)).is_some_and(|known| known.op != *op));
+        let entry = self.templates.entry(key(others.count()));
         let index = entry.index();
-        entry.or_insert_with(|| {
-            let span = |slot: Slot| site.args.get(slot).filter(|_| site.op == *op).unwrap_or(site).span;
-            Rc::new(Expr::new(op.clone(), (0..inputs).map(|slot| Expr::leaf(Op::Local(slot), span(slot))), site.span))
-        });
+        entry.or_insert_with(|| Rc::new(site.on_slots(op, inputs)));
         index as u32
     }
 }
@@ -178,7 +179,7 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
         inputs.iter().for_each(|&input| engine.cells.count_labels(input, &mut circuit.issued));
         let (frame, jumps, checks, places, siblings, split_sites, thresholds, piles) = Default::default();
         let (assumed, outer, path) = (Wire::TRUE, Wire::TRUE, Wire::TRUE);
-        let (trail, chosen, is_tentative, is_speculative, known, inlined, partners) = Default::default();
+        let (trail, chosen, is_tentative, speculation, known, inlined, partners) = Default::default();
         let (rankings, trying, last_tries, unwinding) = Default::default();
         Tracer {
             engine,
@@ -199,7 +200,7 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
             inlined,
             partners,
             is_tentative,
-            is_speculative,
+            speculation,
             thresholds,
             piles,
             rankings,
@@ -299,7 +300,7 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
         if self.circuit[wire].may_fail {
             let (guard, failure) = (self.guard()?, self.gate(Operation::Failure, &[wire])?);
             let failure = self.gate(Operation::When, &[guard, failure])?;
-            let place = Checkpoint { span, trail: self.trail.clone(), is_speculative: self.is_speculative };
+            let place = Checkpoint { span, trail: self.trail.clone(), speculation: self.speculation };
             match self.circuit.cell(failure) {
                 Some(Cell::NOTHING | Cell::BLANK) => {}
                 Some(fault) => return Err(Stop::Fault(self.engine.placed(fault, &place))),
@@ -335,7 +336,9 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
             (Op::Constant(constant), _) => {
                 Ok(self.literal(self.engine.walker.world.program.constants[*constant].clone()))
             }
-            (Op::Local(slot), _) => Ok(self.frame.slots[*slot].clone().unwrap_or(none)),
+            (Op::Local(slot), _) => {
+                self.frame.slots[*slot].clone().map_or_else(|| self.fail(Fault::Doubt(Doubt::Kinds), expr.span), Ok)
+            }
             (Op::Global(global), _) => match self.engine.walker.globals[*global].clone() {
                 Binding::Value(value) => Ok(self.literal(value)),
                 Binding::Die(die) => {

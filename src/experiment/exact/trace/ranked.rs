@@ -6,12 +6,12 @@
 use super::lists::{Item, List, Shape};
 use super::{Term, Tracer};
 use crate::chance::odds::{Odds, combinations};
-use crate::diagnostic::Failure;
+use crate::experiment::exact::Strategy;
 use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::Wire;
 use crate::experiment::exact::jobs::Job;
 use crate::experiment::exact::operation::Operation;
-use crate::experiment::exact::{Engine, Solving, Stop};
+use crate::experiment::exact::{Engine, Solving, unfit};
 use crate::ir::tree::Expr;
 use crate::value::sort_order;
 use dashu_int::UBig;
@@ -41,21 +41,22 @@ impl Tracer<'_, '_, '_> {
         let (urn, (bounds, may_fail)) =
             (self.circuit.urns[number as usize].clone(), self.engine.lookup_bounds[table as usize]);
         let is_hidden = self.engine.lookups[table as usize].iter().any(|&face| self.engine.cells.is_hidden(face));
-        self.engine.noticed.is_ranked |= is_alike && !is_hidden;
-        if !is_alike || is_hidden || may_fail || !self.engine.strategy.is_ranked {
+        self.engine.noticed.add_if(Strategy::Ranked, is_alike && !is_hidden);
+        if !is_alike || is_hidden || may_fail || !self.engine.plan.has(Strategy::Ranked) {
             return Ok(None);
         } else if let Some(known) = self.rankings.get(&leaves) {
             return Ok(Some(known.clone()));
         }
         let is_pile_again = !urn.replaces && self.circuit.spent.iter().any(|&draw| urn_of(draw) == number);
         if is_pile_again || leaves.iter().any(|(draw, _)| self.circuit.spent.contains(draw)) {
-            return Err(Stop::Failed(Failure::OverBudget.into()));
+            return Err(unfit());
         }
         self.circuit.spent.extend(leaves.iter().map(|(draw, _)| draw));
         let faces = self.engine.lookups[table as usize].iter().copied().zip(urn.weights.iter().cloned());
-        let mut values = Vec::from_iter(Odds::from_weights(faces).weights);
-        let value = |cell| self.engine.cells.value(cell).unwrap_or_default();
-        values.sort_by(|a, b| sort_order(&value(a.0), &value(b.0)));
+        let faces = Odds::from_weights(faces).weights.into_iter().map(|face| Ok((self.engine.value(face.0)?, face)));
+        let mut faces = faces.collect::<Solving<Vec<_>>>()?;
+        faces.sort_by(|a, b| sort_order(&a.0, &b.0));
+        let values = faces.into_iter().map(|(_, face)| face).collect();
         let job = self.engine.jobs.insert_full(Job::Ranked(Ranking { values, replaces: urn.replaces }.into())).0 as u32;
         let start = self.engine.cells.tuple(&[Cell::NONE, Cell::ZERO, Cell::ZERO, Cell::count(leaves.len())]);
         let (mut state, mut items) = (self.constant(start), Vec::new());

@@ -7,12 +7,12 @@ use super::control::Exit;
 use super::layouts::{Layout, RESULT};
 use super::lists::Shape;
 use super::{Term, Tracer};
-use crate::eval::Binding;
+use crate::experiment::exact::Strategy;
 use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::Wire;
 use crate::experiment::exact::loops::{GOING, RETURNED};
 use crate::experiment::exact::operation::{Operation, Reducer};
-use crate::experiment::exact::{Engine, Solving};
+use crate::experiment::exact::{Engine, Solving, unfit};
 use crate::ir::tree::{Expr, FunctionId, Op};
 use crate::syntax::ast::Operator;
 use crate::value::{Kind, Value};
@@ -32,16 +32,6 @@ pub struct Owed {
 }
 
 impl Engine<'_, '_> {
-    /// The function that a node names as a `fn` or a `die`, or makes.
-    fn named(&self, node: &Expr) -> Option<FunctionId> {
-        let Op::Global(global) = node.op else { return node.function() };
-        match &self.walker.globals[global] {
-            Binding::Die(die) => Some(*die),
-            Binding::Value(value) => value.as_closure().map(|(function, _)| function),
-            Binding::Unset => None,
-        }
-    }
-
     /// Whether a call of one function may lead to a call of another.
     pub(super) fn leads_to(&mut self, from: FunctionId, to: FunctionId) -> bool {
         if let Some(&known) = self.learnt.leads_to.get(&(from, to)) {
@@ -50,7 +40,7 @@ impl Engine<'_, '_> {
         let (mut waiting, mut seen) = (vec![from], FxHashSet::default());
         while let Some(next) = waiting.pop() {
             let body = &self.walker.world.program.functions[next].body;
-            waiting.extend(body.nodes().filter_map(|node| self.named(node)).filter(|&found| seen.insert(found)));
+            waiting.extend(body.nodes().filter_map(|node| self.walker.named(node)).filter(|&found| seen.insert(found)));
         }
         *self.learnt.leads_to.entry((from, to)).or_insert(seen.contains(&to))
     }
@@ -61,8 +51,8 @@ impl Engine<'_, '_> {
 
     pub(in super::super) fn is_recursive_call(&mut self, expr: &Expr) -> bool {
         let callee = match expr.op {
-            Op::Call if matches!(expr.args[0].op, Op::Global(_)) => self.named(&expr.args[0]),
-            Op::Global(global) if matches!(self.walker.globals[global], Binding::Die(_)) => self.named(expr),
+            Op::Call if matches!(expr.args[0].op, Op::Global(_)) => self.walker.named(&expr.args[0]),
+            _ if self.walker.is_die(expr) => self.walker.named(expr),
             _ => None,
         };
         callee.is_some_and(|callee| self.is_recursive(callee))
@@ -73,9 +63,10 @@ impl Engine<'_, '_> {
         match (&expr.op, &*expr.args) {
             (Op::Block, [.., last]) => self.last_calls(last, may_owe),
             (Op::If, [_, a, b]) => self.last_calls(a, may_owe) + self.last_calls(b, may_owe),
-            (Op::Binary(Operator::Add), [a, b]) if may_owe => {
-                Some(self.last_calls(b, true)).filter(|&calls| calls > 0).unwrap_or_else(|| self.last_calls(a, true))
-            }
+            (Op::Binary(Operator::Add), [a, b]) if may_owe => match self.last_calls(b, true) {
+                0 if a.commutes_with(b) => self.last_calls(a, true),
+                calls => calls,
+            },
             (Op::And | Op::Or, [_, b]) if may_owe => self.last_calls(b, true),
             _ => self.is_recursive_call(expr).into(),
         }
@@ -88,13 +79,13 @@ impl Engine<'_, '_> {
             return false;
         }
         let is_linear = body.nodes().filter(|node| self.is_recursive_call(node)).count() == 1;
-        self.noticed.is_itemwise |= !is_linear;
-        is_linear || self.strategy.is_itemwise
+        self.noticed.add_if(Strategy::Itemwise, !is_linear);
+        is_linear || self.plan.has(Strategy::Itemwise)
     }
 
     /// The same for one that rolls. Its arguments may bound it, as the number of players bounds a deal.
     pub(super) fn may_unroll(&mut self, function: FunctionId) -> bool {
-        self.strategy.is_itemwise && self.is_recursive(function) && !self.learnt.deep.contains(&function)
+        self.plan.has(Strategy::Itemwise) && self.is_recursive(function) && !self.learnt.deep.contains(&function)
     }
 
     /// Whether every call by which a function may come back to itself is in last place, so that it is a loop.
@@ -111,7 +102,7 @@ impl Engine<'_, '_> {
 impl<'a> Tracer<'_, '_, 'a> {
     /// Unrolling a recursion is worth a try only if it hands a sequence on, or back.
     pub(in super::super) fn notice_sequence(&mut self, value: &Term) {
-        self.engine.noticed.is_itemwise |= Shape::of(self.kind(value)).is_some();
+        self.engine.noticed.add_if(Strategy::Itemwise, Shape::of(self.kind(value)).is_some());
     }
 
     pub(in super::super) fn first_state(&mut self, call: &[Cell], site: &Expr) -> Solving<Term> {
@@ -197,7 +188,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 self.tail(if is_call_last { b } else { a }, Some(&Owed { sum, ..*so_far }))
             }
             (_, args) => {
-                let function = self.engine.named(args.first().unwrap_or(expr)).unwrap_or_default();
+                let function = self.engine.walker.named(args.first().unwrap_or(expr)).ok_or_else(unfit)?;
                 let mut call = args.iter().map(|arg| self.eval(arg)).collect::<Solving<Vec<_>>>()?;
                 if call.is_empty() {
                     call.push(self.literal(Value::Function(function as u64)));

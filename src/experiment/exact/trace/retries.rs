@@ -7,23 +7,16 @@
 use super::control::Exit;
 use super::rounds::LoopFacts;
 use super::{Term, Tracer};
-use crate::diagnostic::Failure;
 use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::Wire;
 use crate::experiment::exact::operation::Operation;
-use crate::experiment::exact::{Solving, Stop};
+use crate::experiment::exact::{Solving, Stop, Strategy, unfit};
 use crate::ir::tree::{Expr, FunctionId, Op};
-
-/// Leaves the experiment to the other strategies.
-fn give_up<T>() -> Solving<T> {
-    Err(Stop::Failed(Failure::OverBudget.into()))
-}
 
 impl<'a> Tracer<'_, '_, 'a> {
     /// For code whose tries are all alike, whatever was rolled before.
     pub(super) fn takes_last_try(&mut self) -> bool {
-        self.engine.noticed.is_last_try |= !self.is_tentative;
-        self.engine.strategy.is_last_try && !self.is_tentative
+        !self.is_tentative && self.engine.takes(Strategy::LastTry)
     }
 
     /// Whether no round reads, or hands on, anything that was rolled before it.
@@ -35,7 +28,7 @@ impl<'a> Tracer<'_, '_, 'a> {
     pub(super) fn last_round(&mut self, expr: &'a Expr, facts: &LoopFacts) -> Solving<()> {
         let (condition, body) = if expr.op == Op::While { expr.pair() } else { (expr.pair().1, expr.pair().0) };
         if condition.nodes().any(|node| matches!(node.op, Op::Break | Op::Continue)) {
-            return give_up();
+            return Err(unfit());
         }
         let enters = if expr.op == Op::While { self.condition(condition)? } else { Wire::TRUE };
         if !self.decided(enters, expr)? {
@@ -69,7 +62,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         match self.circuit.cell(case) {
             Some(Cell::NONE) => Err(Stop::Dead),
             Some(truth @ (Cell::TRUE | Cell::FALSE)) => Ok(truth == Cell::TRUE),
-            _ => give_up(),
+            _ => Err(unfit()),
         }
     }
 
@@ -89,7 +82,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             return Err(Stop::Fault(fault));
         }
         let are_truths = odds.weights.keys().all(|cell| [Cell::TRUE, Cell::FALSE].contains(cell));
-        let Some(last) = odds.weights.get(&Cell::TRUE).filter(|_| is_whole && are_truths) else { return give_up() };
+        let Some(last) = odds.weights.get(&Cell::TRUE).filter(|_| is_whole && are_truths) else { return Err(unfit()) };
         self.last_tries.push((last.clone(), odds.mass()));
         self.assumed = self.and(self.assumed, is_last)?;
         let (reached, value) = ended.ok_or(Stop::Dead)?;

@@ -6,6 +6,7 @@ use super::layouts::Layout;
 use super::lists::{Item, Shape};
 use super::{Site, Term, TracedCall, Tracer};
 use crate::diagnostic::Failure;
+use crate::experiment::exact::Strategy;
 use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::Wire;
 use crate::experiment::exact::jobs::Job;
@@ -95,16 +96,18 @@ impl<'a> Tracer<'_, '_, 'a> {
         let has_lists = used.iter().any(|term| matches!(term, Term::List(_) | Term::Closure(..)));
         let is_walkable = !outline.rolls && used.iter().all(|term| self.value(term).is_some());
         let may_step = outline.rolls && !has_lists;
-        let is_stepped = self.engine.strategy.is_stepwise && may_step;
+        let is_stepped = self.engine.plan.has(Strategy::Stepwise) && may_step;
         if matches!(expr.op, Op::While | Op::Until) {
             if self.starts_afresh(&outline) && self.takes_last_try() {
                 return self.last_round(expr, &outline);
             }
             let head = self.constant(Cell::NONE).into();
-            let noticed = self.engine.noticed.is_stepwise;
-            self.engine.noticed.is_stepwise |= may_step;
+            let noticed = self.engine.noticed.has(Strategy::Stepwise);
+            self.engine.noticed.add_if(Strategy::Stepwise, may_step);
             let is_unrolled = !is_walkable && !is_stepped && self.try_unrolling(expr, &outline, &used)?;
-            self.engine.noticed.is_stepwise &= noticed || is_unrolled;
+            self.engine
+                .noticed
+                .set(Strategy::Stepwise, noticed || is_unrolled && self.engine.noticed.has(Strategy::Stepwise));
             return if is_unrolled { Ok(()) } else { self.loop_apart(expr, head, &outline) };
         }
         let mut head = self.eval(&expr.args[0])?;
@@ -128,7 +131,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             },
         };
         let Some(items) = items else { return self.loop_apart(expr, head, &outline) };
-        self.engine.noticed.is_stepwise |= may_step;
+        self.engine.noticed.add_if(Strategy::Stepwise, may_step);
         let is_live = |slot| outline.live.after.contains(&slot);
         let rounds = |this: &mut Self| {
             for Item { times, value } in items {
@@ -267,7 +270,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         let (mut changed, mut offsets) = (Vec::new(), Vec::new());
         for &slot in written.iter().filter(|slot| is_changed(slot)) {
             let (mut value, key) = (self.frame.slots[slot].clone().unwrap_or(none.clone()), (expr.address(), slot));
-            let shape = Shape::of(self.kind(&value)).filter(|_| !is_plain && !self.engine.strategy.is_wary);
+            let shape = Shape::of(self.kind(&value)).filter(|_| !is_plain && !self.engine.plan.has(Strategy::Wary));
             let readers = self.engine.readers(key).map(<[_]>::len).zip(shape);
             // A total goes in as 0 and is added to afterwards, so the loop is solved once for all totals.
             let mut offset = self.constant(Cell::NOTHING);
@@ -279,8 +282,8 @@ impl<'a> Tracer<'_, '_, 'a> {
             let is_stored = |node: &Expr| matches!(&node.op, Op::Store(place) if place.variable.slot() == Some(slot));
             let may_be_record = !is_plain && !self.engine.learnt.reshaped.contains(&key) && expr.nodes().any(is_stored);
             let fields = if may_be_record { self.fields(&value)? } else { None };
-            self.engine.noticed.is_itemwise |= fields.is_some();
-            let layout = match (fields.filter(|_| self.engine.strategy.is_itemwise), readers) {
+            self.engine.noticed.add_if(Strategy::Itemwise, fields.is_some());
+            let layout = match (fields.filter(|_| self.engine.plan.has(Strategy::Itemwise)), readers) {
                 (Some((fields, values)), _) => Layout::Record(fields, values.len()),
                 (_, Some((parts, shape))) => Layout::Views(shape, parts),
                 _ => Layout::Whole,

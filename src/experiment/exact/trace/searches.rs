@@ -3,6 +3,7 @@
 use super::lists::{Item, List, Shape};
 use super::{Term, Tracer};
 use crate::experiment::exact::Solving;
+use crate::experiment::exact::Strategy;
 use crate::experiment::exact::circuit::Wire;
 use crate::experiment::exact::operation::{Operation, Reducer};
 use crate::ir::tree::Expr;
@@ -42,7 +43,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 false
             }
             kind if list.shape.is_run() => kind == Some(list.shape.kind()) && is_one_item,
-            kind => !self.engine.strategy.is_wary || kind.is_some() && list.items.iter().all(is_no_slip),
+            kind => !self.engine.plan.has(Strategy::Wary) || kind.is_some() && list.items.iter().all(is_no_slip),
         }
     }
 

@@ -6,7 +6,8 @@
 use super::lists::{Item, List, Shape};
 use super::{Term, Tracer};
 use crate::chance::odds::Ordered;
-use crate::diagnostic::Failure;
+use crate::diagnostic::{Signal, signal};
+use crate::experiment::exact::Strategy;
 use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::Wire;
 use crate::experiment::exact::operation::{Operation, Reducer};
@@ -34,6 +35,10 @@ impl<'a> Tracer<'_, '_, 'a> {
                 (.., Some((low, high))) if high - low < WIDEST_RANGE => (low..=high).filter_map(Cell::whole).collect(),
                 _ => return None,
             };
+        // A run that has failed or was rejected gets no further, but one with a doubt has some value that is not known.
+        if cells.iter().any(|&cell| self.engine.cells.hides_a_value(cell)) {
+            return None;
+        }
         cells.retain(|&cell| !cell.is_fault() && cell != Cell::REJECTED);
         cells.sort_unstable();
         cells.dedup();
@@ -129,10 +134,12 @@ impl<'a> Tracer<'_, '_, 'a> {
         let wires =
             || list.items.iter().filter_map(|item| if let Term::Wire(wire) = item.value { Some(wire) } else { None });
         let pairs: f64 = wires().map(|wire| self.circuit[wire].bounds.variety).sum();
-        if engine.is_first_try && !engine.strategy.has_labels && !engine.learnt.labels.is_empty() && pairs > MANY_PAIRS
+        if engine.is_first_try
+            && !engine.plan.has(Strategy::Labels)
+            && !engine.learnt.labels.is_empty()
+            && pairs > MANY_PAIRS
         {
-            engine.foreseen = Some(0);
-            return Err(Stop::Failed(Failure::OverBudget.into()));
+            return Err(signal(Signal::Yields).into());
         }
         Ok(list.shape == Shape::List && list.items.iter().any(|item| self.is_label(&item.value)))
     }
@@ -155,7 +162,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 counts.push(times);
             }
             return Ok(Some((List::new(Shape::List, items), counts)));
-        } else if !self.engine.strategy.has_labels {
+        } else if !self.engine.plan.has(Strategy::Labels) {
             return Ok(None);
         }
         let mut by_value: Ordered<Wire, Wire> = Ordered::default();
@@ -211,7 +218,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         let values = values.filter(|values| {
             !values.is_empty() && values.iter().all(|value| style(value).is_some() && style(value) == style(&values[0]))
         });
-        let Some(values) = values else {
+        let Some(mut values) = values else {
             let mut cases = vec![(Wire::FALSE, self.constant(Cell::BLANK).into()); items.is_empty().into()];
             for (index, item) in items.iter().enumerate() {
                 let is_before_next = self.not(is_past.get(index + 1).copied().unwrap_or(Wire::FALSE))?;
@@ -226,9 +233,8 @@ impl<'a> Tracer<'_, '_, 'a> {
             let step = self.times_if(is_past, step)?;
             value = self.reduce(Reducer::Add, value, step)?;
         }
-        let mut cells: Vec<Cell> = items.iter().filter_map(|item| self.cell(&item.value)).collect();
         if values.is_sorted_by(|a, b| compare(a, b).is_gt()) {
-            cells.reverse();
+            values.reverse();
             is_past = [Ok(Wire::TRUE)]
                 .into_iter()
                 .chain(is_past[1..].iter().rev().map(|&is_past| self.not(is_past)))
@@ -236,7 +242,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         } else if !values.is_sorted_by(|a, b| compare(a, b).is_lt()) {
             return Ok(value.into());
         }
-        self.thresholds.insert(value, cells.into_iter().zip(is_past).collect());
+        self.thresholds.insert(value, values.into_iter().zip(is_past).collect());
         Ok(value.into())
     }
 
@@ -247,9 +253,9 @@ impl<'a> Tracer<'_, '_, 'a> {
         } else {
             (a.clone(), b.clone())
         };
-        let steps = |term: &Term| match (term, self.cell(term)) {
-            (_, Some(cell)) => self.circuit[self.wire(term)?].bounds.is_exact.then(|| Rc::from([(cell, Wire::TRUE)])),
-            _ => self.thresholds.get(&self.wire(term)?).cloned(),
+        let steps = |term: &Term| match self.value(term) {
+            Some(value) => self.circuit[self.wire(term)?].bounds.is_exact.then(|| Rc::from([(value, Wire::TRUE)])),
+            None => self.thresholds.get(&self.wire(term)?).cloned(),
         };
         let is_constant = self.cell(a).and(self.cell(b)).is_some();
         let (less, greater) = match (self.thresholds.is_empty() || is_constant, steps(a).zip(steps(b))) {
@@ -272,11 +278,10 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     /// One sorted item is above another if it has reached some value that the other has not. That is known face by
     /// face, so neither item need be held.
-    fn exceeds(&mut self, a: &[(Cell, Wire)], b: &[(Cell, Wire)]) -> Solving<Wire> {
+    fn exceeds(&mut self, a: &[(Value, Wire)], b: &[(Value, Wire)]) -> Solving<Wire> {
         let mut any = Wire::FALSE;
-        for &(cell, has_reached) in a {
-            let value = |cell: Cell| self.engine.cells.value(cell).unwrap_or_default();
-            let rival = b.iter().find(|(other, _)| compare(&value(*other), &value(cell)).is_ge());
+        for &(ref value, has_reached) in a {
+            let rival = b.iter().find(|(other, _)| compare(other, value).is_ge());
             let is_short = self.not(rival.map_or(Wire::FALSE, |(_, has_reached)| *has_reached))?;
             let is_above = self.and(has_reached, is_short)?;
             any = self.reduce(Reducer::Or, any, is_above)?;

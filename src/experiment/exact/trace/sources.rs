@@ -9,14 +9,14 @@ use crate::chance::odds::Odds;
 use crate::chance::pattern::{Patterns, START};
 use crate::chance::pool::Pool;
 use crate::chance::source::Source;
-use crate::diagnostic::Failure;
+use crate::experiment::exact::Strategy;
 use crate::experiment::exact::bounds::Bounds;
-use crate::experiment::exact::cell::{Cell, Fault};
+use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::{Urn, Wire};
 use crate::experiment::exact::jobs::Job;
 use crate::experiment::exact::loops::{BROKE, GOING};
 use crate::experiment::exact::operation::Operation;
-use crate::experiment::exact::{Solving, Stop};
+use crate::experiment::exact::{Solving, Stop, unfit};
 use crate::experiment::replay::{Attempt, Choice, attempt};
 use crate::ir::tree::{Expr, Op};
 use crate::library::Fold;
@@ -31,6 +31,8 @@ impl<'a> Tracer<'_, '_, 'a> {
     pub(super) fn roll(&mut self, op: &Op, site: &'a Expr, mut args: Vec<Term>) -> Solving<Term> {
         let builtin = if let Op::Builtin(builtin) = op { Some(*builtin) } else { None };
         let fold = builtin.and_then(|builtin| builtin.fold);
+        // Without lists, a loop that goes round by round merges as much as the floor would.
+        self.engine.noticed.add_if(Strategy::Floor, matches!(fold, Some(Fold::Rolls | Fold::Draw)));
         if let (Some(Fold::Choose | Fold::Draw), Some(Term::List(list))) = (fold, args.first().cloned()) {
             if let Some(dealt) = self.dealt_from_pile(&list, fold == Some(Fold::Choose), args.get(1), site)? {
                 return Ok(dealt);
@@ -100,7 +102,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         match self.reached(attempt, site.span)? {
             Attempt::Needs(Choice { request: Request::Source(source), .. }) => self.source(source, site),
             Attempt::Ended(Some(value)) => Ok(self.literal(value)),
-            _ => Err(Stop::Failed(Failure::OverBudget.into())),
+            _ => Err(unfit()),
         }
     }
 
@@ -113,8 +115,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         else {
             return Ok(None);
         };
-        self.engine.noticed.is_ragged = true;
-        if !self.engine.strategy.is_ragged {
+        if !self.engine.takes(Strategy::Ragged) {
             return Ok(None);
         }
         let (longest, effects) = (self.count(most as usize).into(), self.checks.len() + self.jumps.len());
@@ -125,7 +126,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             Err(Stop::Dead) => None,
             all => self.laid_out(&all?)?.filter(|_| self.checks.len() + self.jumps.len() == effects),
         };
-        let (shape, values) = all.ok_or(Stop::Failed(Failure::OverBudget.into()))?;
+        let (shape, values) = all.ok_or_else(unfit)?;
         let (mut items, once) = (Vec::new(), self.count(1));
         for (before, value) in values.into_iter().enumerate() {
             let before = self.count(before);
@@ -187,7 +188,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         let could_be_labels =
             source.filter(|source| is_plain && urn.is_uniform && !self.engine.learnt.unlabelled.contains(source));
         self.engine.learnt.labels.extend(could_be_labels.zip(Some(urn.faces)));
-        let labels = could_be_labels.filter(|_| self.engine.strategy.has_labels);
+        let labels = could_be_labels.filter(|_| self.engine.plan.has(Strategy::Labels));
         let known = self
             .circuit
             .urns
@@ -239,11 +240,6 @@ impl<'a> Tracer<'_, '_, 'a> {
                 let items = self.pile_items(urn, 0..count, site);
                 self.piles.entry(urn).and_modify(|pile| pile.1 = count);
                 self.list(Shape::List, items)
-            }
-            // It fails only if something reads it.
-            Source::Continuous(..) if let Err(mistake) = source.odds(&mut self.engine.effort()) => {
-                let fault = self.engine.cells.fault(Fault::Mistake(mistake.at(site.span)));
-                Ok(self.constant(fault).into())
             }
             Source::FlipUntil(patterns) => self.flip_until(patterns, site),
             Source::Dice(pool)

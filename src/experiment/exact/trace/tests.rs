@@ -4,7 +4,7 @@ use crate::diagnostic::Result;
 use crate::eval::{Settings, Walker};
 use crate::experiment::agreement::run_with;
 use crate::experiment::exact::operation::Operation;
-use crate::experiment::exact::{Engine, Strategy};
+use crate::experiment::exact::{Engine, Plan};
 use crate::session::on_large_stack;
 use crate::syntax::ast::Form;
 use crate::value::Value;
@@ -23,7 +23,7 @@ fn written(walker: &mut Walker, _: Form, block: &Value, _: Option<&Value>) -> Re
             operation => format!("{operation:?}({})", inputs.join(", ")),
         }
     }
-    let engine = &mut Engine::new(walker, Pass::new(80, 1.0), Strategy::default());
+    let engine = &mut Engine::new(walker, Pass::new(80, 1.0), Plan::PLAIN);
     let block = engine.cells.of(block.clone());
     let mut tracer = Tracer::new(engine, (Vec::new(), 1), &[]);
     let Ok(result) = tracer.outcome(&|tracer| tracer.inline_cells(&[block], None)) else { panic!("no trace") };

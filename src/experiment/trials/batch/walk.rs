@@ -6,7 +6,7 @@ use super::lanes::{Columns, Lanes, MOST_ITEMS, Member};
 use super::lookups::Task;
 use super::state::{Activation, Batch, Footprint, Held};
 use crate::eval::Binding;
-use crate::ir::tree::{Expr, Op, Slot, Variable};
+use crate::ir::tree::{Expr, Op, Recursion, Slot, Variable};
 use crate::library;
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::Value;
@@ -331,7 +331,11 @@ impl Batch<'_, '_> {
 
     fn enter(&mut self, id: usize, captures: &[Lanes], arguments: &[Lanes]) -> Lanes {
         let function = &self.walker.world.program.functions[id];
-        if function.parameters != arguments.len() || self.rounds_left == 0 {
+        // Only the walker has a memo.
+        if function.parameters != arguments.len()
+            || self.rounds_left == 0
+            || function.recursion == Recursion::Remembered
+        {
             return self.defer_active();
         }
         self.rounds_left -= 1;

@@ -1,0 +1,123 @@
+//! What each step still needs of each register: nothing, its items in any order, or all of it. Runs backwards to a
+//! fixed point, as liveness does, and through calls.
+//!
+//! In `let xs = rolls(9, d6); max(filter(xs, is_odd))`, `max` needs only the items, and so `filter` needs only those
+//! of `xs`. It can be kept sorted, and has 2,002 values and not ten million.
+
+use super::steps::{self, Needs, Step};
+use crate::diagnostic::Result;
+use crate::eval::Walker;
+use crate::ir::tree::FunctionId;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Demand {
+    Nothing,
+    Items,
+    Order,
+}
+
+pub struct Routine {
+    pub steps: Vec<Step>,
+    pub registers: usize,
+    /// Before each step, if only the items of the result are needed, and if all of it is.
+    demands: [Vec<Vec<Demand>>; 2],
+}
+
+impl Routine {
+    pub fn before(&self, step: usize, result: Demand) -> &[Demand] {
+        &self.demands[(result == Demand::Order) as usize][step]
+    }
+}
+
+#[derive(Default)]
+pub struct Routines(FxHashMap<FunctionId, Rc<Routine>>);
+
+impl std::ops::Index<FunctionId> for Routines {
+    type Output = Rc<Routine>;
+    fn index(&self, function: FunctionId) -> &Rc<Routine> {
+        &self.0[&function]
+    }
+}
+
+impl Routines {
+    /// Adds a function, and all those that it hands something to.
+    pub fn add(&mut self, walker: &mut Walker, function: FunctionId) -> Result<()> {
+        let (mut new, mut waiting) = (Vec::<(FunctionId, Routine)>::new(), vec![function]);
+        while let Some(function) = waiting.pop() {
+            if self.0.contains_key(&function) || new.iter().any(|(known, _)| *known == function) {
+                continue;
+            }
+            let (steps, registers) = steps::lowered(walker, function);
+            walker.meter.spend((steps.len() * (20 + registers)) as u64)?;
+            for step in &steps {
+                let Step::Apply(_, action) = step else { continue };
+                waiting.extend(action.arguments.iter().filter_map(|(needs, _)| match needs {
+                    Needs::Parameter(callee, _) | Needs::Capture(callee, _) => Some(*callee),
+                    _ => None,
+                }));
+            }
+            let demands = [(); 2].map(|()| vec![vec![Demand::Nothing; registers]; steps.len()]);
+            new.push((function, Routine { steps, registers, demands }));
+        }
+        let mut has_changed = !new.is_empty();
+        while std::mem::take(&mut has_changed) {
+            for (which, result) in
+                (0..new.len()).rev().flat_map(|which| [(which, Demand::Items), (which, Demand::Order)])
+            {
+                walker.meter.spend((new[which].1.steps.len() * (4 + new[which].1.registers / 8)) as u64)?;
+                for step in (0..new[which].1.steps.len()).rev() {
+                    let routine =
+                        |id| new.iter().find(|(own, _)| *own == id).map_or_else(|| &*self.0[&id], |(_, it)| it);
+                    let found =
+                        before(&new[which].1, step, result, &|callee, result| routine(callee).before(0, result));
+                    let known = &mut new[which].1.demands[(result == Demand::Order) as usize][step];
+                    has_changed |= std::mem::replace(known, found) != *known;
+                }
+            }
+        }
+        self.0.extend(new.into_iter().map(|(function, routine)| (function, Rc::new(routine))));
+        Ok(())
+    }
+}
+
+fn before<'r>(
+    routine: &Routine,
+    step: usize,
+    result: Demand,
+    on_entry: &dyn Fn(FunctionId, Demand) -> &'r [Demand],
+) -> Vec<Demand> {
+    let at = |step: usize| routine.before(step, result);
+    let mut demands = match routine.steps[step] {
+        Step::Return(_) | Step::Reject => vec![Demand::Nothing; routine.registers],
+        Step::Jump(to) => at(to).to_vec(),
+        Step::Unless(_, to, _) | Step::Next(_, to, _) | Step::Countdown(_, to, _) => {
+            at(to).iter().zip(at(step + 1)).map(|(a, b)| *a.max(b)).collect()
+        }
+        _ => at(step + 1).to_vec(),
+    };
+    match routine.steps[step] {
+        Step::Load(to, _) => demands[to] = Demand::Nothing,
+        Step::Copy { to, from } => {
+            demands[from] = std::mem::replace(&mut demands[to], Demand::Nothing).max(demands[from])
+        }
+        Step::Apply(first, ref action) => {
+            let wanted = std::mem::replace(&mut demands[first], Demand::Nothing).max(Demand::Items);
+            for ((needs, _), demand) in action.arguments.iter().zip(&mut demands[first..]) {
+                *demand = Demand::Items.max(match *needs {
+                    Needs::Order => Demand::Order,
+                    Needs::Items => Demand::Items,
+                    Needs::AsResult => wanted,
+                    Needs::Parameter(callee, slot) => on_entry(callee, wanted)[slot],
+                    Needs::Capture(function, slot) => on_entry(function, Demand::Order)[slot],
+                });
+            }
+        }
+        Step::Next(rest, ..) => (demands[rest], demands[rest + 1]) = (Demand::Order, Demand::Nothing),
+        Step::Unless(read, ..) | Step::Countdown(read, ..) => demands[read] = Demand::Order,
+        Step::Return(value) => demands[value] = result,
+        Step::Jump(_) | Step::Reject => {}
+    }
+    demands
+}

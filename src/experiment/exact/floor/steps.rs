@@ -1,0 +1,267 @@
+//! Lowers a function to numbered steps on registers, with its effects in order, so that a run can be stopped between
+//! any two and held as data. Only control flow is restated: every operation is left to the walker.
+//!
+//! The function's slots are the first registers, and the rest are a stack for the values in hand.
+
+use crate::diagnostic::Span;
+use crate::eval::{Binding, Walker};
+use crate::ir::tree::{Expr, FunctionId, Op, Place, Variable};
+use crate::library::{self, Fold, Returns};
+use crate::syntax::ast::{Comparison, Operator};
+use crate::value::{Kind, Value};
+
+pub type Register = usize;
+
+pub enum Step {
+    Load(Register, Value),
+    Copy {
+        to: Register,
+        from: Register,
+    },
+    /// Its arguments are in the registers from this one on, and its result goes here.
+    Apply(Register, Box<Action>),
+    /// Goes on if the register is true, and jumps if it is false.
+    Unless(Register, usize, Span),
+    Jump(usize),
+    /// Moves the first item of the register to the next register, or jumps if it has none.
+    Next(Register, usize, Span),
+    /// Takes 1 from the register, or jumps if it is 0.
+    Countdown(Register, usize, Span),
+    Return(Register),
+    Reject,
+}
+
+pub struct Action {
+    /// Its arguments are the slots of a frame.
+    pub code: Expr,
+    pub arguments: Vec<(Needs, Looks)>,
+    pub fold: Option<Fold>,
+    pub rolls: bool,
+    /// Whether it asks more than the script does, so that a mistake may not be the script's.
+    pub is_speculative: bool,
+}
+
+/// Whether the order of an argument matters.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Needs {
+    Order,
+    Items,
+    /// Only if that of the result does.
+    AsResult,
+    /// As it does to this slot of a function that is called, or one that is made.
+    Parameter(FunctionId, Register),
+    Capture(FunctionId, Register),
+}
+
+/// How much of an argument must have been seen.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Looks {
+    Inside,
+    /// It moves the items about, or counts them.
+    AtOutline,
+    Nowhere,
+}
+
+pub fn lowered(walker: &Walker, function: FunctionId) -> (Vec<Step>, usize) {
+    let function = &walker.world.program.functions[function];
+    let mut lowering = Lowering { walker, steps: Vec::new(), registers: 0, leaving: Vec::new() };
+    lowering.lower(&function.body, function.slots.len());
+    lowering.steps.push(Step::Return(function.slots.len()));
+    (lowering.steps, lowering.registers)
+}
+
+struct Lowering<'l, 'a> {
+    walker: &'l Walker<'a>,
+    steps: Vec<Step>,
+    registers: usize,
+    /// The jumps that wait for the end of a loop's body, and whether each is a `break`.
+    leaving: Vec<(usize, bool)>,
+}
+
+impl Lowering<'_, '_> {
+    fn push(&mut self, step: Step) -> usize {
+        self.steps.push(step);
+        self.steps.len() - 1
+    }
+
+    /// Makes a jump lead to the next step.
+    fn land(&mut self, jump: usize) {
+        let here = self.steps.len();
+        if let Step::Jump(to) | Step::Unless(_, to, _) | Step::Next(_, to, _) | Step::Countdown(_, to, _) =
+            &mut self.steps[jump]
+        {
+            *to = here;
+        }
+    }
+
+    fn load(&mut self, to: Register, value: Value) {
+        self.push(Step::Load(to, value));
+    }
+
+    fn copy(&mut self, to: Register, from: Register) {
+        self.push(Step::Copy { to, from });
+    }
+
+    fn unless(&mut self, condition: &Expr, at: Register) -> usize {
+        self.lower(condition, at);
+        self.push(Step::Unless(at, 0, condition.span))
+    }
+
+    fn choice(&mut self, condition: &Expr, at: Register, then: &dyn Fn(&mut Self), otherwise: &dyn Fn(&mut Self)) {
+        let to_otherwise = self.unless(condition, at);
+        then(self);
+        let to_end = self.push(Step::Jump(0));
+        self.land(to_otherwise);
+        otherwise(self);
+        self.land(to_end);
+    }
+
+    /// Leaves the value in `at`.
+    fn lower(&mut self, expr: &Expr, at: Register) {
+        self.registers = self.registers.max(at + 3 + expr.args.len());
+        let truth = |truth: bool| move |this: &mut Self| this.load(at, truth.into());
+        let tested = |this: &mut Self| this.choice(&expr.args[1], at, &truth(true), &truth(false));
+        match (&expr.op, &*expr.args) {
+            _ if let Some(value) = self.walker.world.program.value_of(expr) => self.load(at, value.clone()),
+            (&Op::Local(slot), _) => self.copy(at, slot),
+            (&Op::Global(global), _) if let Binding::Value(value) = &self.walker.globals[global] => {
+                self.load(at, value.clone())
+            }
+            (&Op::Global(global), _) if let Binding::Die(die) = self.walker.globals[global] => {
+                self.load(at, Value::Function(die as u64));
+                self.apply(&Op::Call, expr, at, 1);
+            }
+            (Op::Block, []) => self.load(at, Value::None),
+            (Op::Block, statements) => statements.iter().for_each(|statement| self.lower(statement, at)),
+            (Op::If, [condition, a, b]) => {
+                self.choice(condition, at, &|this| this.lower(a, at), &|this| this.lower(b, at))
+            }
+            (Op::And, [left, _]) => self.choice(left, at, &tested, &truth(false)),
+            (Op::Or, [left, _]) => self.choice(left, at, &truth(true), &tested),
+            (Op::Given, [holds]) => {
+                self.choice(holds, at, &|this| this.load(at, Value::None), &|this| _ = this.push(Step::Reject))
+            }
+            (Op::Break | Op::Continue, _) => {
+                let jump = self.push(Step::Jump(0));
+                self.leaving.push((jump, expr.op == Op::Break));
+            }
+            (Op::Return, [value]) => {
+                self.lower(value, at);
+                self.push(Step::Return(at));
+            }
+            _ if expr.is_loop() => self.a_loop(expr, at),
+            _ if expr.writes().next().is_some() => self.assignment(expr, at),
+            (op, args) => {
+                args.iter().zip(at..).for_each(|(arg, register)| self.lower(arg, register));
+                self.apply(op, expr, at, args.len());
+            }
+        }
+    }
+
+    fn a_loop(&mut self, expr: &Expr, at: Register) {
+        let (head, body) = if expr.op == Op::Until { (&expr.args[1], &expr.args[0]) } else { expr.pair() };
+        if matches!(expr.op, Op::For(_) | Op::Repeat) {
+            self.lower(head, at);
+        }
+        let start = self.steps.len();
+        let exit = match expr.op {
+            Op::While => Some(self.unless(head, at)),
+            Op::Repeat => Some(self.push(Step::Countdown(at, 0, head.span))),
+            Op::For(slot) => Some(self.push(Step::Next(at, 0, head.span))).inspect(|_| self.copy(slot, at + 1)),
+            _ => None,
+        };
+        let outer = self.leaving.len();
+        self.lower(body, at + 1);
+        let (breaks, continues): (Vec<_>, Vec<_>) = self.leaving.drain(outer..).partition(|(_, is_break)| *is_break);
+        continues.into_iter().for_each(|(jump, _)| self.land(jump));
+        if expr.op == Op::Until {
+            self.lower(head, at);
+        }
+        self.push(if expr.op == Op::Until { Step::Unless(at, start, head.span) } else { Step::Jump(start) });
+        breaks.into_iter().map(|(jump, _)| jump).chain(exit).for_each(|jump| self.land(jump));
+        self.load(at, Value::None);
+    }
+
+    fn assignment(&mut self, expr: &Expr, at: Register) {
+        let slots: Vec<Register> = expr.writes().filter_map(Variable::slot).collect();
+        expr.args.iter().zip(at + 1..).for_each(|(arg, register)| self.lower(arg, register));
+        match &expr.op {
+            Op::Set(_) => self.copy(slots[0], at + 1),
+            Op::Unpack(_) => {
+                self.copy(at, at + 1);
+                self.apply(&Op::Unpack(slots.iter().map(|_| Variable::local(0)).collect()), expr, at, 1);
+                for (slot, position) in slots.into_iter().zip(1..) {
+                    self.copy(at + 2, at + 1);
+                    self.load(at + 3, Value::Int(position));
+                    self.apply(&Op::Index, expr, at + 2, 2);
+                    self.copy(slot, at + 2);
+                }
+            }
+            op => {
+                self.copy(at, slots[0]);
+                let binary = if let &Op::Update(_, operator) = op { Some(Op::Binary(operator)) } else { None };
+                self.apply(binary.as_ref().unwrap_or(op), expr, at, 1 + expr.args.len());
+                self.copy(slots[0], at);
+            }
+        }
+        self.load(at, Value::None);
+    }
+
+    fn apply(&mut self, op: &Op, site: &Expr, at: Register, count: usize) {
+        let (program, span) = (self.walker.world.program, site.span);
+        let fold = if let Op::Builtin(builtin) = op { builtin.fold } else { None };
+        let effects = program.own_effects(site);
+        // Without effects, the order in which a search asks matters only if some item fails it. So it asks them all.
+        let is_speculative = matches!(fold, Some(Fold::Any | Fold::All)) && count == 2 && effects == Default::default();
+        let mut code = site.on_slots(op, count);
+        if let Op::Store(place) = op {
+            let store = Op::Store(Box::new(Place { variable: Variable::local(0), ..(**place).clone() }));
+            code = Expr::new(
+                Op::Block,
+                [Expr::new(store, code.args[1..].to_vec(), span), Expr::leaf(Op::Local(0), span)],
+                span,
+            );
+        } else if let Some((counting, _)) = library::find("count").filter(|_| is_speculative) {
+            code = Expr::new(Op::Block, [site.on_slots(&Op::Builtin(counting), count), code], span);
+        }
+        let arguments = (0..count).map(|position| match self.usage(op, fold, site, position) {
+            (_, looks) if is_speculative && position == 0 => (Needs::Items, looks),
+            usage => usage,
+        });
+        let action = Action { code, arguments: arguments.collect(), fold, rolls: effects.rolls, is_speculative };
+        self.push(Step::Apply(at, Box::new(action)));
+    }
+
+    fn usage(&self, op: &Op, fold: Option<Fold>, site: &Expr, position: usize) -> (Needs, Looks) {
+        use {Fold::*, Looks::*, Needs::*};
+        let program = self.walker.world.program;
+        let is_empty = |arg: &Expr| {
+            let constant =
+                program.value_of(arg).filter(|value| value.kind() == Kind::List).and_then(Value::as_sequence);
+            constant.is_some_and(|items| items.len() == 0) || arg.op == Op::List && arg.args.is_empty()
+        };
+        match (op, fold, position) {
+            (Op::Call, _, 1..) => {
+                let callee = self.walker.named(&site.args[0]).filter(|_| !self.walker.is_die(&site.args[0]));
+                let known = callee.filter(|&callee| program.functions[callee].parameters + 1 == site.args.len());
+                (known.map_or(Order, |callee| Parameter(callee, position - 1)), Inside)
+            }
+            (&Op::Closure(function), ..) => (Capture(function, program.functions[function].captures[position]), Inside),
+            (Op::List, ..) => (Order, Nowhere),
+            (Op::Binary(Operator::Add), ..) | (_, Some(Reverse | List), 0) => (AsResult, AtOutline),
+            (Op::Index | Op::Slice | Op::Unpack(_) | Op::Store(_), _, 0) | (_, Some(First | Last), 0) => {
+                (Order, AtOutline)
+            }
+            (_, Some(Rearrange), _) if site.returns() != Some(Returns::Plain(Kind::Grid)) => (Order, AtOutline),
+            (Op::Compare(Comparison::Equal | Comparison::NotEqual), ..) if is_empty(&site.args[1 - position]) => {
+                (Items, AtOutline)
+            }
+            (_, Some(Len), 0) => (Items, AtOutline),
+            (_, Some(Map | Filter | Without), 0) => (AsResult, Inside),
+            (Op::Compare(Comparison::In | Comparison::NotIn), _, 1) | (_, Some(Without), 1) => (Items, Inside),
+            (_, Some(Sum | Mean | Product | Count | Choose | Draw), 0) => (Items, Inside),
+            (_, Some(fold), 0) if fold.ignores_order(site.args.len()) => (Items, Inside),
+            _ => (Order, Inside),
+        }
+    }
+}
