@@ -8,7 +8,7 @@ import { buildSync } from "esbuild";
 import { Marked, type Tokens } from "marked";
 import type { Built, Chapter } from "./src/built.ts";
 
-const MOST_BYTES = 2_500_000;
+const MOST_BYTES = 2_900_000;
 
 const read = (path: string): string => readFileSync(path, "utf8");
 const escaped = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");

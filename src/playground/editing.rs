@@ -1,5 +1,7 @@
 //! The answers of `ide`, in the page's terms.
 
+use super::notices::in_page_terms;
+use super::{Browser, read};
 use crate::eval::Settings;
 use crate::ide;
 use crate::session::Session;
@@ -28,16 +30,17 @@ pub fn highlights(code: &str) -> Json {
     ide::highlights(code).into_iter().map(|(piece, class)| json!([units(piece), class.name()])).collect()
 }
 
-pub fn problems(code: &str) -> Json {
+pub fn problems(code: &str, browser: &dyn Browser) -> Json {
     let problem = |found: ide::Problem| {
         let place = place(code, found.place.unwrap_or_default());
-        json!({"isWarning": found.is_warning, "message": found.message, "hints": found.hints, "place": place})
+        json!({"isWarning": found.is_warning, "message": found.message, "hints": in_page_terms(&found.hints), "place": place})
     };
-    ide::problems(&mut Session::new(Settings::with_seed(0)), code).into_iter().map(problem).collect()
+    let analysis = Session::new(Settings::with_seed(0)).analyze("script", code, &|path| read(browser, path));
+    analysis.problems().into_iter().map(problem).collect()
 }
 
-pub fn sliders(code: &str) -> Json {
-    let sliders = ide::sliders(code).into_iter();
+pub fn sliders(code: &str, browser: &dyn Browser) -> Json {
+    let sliders = ide::sliders(code, &|path| read(browser, path)).into_iter();
     sliders
         .map(|it| json!({"name": it.name, "place": place(code, it.place), "stops": it.stops, "position": it.position}))
         .collect()

@@ -1,23 +1,22 @@
 //! Marks one script at a time, so that the page can replace a Worker between two, and then lines the papers up.
 
 use super::notices::notice;
-use super::{Browser, number, text, texts};
+use super::{Browser, number, text};
 use crate::diagnostic::Result;
 use crate::eval::Settings;
 use crate::host::Verdict;
-use crate::marking::{self, AnswerKey, Examiner, Marks, Paper};
+use crate::marking::{AnswerKey, Examiner, Marks, Paper};
 use crate::render::{html, marks};
 use crate::sources::Sources;
 use serde_json::{Value as Json, json};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// As the command has it, so that both give the same marks.
-const SEED: u64 = 1;
 const MEMORY_BYTES: u64 = 1 << 30;
+/// The words of the failures that come sooner in a browser than in the command.
+const LIMITS: [&str; 5] = ["timeout", "too much memory", "too many to store", "too deep", "too large"];
 
 struct Invigilator<'a> {
     browser: &'a dyn Browser,
-    data: Vec<String>,
     /// A module's memory never shrinks, so a statement answers only for what it adds.
     memory_at_statement: AtomicU64,
 }
@@ -36,22 +35,34 @@ impl Examiner for Invigilator<'_> {
     }
 
     fn data(&self, name: &str) -> Option<Result<Vec<u8>>> {
-        self.browser.file(self.data.iter().find(|own| own.eq_ignore_ascii_case(name))?).map(Ok)
+        self.browser.file(name).ok().filter(|_| !name.is_empty()).map(Ok)
     }
 }
 
-/// Without a script it tries the key out.
+fn seed(request: &Json) -> u64 {
+    text(request, "seed").parse().unwrap_or_default()
+}
+
+fn is_all_right(paper: &Paper) -> bool {
+    !paper.answers.is_empty() && paper.answers.iter().all(|answer| answer.verdict == Verdict::Right)
+}
+
+/// Marks the file without a name, which no script can read. If there is none, it tries the key out.
 pub fn mark(request: &Json, browser: &dyn Browser) -> Json {
-    let settings = Settings { stack_bytes: number(request, "stackBytes") as usize, ..Settings::with_seed(SEED) };
-    let examiner = Invigilator { browser, data: texts(request, "data"), memory_at_statement: AtomicU64::new(0) };
-    let paper = AnswerKey::new("key", text(request, "key"), settings, marking::USUAL_SECONDS).and_then(|key| {
-        match request["script"].as_str().and_then(|path| browser.file(path)) {
-            Some(script) => Ok(key.mark(&script, &examiner)),
-            None => key.try_out(&examiner).map_err(|failure| (vec![failure], Sources::default())),
-        }
-    });
+    let settings =
+        Settings { stack_bytes: number(request, "stackBytes") as usize, ..Settings::with_seed(seed(request)) };
+    let examiner = Invigilator { browser, memory_at_statement: AtomicU64::new(0) };
+    let paper =
+        AnswerKey::new("key", text(request, "key"), settings, number(request, "seconds")).and_then(|key| match browser
+            .file("")
+        {
+            Ok(script) => Ok(key.mark(&script, &examiner)),
+            Err(_) => key.try_out(&examiner).map_err(|failure| (vec![failure], Sources::default())),
+        });
     match paper {
-        Ok(paper) => json!({"paper": paper.to_json(), "isSpent": browser.memory_bytes() > MEMORY_BYTES / 4}),
+        Ok(paper) => {
+            json!({"paper": paper.to_json(), "isAllRight": is_all_right(&paper), "isSpent": browser.memory_bytes() > MEMORY_BYTES / 4})
+        }
         Err((errors, sources)) => json!({"errors": Json::from_iter(errors.iter().map(|it| notice(it, &sources)))}),
     }
 }
@@ -61,12 +72,25 @@ pub fn table(request: &Json) -> Json {
     let papers = request["papers"].as_array().into_iter().flatten();
     let papers = Vec::from_iter(papers.map(|marked| (text(marked, "file").into(), read(&marked["paper"]))));
     let blank = read(&request["blank"]);
-    let table = Marks::new(&blank, &papers);
+    let (mut table, mut limited) = (Marks::new(&blank, &papers), Vec::new());
+    for (row, (file, paper)) in table.rows.iter_mut().zip(&papers) {
+        let said = paper.to_json().to_string();
+        if !is_all_right(paper) && LIMITS.iter().any(|words| said.contains(words)) {
+            let doubt = "a browser's limits may have cost marks, and `dice mark` has more room".to_owned();
+            row.error = Some(Vec::from_iter(row.error.take().into_iter().chain([doubt])).join("; "));
+            limited.push(file);
+        }
+    }
+    // A file that is no script defines nothing, and so says nothing of the key.
+    let ran = || papers.iter().map(|(_, paper)| paper).filter(|paper| !paper.answers.is_empty());
+    let is_unknown = |name: &&String| ran().count() > 0 && ran().all(|paper| paper.missing.contains(name));
     let (body, free) = (marks::html(&table), blank.answers.iter().filter(|it| it.verdict == Verdict::Right));
     json!({
-        "report": html::document(text(request, "title"), SEED, &body),
+        "report": html::document(text(request, "title"), seed(request), &body),
         "html": body,
         "csv": marks::csv(&table),
         "free": Json::from_iter(free.map(|answer| answer.label.clone())),
+        "unknown": Vec::from_iter(blank.missing.iter().filter(is_unknown)),
+        "limited": limited,
     })
 }

@@ -5,7 +5,9 @@ mod editing;
 mod marking;
 mod notices;
 mod running;
+mod saving;
 
+use crate::diagnostic::{Result, clipped, error};
 use crate::encoding;
 use running::Run;
 use serde_json::{Value as Json, json};
@@ -14,7 +16,8 @@ use serde_json::{Value as Json, json};
 pub trait Browser: Sync {
     /// Takes news of a run that is still going.
     fn send(&self, news: &str);
-    fn file(&self, path: &str) -> Option<Vec<u8>>;
+    /// The file that a path means, or why there is none.
+    fn file(&self, path: &str) -> Result<Vec<u8>, String>;
     fn milliseconds(&self) -> f64;
     fn memory_bytes(&self) -> u64;
 }
@@ -35,14 +38,21 @@ fn texts(request: &Json, field: &str) -> Vec<String> {
     request[field].as_array().into_iter().flatten().filter_map(Json::as_str).map(String::from).collect()
 }
 
+fn read(browser: &dyn Browser, path: &str) -> Result<Vec<u8>> {
+    browser.file(path).map_err(|cause| {
+        error(format!("cannot read \"{}\": {}", clipped(path, 200), clipped(&cause, 300)))
+            .hint("check the name; a file must first be dropped onto this page, or chosen with Open")
+    })
+}
+
 impl Playground {
     pub fn answer(&mut self, request: &str, browser: &dyn Browser) -> String {
         let request: &Json = &serde_json::from_str(request).unwrap_or_default();
         let (code, offset) = (text(request, "code"), number(request, "offset") as usize);
         let answer = match (text(request, "ask"), &mut self.0) {
             ("highlights", _) => editing::highlights(code),
-            ("problems", _) => editing::problems(code),
-            ("sliders", _) => editing::sliders(code),
+            ("problems", _) => editing::problems(code, browser),
+            ("sliders", _) => editing::sliders(code, browser),
             ("completions", _) => editing::completions(code, offset, &texts(request, "known")),
             ("help", _) => editing::help(code, offset),
             ("unfinished", _) => json!(crate::ide::is_unfinished(code)),
@@ -50,7 +60,7 @@ impl Playground {
             ("examples", _) => json!(crate::examples::EXAMPLES),
             ("decode", _) => {
                 let path = text(request, "path");
-                let decoded = encoding::decode(&browser.file(path).unwrap_or_default(), path);
+                let decoded = read(browser, path).and_then(|bytes| encoding::decode(&bytes, path));
                 decoded.map_or_else(|failure| json!({"error": failure.message}), |code| json!({"code": code}))
             }
             ("start", run) => {
@@ -60,7 +70,7 @@ impl Playground {
             ("mark", _) => marking::mark(request, browser),
             ("marks", _) => marking::table(request),
             ("run", Some(run)) => run.enter(request, browser),
-            ("export", Some(run)) => json!(run.export(request)),
+            ("report", _) => json!(saving::report(request)),
             _ => Json::Null,
         };
         answer.to_string()

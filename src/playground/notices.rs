@@ -11,6 +11,17 @@ pub fn is_about_limits(advice: &str) -> bool {
     advice.contains("--budget")
 }
 
+/// Leaves out the clauses that tell of the command, its options and its prompt.
+pub fn in_page_terms(advice: &[String]) -> Vec<String> {
+    let clause = |clause: &str| match () {
+        _ if clause.contains("`dice doc") => Some("see the Reference, at the top of this page".to_owned()),
+        _ if ["`--", "`dice mark", "`:load", "`:quit"].iter().any(|word| clause.contains(word)) => None,
+        _ => Some(clause.into()),
+    };
+    let reworded = advice.iter().map(|text| Vec::from_iter(text.split("; ").filter_map(clause)).join("; "));
+    reworded.filter(|text| !text.is_empty()).collect()
+}
+
 /// An error or a warning, with the line that it is about.
 pub fn notice(diagnostic: &Diagnostic, sources: &Sources) -> Json {
     let excerpt = |span| {
@@ -24,14 +35,15 @@ pub fn notice(diagnostic: &Diagnostic, sources: &Sources) -> Json {
         let place = editing::place(code, start..end);
         json!({"source": source.name, "line": source.line_of(span), "parts": parts, "place": place})
     };
-    let related = diagnostic.related.iter().map(|(span, text)| {
-        format!("line {}, `{}`: {text}", sources.holding(*span).line_of(*span), clipped(sources.slice(*span), 40))
-    });
+    let related = diagnostic
+        .related
+        .iter()
+        .map(|(span, text)| format!("{}, `{}`: {text}", sources.place(*span), clipped(sources.slice(*span), 40)));
     let notes = related.chain(report::calls(diagnostic, sources)).chain(diagnostic.notes.iter().cloned());
     json!({
         "isWarning": diagnostic.is_warning(),
         "message": printable(&diagnostic.message[..diagnostic.message.floor_char_boundary(5_000)]),
-        "hints": Json::from_iter(diagnostic.hints.iter().filter(|hint| !hint.contains("`--") && !hint.contains("`dice mark")).cloned()),
+        "hints": in_page_terms(&diagnostic.hints),
         "notes": Json::from_iter(notes.filter(|note| !is_about_limits(note))),
         "excerpt": diagnostic.span.map(excerpt),
     })

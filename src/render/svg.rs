@@ -111,8 +111,8 @@ impl Frame<'_> {
         for (place, label) in &self.ticks[0] {
             let (x, y) = self.pixel((*place, layout.y.low));
             if self.heading > 0.0 {
-                let end = self.pixel((place - 0.49, 0.0)).1;
-                for (above, words) in folded(label, letters).iter().rev().enumerate() {
+                let (end, lines) = (self.pixel((place - 0.49, 0.0)).1, folded(label, letters));
+                for (above, words) in (0..lines.len()).rev().zip(&lines) {
                     svg += &text((left + 5.0, end - 2.0 - above as f64 * LINE_HEIGHT), "start", words);
                 }
             } else {

@@ -3,6 +3,9 @@
 import { built } from "./built.ts";
 import type { Files, FromWorker, News, Requests, ToWorker } from "./protocol.ts";
 
+/** Half of what the module is linked with. */
+export const STACK_BYTES = 8 << 20;
+
 /** Why a request will never be answered. */
 export class Lost extends Error {
   constructor(readonly reason: "stopped" | "stack" | "other") {

@@ -1,34 +1,120 @@
 // The lessons. Each block of code runs in place, and what a student types into an exercise is kept.
 
 import { EditorView } from "@codemirror/view";
+import { moveOn, offerUndo } from "./banner.ts";
 import { built, type Chapter } from "./built.ts";
+import { Core } from "./core.ts";
 import { button, byId, focusable, make } from "./dom.ts";
-import { editing, highlighted, problems, replaceText } from "./editor.ts";
+import { editing, follow, highlighted, onEdit, problems, replaceText, select } from "./editor.ts";
+import { mark } from "./examiner.ts";
 import { readable } from "./files.ts";
-import { Results } from "./results.ts";
-import { chartWidth, Runner, randomSeed } from "./runner.ts";
+import { nameOf } from "./paths.ts";
+import type { Files, Limits } from "./protocol.ts";
+import { HARDER, Run, randomSeed, type Stage, USUAL } from "./runner.ts";
 import { Controls } from "./status.ts";
 import * as storage from "./storage.ts";
 
-/** One Worker serves the whole course, and reports to whichever block was run last. */
-let active: Controls | undefined;
-const runner = new Runner({
-  began: () => active?.began(),
-  hear: (news) => active?.hear(news),
-  ended: (ending) => active?.ended(ending),
-});
-let editors: EditorView[] = [];
+const holder = byId("lesson", HTMLElement);
+/** One Worker serves every block, and another marks the exercises. */
+const [core, examiner] = [new Core(), new Core()];
+let run: Run | undefined;
+let cells: Cell[] = [];
+
+/** A block of code that runs. */
+class Cell {
+  readonly element: HTMLElement;
+  readonly view: EditorView;
+  readonly #verdict = make("span", { role: "status" });
+  /** Why the latest check did not solve the exercise, if the output does not say. */
+  #failure: string | undefined;
+  readonly #stage: Stage;
+
+  /** `exercise` names it in storage, if it is one. */
+  constructor(
+    readonly name: string,
+    readonly original: string,
+    readonly exercise: string | undefined,
+  ) {
+    const [output, list] = [make("div", { className: "output" }), make("div", { className: "problems" })];
+    const check = (): unknown => this.#run(USUAL, randomSeed());
+    const controls = new Controls(exercise ? "Check" : "Run", check, () => run?.stop());
+    const saving = onEdit((code) => {
+      if (exercise) storage.write(`exercise/${exercise}`, code);
+      this.#failure &&= "";
+      this.#showVerdict();
+    });
+    this.view = new EditorView({
+      doc: this.#stored,
+      extensions: [editing({ label: exercise ? "Exercise" : "Code", run: check }), problems(list), saving],
+    });
+    const tryHarder = (): unknown => this.#run(HARDER, randomSeed());
+    this.#stage = { core, controls, output, goTo: (place) => select(this.view, place), tryHarder };
+    const reset = button("Start again", () => this.#goBackTo(original), "quiet");
+    const bar = make("div", { className: "bar" }, controls.run, controls.stop, this.#verdict, controls.status, reset);
+    this.element = make("div", { className: exercise ? "cell exercise" : "cell" }, this.view.dom, list, bar, output);
+    this.#showVerdict();
+  }
+
+  get #solution(): string | undefined {
+    return this.exercise && storage.read(`solved/${this.exercise}`);
+  }
+
+  get #stored(): string {
+    return (this.exercise && storage.read(`exercise/${this.exercise}`)) ?? this.#solution ?? this.original;
+  }
+
+  /** Shows what another tab has written. */
+  catchUp(): void {
+    if (this.exercise) follow(this.view, this.#stored);
+    this.#showVerdict();
+  }
+
+  #goBackTo(code: string): void {
+    if (run?.stage === this.#stage) run.close();
+    this.#failure = undefined;
+    for (const old of [this.#stage.output, this.#stage.controls.status]) old.replaceChildren();
+    replaceText(this.view, code);
+  }
+
+  /** A tick is for the text that earned it, and never stands beside a run that failed. */
+  #showVerdict(): void {
+    const solution = this.#solution;
+    const isOnShow = solution === this.view.state.doc.toString();
+    const tick = isOnShow && this.#failure === undefined && make("span", { className: "solved" }, "✓ Solved");
+    const back =
+      solution !== undefined && !isOnShow && button("Back to your solution", () => this.#goBackTo(solution), "link");
+    this.#verdict.replaceChildren(tick || (this.#failure ?? ""), " ", back || "");
+  }
+
+  async #run(limits: Limits, seed: string): Promise<void> {
+    const [code, files] = [this.view.state.doc.toString(), readable()];
+    run?.close();
+    const own = new Run(this.#stage, { name: this.name, code, seed, files, args: [], limits });
+    run = own;
+    const ending = await own.ended;
+    if (!this.exercise || ending === "stopped") return;
+    const isAllRight = ending === "done" && own.isAllRight;
+    this.#failure = isAllRight ? undefined : "";
+    this.#showVerdict();
+    if (!isAllRight) return;
+    // The student may have changed the checks, so those of the exercise as it was set decide.
+    const data: Files = files.map(([path, content]) => [nameOf(path), content]);
+    const marked = await mark(examiner, { key: this.original, data, seed, seconds: limits.seconds }, code);
+    if (marked && "paper" in marked && marked.isAllRight) storage.write(`solved/${this.exercise}`, code);
+    else if (marked) this.#failure = "Not yet: the checks that the exercise came with do not pass.";
+    this.#showVerdict();
+    showContents();
+  }
+}
 
 function exercisesOf({ id, html }: Chapter): string[] {
   return Array.from(html.matchAll(/data-kind="exercise"/g), (_, index) => `${id}/${index + 1}`);
 }
 
-const isSolved = (exercise: string): boolean => storage.read(`solved/${exercise}`) !== undefined;
-
-function showContents(current: Chapter): void {
+function showContents(): void {
   const item = (lesson: Chapter): HTMLElement => {
     const all = exercisesOf(lesson);
-    const solved = all.filter(isSolved).length;
+    const solved = all.filter((exercise) => storage.read(`solved/${exercise}`) !== undefined).length;
     const score = make(
       "span",
       { className: solved === all.length ? "score solved" : "score" },
@@ -36,7 +122,7 @@ function showContents(current: Chapter): void {
     );
     const link = make(
       "a",
-      { href: `#course/${lesson.id}`, ariaCurrent: lesson === current ? "page" : null },
+      { href: `#course/${lesson.id}`, ariaCurrent: lesson.id === holder.dataset.id ? "page" : null },
       make("span", {}, lesson.title),
       score,
     );
@@ -45,57 +131,20 @@ function showContents(current: Chapter): void {
   byId("lessons", HTMLElement).replaceChildren(...built.lessons.map(item));
 }
 
-/** `exercise` names it in storage, if it is one. */
-function cell(lesson: Chapter, original: string, exercise: string | undefined): HTMLElement {
-  const [output, list] = [make("div", { className: "output" }), make("div", { className: "problems" })];
-  const verdict = make(
-    "span",
-    { className: "solved", role: "status" },
-    exercise && isSolved(exercise) ? "✓ Solved" : "",
-  );
-  const run = async (): Promise<void> => {
-    runner.stop();
-    await runner.idle;
-    active = controls;
-    const code = view.state.doc.toString();
-    const table = (figure: number): Promise<string | undefined> | Promise<undefined> =>
-      active === controls ? runner.export({ format: "csv", figure }) : run().then(() => table(figure));
-    const results = new Results({ table });
-    output.replaceChildren(results.element);
-    const ending = await runner.script(
-      code,
-      { seed: randomSeed(), width: chartWidth(element), ...readable(code) },
-      results,
-    );
-    if (!exercise || ending !== "done" || !runner.isAllRight) return;
-    storage.write(`solved/${exercise}`, code);
-    verdict.textContent = "✓ Solved";
-    showContents(lesson);
-  };
-  const controls = new Controls(exercise ? "Check" : "Run", run, () => runner.stop());
-  const saving = EditorView.updateListener.of(({ docChanged, state }) => {
-    if (docChanged && exercise) storage.write(`exercise/${exercise}`, state.doc.toString());
-  });
-  const view: EditorView = new EditorView({
-    doc: (exercise && storage.read(`exercise/${exercise}`)) ?? original,
-    extensions: [editing({ label: exercise ? "Exercise" : "Code", run }), problems(list), saving],
-  });
-  editors.push(view);
-  const reset = button("Start again", () => replaceText(view, original), "quiet");
-  const bar = make("div", { className: "bar" }, controls.run, controls.stop, verdict, controls.status, reset);
-  const element = make("div", { className: exercise ? "cell exercise" : "cell" }, view.dom, list, bar, output);
-  return element;
+function catchUp(): void {
+  for (const cell of cells) cell.catchUp();
+  showContents();
 }
 
 export function showLesson(id: string | undefined): void {
-  const wanted = id ?? storage.read("lesson");
+  const wanted = id ?? holder.dataset.id ?? storage.read("lesson");
   const lesson = built.lessons.find((lesson) => lesson.id === wanted) ?? built.lessons[0];
-  const holder = byId("lesson", HTMLElement);
   if (!lesson || holder.dataset.id === lesson.id) return;
+  moveOn();
   storage.write("lesson", lesson.id);
-  runner.stop();
-  for (const editor of editors) editor.destroy();
-  editors = [];
+  run?.close();
+  for (const { view } of cells) view.destroy();
+  cells = [];
   holder.dataset.id = lesson.id;
   holder.innerHTML = lesson.html;
   holder.prepend(make("h1", {}, lesson.title));
@@ -106,12 +155,29 @@ export function showLesson(id: string | undefined): void {
     const isExercise = block.dataset.kind === "exercise";
     const solution = isExercise && solutions.shift();
     const shown = solution && make("pre", {}, highlighted(solution.trimEnd()));
+    const cell = new Cell(lesson.id, block.textContent, isExercise ? exercises.shift() : undefined);
+    cells.push(cell);
     block.replaceWith(
-      cell(lesson, block.textContent, isExercise ? exercises.shift() : undefined),
+      cell.element,
       ...(shown ? [make("details", { className: "solution" }, make("summary", {}, "A solution"), shown)] : []),
     );
   }
   focusable(holder.querySelectorAll("pre, table"));
-  showContents(lesson);
-  byId("course-view", HTMLElement).scrollTo(0, 0);
+  showContents();
+  // On a phone it is the window that scrolls.
+  for (const scrolled of [byId("course-view", HTMLElement), window]) scrolled.scrollTo(0, 0);
 }
+
+byId("clear-progress", HTMLElement).onclick = (): void => {
+  const keys = ["exercise/", "solved/"].flatMap(storage.keysUnder);
+  const cleared = keys.map((key) => [key, storage.read(key) ?? ""] as const);
+  for (const key of keys) storage.remove(key);
+  run?.close();
+  for (const output of holder.querySelectorAll(".exercise .output")) output.replaceChildren();
+  catchUp();
+  offerUndo("Your answers and ticks are cleared.", () => {
+    for (const [key, text] of cleared) if (storage.read(key) === undefined) storage.write(key, text);
+    catchUp();
+  });
+};
+storage.watch((key) => /^(exercise|solved)\//.test(key) && catchUp());

@@ -1,6 +1,6 @@
 // Small helpers for the document. Strings always become text, and never markup.
 
-type Child = Node | string | undefined | false;
+export type Child = Node | string | undefined | false;
 
 export function make<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
@@ -42,13 +42,38 @@ export function download(name: string, text: string, type: string): void {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** A line at the top of the page, which stays until it is dismissed or replaced. */
-export function announce(...message: Child[]): void {
-  const banner = byId("banner", HTMLElement);
-  banner.replaceChildren(
-    make("p", {}, ...message),
-    button("Dismiss", () => banner.replaceChildren(), "quiet"),
-  );
+/** A file in a list. */
+export function chip(path: string, remove: () => unknown, more: Child): HTMLElement {
+  const cross = Object.assign(button("×", remove, "quiet"), { ariaLabel: `Remove ${path}` });
+  return make("li", {}, make("code", {}, path), more, cross);
+}
+
+export function tick(label: string, ariaLabel: string, checked: boolean, set: (checked: boolean) => void): HTMLElement {
+  const onchange = (): void => set(!checked);
+  return make("label", {}, make("input", { type: "checkbox", checked, ariaLabel, onchange }), ` ${label}`);
+}
+
+/** `before` is called ahead of any command. */
+export function menu(holder: HTMLDetailsElement, before: () => void, commands: Record<string, () => unknown>): void {
+  const close = (): void => {
+    holder.open = false;
+    holder.querySelector("summary")?.focus();
+  };
+  for (const [label, command] of Object.entries(commands)) {
+    const choose = (): void => {
+      close();
+      before();
+      command();
+    };
+    holder.lastElementChild?.append(button(label, choose, "quiet"));
+  }
+  holder.onkeydown = ({ key }): unknown => (key === "Escape" && holder.open ? close() : undefined);
+  for (const type of ["pointerdown", "focusin"]) {
+    addEventListener(
+      type,
+      ({ target }) => target instanceof Node && !holder.contains(target) && holder.removeAttribute("open"),
+    );
+  }
 }
 
 /** Without the mark in front, Excel takes the file for the local code page. */

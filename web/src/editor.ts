@@ -11,9 +11,18 @@ import {
   completionKeymap,
 } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
-import { bracketMatching } from "@codemirror/language";
+import { bracketMatching, type IndentContext, indentOnInput, indentService } from "@codemirror/language";
 import { type Diagnostic, linter, lintKeymap } from "@codemirror/lint";
-import { EditorState, type Extension, Prec, type Range, StateEffect, StateField, type Text } from "@codemirror/state";
+import {
+  EditorState,
+  type Extension,
+  Prec,
+  type Range,
+  StateEffect,
+  StateField,
+  type Text,
+  Transaction,
+} from "@codemirror/state";
 import {
   activateHover,
   Decoration,
@@ -29,7 +38,8 @@ import {
 } from "@codemirror/view";
 import { assistant, ignoreLoss } from "./core.ts";
 import { make, prose, sentence } from "./dom.ts";
-import type { Problem, Topic } from "./protocol.ts";
+import { readable } from "./files.ts";
+import type { Place, Problem, Topic } from "./protocol.ts";
 
 export function topicCard({ form, help, example, gives }: Topic): HTMLElement {
   return make(
@@ -67,21 +77,30 @@ const colors: StateField<DecorationSet> = StateField.define({
   provide: (field): Extension => EditorView.decorations.from(field),
 });
 
+const recheck = StateEffect.define<null>();
+const isRecheck = ({ transactions }: ViewUpdate): boolean =>
+  transactions.some(({ effects }) => effects.some((effect) => effect.is(recheck)));
+
+/** The files that the text reads may have changed. */
+export function lookAgain(view: EditorView): void {
+  view.dispatch({ effects: recheck.of(null) });
+}
+
 /** Runs `work` on the text now and after each change, but never on two texts at once. */
 export function onEachText(work: (view: EditorView, text: Text) => Promise<unknown>): Extension {
   return ViewPlugin.define((view) => {
-    let isWorking = false;
+    let [isWorking, isBehind] = [false, false];
     const catchUp = async (): Promise<void> => {
+      isBehind = true;
       if (isWorking) return;
-      isWorking = true;
-      for (let text: Text | undefined; text !== view.state.doc; ) {
-        text = view.state.doc;
-        await work(view, text).catch(ignoreLoss);
+      for (isWorking = true; isBehind; ) {
+        isBehind = false;
+        await work(view, view.state.doc).catch(ignoreLoss);
       }
       isWorking = false;
     };
     void catchUp();
-    return { update: (update: ViewUpdate): unknown => update.docChanged && catchUp() };
+    return { update: (update: ViewUpdate): unknown => (update.docChanged || isRecheck(update)) && catchUp() };
   });
 }
 
@@ -124,7 +143,8 @@ function advice({ message, hints }: Problem): HTMLElement {
 export function problems(list: HTMLElement): Extension {
   const check = async (view: EditorView): Promise<Diagnostic[]> => {
     const text = view.state.doc;
-    const found = (await assistant.ask("problems", { code: text.toString() }).catch(ignoreLoss)) ?? [];
+    const asked = assistant.ask("problems", { code: text.toString() }, { files: readable() });
+    const found = (await asked.catch(ignoreLoss)) ?? [];
     const row = (problem: Problem): HTMLElement => {
       const place = make("b", {}, `Line ${text.lineAt(problem.place.from).number}`);
       return make("div", { className: problem.isWarning ? "problem warning" : "problem" }, place, advice(problem));
@@ -137,7 +157,17 @@ export function problems(list: HTMLElement): Extension {
       renderMessage: () => advice(problem),
     }));
   };
-  return [linter(check, { delay: 400 }), keymap.of(lintKeymap), lineNumbers()];
+  return [linter(check, { delay: 400, needsRefresh: isRecheck }), keymap.of(lintKeymap), lineNumbers()];
+}
+
+/** A line stands one step in from a bracket that ends the line above, and a closing bracket one step out. */
+function indentation(context: IndentContext, start: number): number {
+  let above = context.lineAt(Math.max(0, context.simulatedBreak === start ? start : start - 1), -1);
+  while (!above.text.trim() && above.from > 0) above = context.lineAt(above.from - 1);
+  const opens = /[{[(]\s*(#[^"]*)?$/.test(above.text) && !/^\s*#/.test(above.text);
+  const closes = /^\s*[}\])]/.test(context.textAfterPos(start));
+  const depth = context.countColumn(above.text, above.text.search(/\S|$/));
+  return Math.max(0, depth + context.unit * (Number(opens) - Number(closes)));
 }
 
 export interface EditorSetup {
@@ -145,10 +175,12 @@ export interface EditorSetup {
   run: () => unknown;
   /** Names from outside the text. */
   known?: () => string[];
+  /** The brackets that close themselves, if not all. */
+  closed?: string[];
 }
 
 /** Tab takes a completion, and otherwise leaves the editor, so that it is no trap for a keyboard. */
-export function editing({ label, run, known = (): string[] => [] }: EditorSetup): Extension {
+export function editing({ label, run, known = (): string[] => [], closed }: EditorSetup): Extension {
   const runs = (): boolean => {
     run();
     return true;
@@ -177,7 +209,11 @@ export function editing({ label, run, known = (): string[] => [] }: EditorSetup)
     closeBrackets(),
     bracketMatching(),
     autocompletion({ override: [(context) => complete(context, known())], defaultKeymap: false, icons: false }),
-    EditorState.languageData.of(() => [{ closeBrackets: { brackets: ["(", "[", "{", '"'] } }]),
+    indentService.of(indentation),
+    indentOnInput(),
+    EditorState.languageData.of(() => [
+      { closeBrackets: { brackets: closed ?? ["(", "[", "{", '"'] }, indentOnInput: /^\s*[}\])]$/ },
+    ]),
     tooltips({ position: "fixed" }),
     help,
     colors,
@@ -185,6 +221,33 @@ export function editing({ label, run, known = (): string[] => [] }: EditorSetup)
     EditorView.lineWrapping,
     EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
   ];
+}
+
+/** Tells of the user's own changes, and not of those that `follow` makes. */
+export function onEdit(edited: (text: string) => void): Extension {
+  return EditorView.updateListener.of(({ transactions, state }) => {
+    if (transactions.some((change) => change.docChanged && !change.annotation(Transaction.remote)))
+      edited(state.doc.toString());
+  });
+}
+
+/** Shows a text from elsewhere. Only what differs is changed, so that the cursor and the undo history hold. */
+export function follow(view: EditorView, text: string): void {
+  const old = view.state.doc.toString();
+  const most = Math.min(old.length, text.length);
+  let [from, after] = [0, 0];
+  while (from < most && old[from] === text[from]) from++;
+  while (from + after < most && old.at(-1 - after) === text.at(-1 - after)) after++;
+  view.dispatch({
+    changes: { from, to: old.length - after, insert: text.slice(from, text.length - after) },
+    annotations: [Transaction.remote.of(true), Transaction.addToHistory.of(false)],
+  });
+}
+
+export function select(view: EditorView, { from, to }: Place): void {
+  const end = view.state.doc.length;
+  view.dispatch({ selection: { anchor: Math.min(from, end), head: Math.min(to, end) }, scrollIntoView: true });
+  view.focus();
 }
 
 export function replaceText(view: EditorView, text: string): void {

@@ -1,61 +1,55 @@
-// The files that scripts can read: the examples' own, and those that the user has brought.
+// The files that scripts can read: the examples' own, the user's data and the user's scripts.
 
 import { built } from "./built.ts";
 import { fromBase64 } from "./bytes.ts";
 import { assistant } from "./core.ts";
-import { announce, button, byId, make, sentence } from "./dom.ts";
-import type { Files } from "./protocol.ts";
+import * as data from "./data.ts";
+import { folded, isSamePath, nameOf } from "./paths.ts";
+import type { Files, Requests } from "./protocol.ts";
+import * as scripts from "./scripts.ts";
 
 /** The core's own limit for a text. */
 const MOST_BYTES = 100_000_000;
 
-export const shipped: Files = new Map(Object.entries(built.data).map(([path, bytes]) => [path, fromBase64(bytes)]));
-const brought: Files = new Map();
+export const shipped: [string, Blob][] = Object.entries(built.data).map(([path, bytes]) => [
+  path,
+  new Blob([fromBase64(bytes)]),
+]);
 
-/** As a run wants them. Its `args` are the user's files, or else the examples' files that its text mentions. */
-export function readable(code: string): { files: Files; given: string[] } {
-  const mentioned = [...shipped.keys()].filter(
-    (path) => !path.endsWith(".dice") && code.includes(path.replace(/.*\//, "")),
+export function readable(): Files {
+  const own = data.all();
+  const others = shipped.filter(([path]) => !own.some(([other]) => isSamePath(path, other)));
+  return [...others, ...own, ...scripts.asFiles()];
+}
+
+export function mentions(code: string, path: string): boolean {
+  return folded(code).includes(folded(nameOf(path)));
+}
+
+/** The examples' data files that a text mentions. */
+export function examplesIn(code: string): string[] {
+  return shipped.map(([path]) => path).filter((path) => !path.endsWith(".dice") && mentions(code, path));
+}
+
+/** The user's files that are for this script, or else the examples' files that it mentions. */
+export function argsOf({ args, code }: scripts.Script): string[] {
+  const [paths, examples] = [data.all().map(([path]) => path), examplesIn(code)];
+  const own = paths.filter((path) => args?.includes(path) ?? (examples.length === 0 || mentions(code, path)));
+  return own.length > 0 ? own : examples;
+}
+
+/** A copy that stays as it is when the file changes, or why there is none. */
+export async function copyOf(path: string, file: Blob, most: number = MOST_BYTES): Promise<Blob | string> {
+  if (file.size > most) return `${path} is larger than ${most / 1e6} MB.`;
+  return file.arrayBuffer().then(
+    (bytes) => new Blob([bytes]),
+    () => `${path} cannot be read.`,
   );
-  return { files: new Map([...shipped, ...brought]), given: brought.size > 0 ? [...brought.keys()] : mentioned };
-}
-
-export function broughtNames(): string[] {
-  return [...brought.keys()];
-}
-
-export async function bytesOf(file: File, most: number = MOST_BYTES): Promise<Uint8Array | undefined> {
-  const bytes = file.size > most ? undefined : await file.arrayBuffer().catch(() => undefined);
-  if (!bytes) announce(`${file.name} ${file.size > most ? `is larger than ${most / 1e6} MB` : "cannot be read"}.`);
-  return bytes && new Uint8Array(bytes);
 }
 
 /** A script's text, decoded as the command would. */
-export async function textOf(path: string, bytes: Uint8Array): Promise<string | undefined> {
-  const decoded = await assistant.ask("decode", { path }, { files: new Map([[path, bytes]]) });
-  if ("error" in decoded) announce(`${sentence(decoded.error)}.`);
-  return "code" in decoded ? decoded.code : undefined;
-}
-
-export function bring(name: string, bytes: Uint8Array): void {
-  brought.set(name, bytes);
-  list();
-}
-
-function list(): void {
-  const chip = (name: string): HTMLElement => {
-    const forget = (): void => {
-      brought.delete(name);
-      list();
-    };
-    return make(
-      "li",
-      {},
-      make("code", {}, name),
-      Object.assign(button("×", forget, "quiet"), { ariaLabel: `Remove ${name}` }),
-    );
-  };
-  byId("data", HTMLElement).replaceChildren(...broughtNames().map(chip));
+export function textOf(path: string, content: Blob): Promise<Requests["decode"][1]> {
+  return assistant.ask("decode", { path }, { files: [[path, content]] });
 }
 
 async function filesUnder(entry: FileSystemEntry): Promise<[string, File][]> {

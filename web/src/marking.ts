@@ -1,98 +1,46 @@
 // A teacher's view: a key and a class's scripts go in, and the marks come out.
 
-import { Core, Lost } from "./core.ts";
-import { button, byId, download, downloadCsv, focusable, make } from "./dom.ts";
-import { bytesOf, shipped, textOf } from "./files.ts";
-import type { Files, Notice, Paper, Requests } from "./protocol.ts";
+import { announce, moveOn } from "./banner.ts";
+import { Core, ignoreLoss } from "./core.ts";
+import { button, byId, chip, download, downloadCsv, focusable, make, prose, tick } from "./dom.ts";
+import { type Exam, mark } from "./examiner.ts";
+import { copyOf, shipped, textOf } from "./files.ts";
+import { isLitter, isSamePath, nameOf } from "./paths.ts";
+import { isNamedAsKey, isScript, Pile } from "./pile.ts";
+import type { Paper, Requests } from "./protocol.ts";
 import { Results } from "./results.ts";
-import { SAFE_STACK_BYTES, STACK_BYTES } from "./runner.ts";
 
-/** The core stops a script and a key sooner, unless they are stuck inside one operation. */
-const MOST_MILLISECONDS = 25_000;
+/** As the command has them, so that both give the same marks. */
+const [SEED, SECONDS] = ["1", 5];
+/** Of a huge script, enough for the core to refuse it. */
+const MOST_SCRIPT_BYTES = 2_000_000;
 
 const [keyChooser, status, output] = [
   byId("key", HTMLSelectElement),
   byId("marking-status", HTMLElement),
   byId("marks", HTMLElement),
 ];
-const core = new Core();
-const handedIn: Files = new Map();
-/** Counts the markings, so that one can tell that it is no longer wanted. */
-let round = 0;
+let pile = new Pile();
+/** Each marking has its own, and is no longer wanted once this is another. */
+let examiner = new Core();
 
-// Notepad adds an ending of its own.
-const isScript = (path: string): boolean => /\.dice(\.txt)?$/i.test(path);
-const nameOf = (path: string): string => path.replace(/.*\//, "");
-const scripts = (): string[] =>
-  [...handedIn.keys()].filter(isScript).sort(new Intl.Collator("en", { numeric: true }).compare);
+const listed = (names: string[]): string => names.slice(0, 20).join(", ") + (names.length > 20 ? " and more" : "");
 
-async function markOne(
-  key: string,
-  script: string | null,
-  data: Files,
-  stackBytes: number = STACK_BYTES,
-): Promise<Paper | { errors: Notice[] }> {
-  const files = new Map(data);
-  // Under a name that no data file can have.
-  files.set("/script", handedIn.get(script ?? "") ?? new Uint8Array());
-  let isLate = false;
-  const watchdog = setTimeout(() => {
-    isLate = true;
-    core.stop("other");
-  }, MOST_MILLISECONDS);
-  const request: Requests["mark"][0] = { key, script: script && "/script", data: [...data.keys()], stackBytes };
-  const answer = await core
-    .ask("mark", request, { files })
-    .catch((lost: Lost) => lost)
-    .finally(() => clearTimeout(watchdog));
-  if (answer instanceof Lost) {
-    if (answer.reason === "stack" && stackBytes > SAFE_STACK_BYTES) return markOne(key, script, data, SAFE_STACK_BYTES);
-    return { failure: isLate ? "the timeout has passed" : "this is too deep or too large for a browser" };
-  }
-  if ("errors" in answer) return answer;
-  if (answer.isSpent) core.stop();
-  return answer.paper;
+/** What the teacher might not expect of the files. */
+function remarks(): string {
+  const { data, paths, pupils } = pile;
+  const kinds: [string, string[]][] = [
+    ["Taken as data", data],
+    ["Left out", paths.filter((path) => !isScript(path) && !data.includes(path))],
+    ["Not taken as the key", pile.key ? pupils.filter(isNamedAsKey) : []],
+  ];
+  return kinds.map(([title, names]) => (names.length > 0 ? ` ${title}: ${listed(names)}.` : "")).join("");
 }
 
-function cancel(): number {
-  core.stop();
-  output.replaceChildren();
-  return ++round;
-}
-
-async function markAll(): Promise<void> {
-  const own = cancel();
-  const keyPath = keyChooser.value;
-  const [keyBytes, students] = [handedIn.get(keyPath), scripts().filter((path) => path !== keyPath)];
-  const data: Files = new Map(
-    [...handedIn].filter(([path]) => !isScript(path)).map(([path, bytes]) => [nameOf(path), bytes]),
-  );
-  const others = data.size > 0 ? ` Taken as data, and not marked: ${[...data.keys()].slice(0, 20).join(", ")}.` : "";
-  status.textContent = (keyBytes ? "Now add the class's scripts." : "Choose which script is the key.") + others;
-  const key = keyBytes && (await textOf(keyPath, keyBytes));
-  if (key === undefined || own !== round) return;
-
-  const blank = await markOne(key, null, data);
-  if (own !== round) return;
-  if ("errors" in blank) {
-    const results = new Results({ table: async () => undefined });
-    for (const error of blank.errors) results.notice(error);
-    status.textContent = `${keyPath} cannot serve as a key.${others}`;
-    return output.replaceChildren(results.element);
-  }
-  const papers: { file: string; paper: Paper }[] = [];
-  for (const file of students) {
-    status.textContent = `Marking ${papers.length + 1} of ${students.length}…`;
-    const paper = await markOne(key, file, data);
-    if (own !== round) return;
-    papers.push({ file, paper: "errors" in paper ? { failure: "the key has errors" } : paper });
-  }
-  if (papers.length === 0) return;
-
-  const marks = await core.ask("marks", { title: `Marks by ${keyPath}`, blank, papers }).catch(() => undefined);
-  if (!marks) return;
-  const free = marks.free.length > 0 ? ` Even an empty script passes: ${marks.free.join(", ")}.` : "";
-  status.textContent = `${papers.length} marked.${free}${others}`;
+function showMarks(marks: Requests["marks"][1], count: number): void {
+  const free = marks.free.length > 0 ? ` Even an empty script passes: ${listed(marks.free)}.` : "";
+  const limited = marks.limited.length > 0 ? ` A browser's limits may have cost marks: ${listed(marks.limited)}.` : "";
+  status.textContent = `${count} marked.${free}${limited}${remarks()}`;
   const saves = make(
     "p",
     { className: "choices" },
@@ -103,40 +51,106 @@ async function markAll(): Promise<void> {
   focusable(output.querySelectorAll("table"));
 }
 
-function add(files: Iterable<[string, Uint8Array]>): void {
-  for (const [wanted, bytes] of files) {
-    // Two students may well hand in one name.
-    let path = wanted;
-    const isOther = (held?: Uint8Array): boolean =>
-      !!held && (held.length !== bytes.length || held.some((byte, at) => byte !== bytes[at]));
-    for (let number = 2; isScript(path) && isOther(handedIn.get(path)); number++)
-      path = wanted.replace(/\.dice/i, ` (${number})$&`);
-    handedIn.set(path, bytes);
+async function markAll(core: Core): Promise<void> {
+  const { key: keyPath, pupils, files } = pile;
+  const content = (path: string): Blob => files.get(path) ?? new Blob();
+  const say = (text: string): void => status.replaceChildren(...prose(text), remarks());
+  if (!keyPath) return say("Choose which script is the key.");
+  say("Reading the key…");
+  const key = await textOf(keyPath, content(keyPath));
+  if (core !== examiner) return;
+  if ("error" in key) return say(`${keyPath} cannot serve as a key: ${key.error}.`);
+  const data = pile.data.map((path): [string, Blob] => [nameOf(path), content(path)]);
+  const exam: Exam = { key: key.code, data, seed: SEED, seconds: SECONDS };
+
+  const blank = await mark(core, exam);
+  if (!blank) return;
+  if ("errors" in blank) {
+    const results = new Results(keyPath);
+    for (const error of blank.errors) results.notice(error);
+    output.replaceChildren(results.element);
+    return say(`${keyPath} cannot serve as a key.`);
   }
-  const key = keyChooser.value || scripts().find((path) => /(^|[^a-z])key([^a-z]|$)/i.test(nameOf(path)));
-  keyChooser.replaceChildren(
-    new Option("Choose…", ""),
-    ...scripts().map((path) => new Option(path, path, false, path === key)),
-  );
-  byId("handed-in", HTMLElement).hidden = false;
-  void markAll();
+  if (pupils.length === 0) return say("Now add the class's scripts.");
+  const papers: { file: string; paper: Paper }[] = [];
+  for (const file of pupils) {
+    say(`Marking ${papers.length + 1} of ${pupils.length}…`);
+    const marked = await mark(core, exam, content(file));
+    if (!marked) return;
+    papers.push({ file, paper: "errors" in marked ? { failure: "the key has errors" } : marked.paper });
+  }
+
+  const request = { title: `Marks by ${keyPath}`, seed: SEED, blank: blank.paper, papers };
+  const marks = await core.ask("marks", request).catch(ignoreLoss);
+  if (!marks) return;
+  // One script alone may well lack an answer, and its row says so.
+  if (marks.unknown.length === 0 || papers.length === 1) return showMarks(marks, papers.length);
+  const names = listed(marks.unknown.map((name) => `\`${name}\``));
+  say(`Not marked: no script defines ${names}, which the key asks for. If that is a slip, bring a corrected key.`);
+  output.replaceChildren(button("The key is right: mark anyway", () => showMarks(marks, papers.length)));
+}
+
+/** Shows the pile as it now is, and marks the class again. */
+function refresh(): void {
+  moveOn();
+  const { key, data, paths, scripts } = pile;
+  const options = scripts.map((path) => new Option(path, path, false, path === key));
+  keyChooser.replaceChildren(...(key ? [] : [new Option("Choose…", "")]), ...options);
+  const row = (path: string): HTMLElement => {
+    const choose = (isData: boolean): void => {
+      for (const other of data) if (isSamePath(nameOf(other), nameOf(path))) pile.chosenAsData.delete(other);
+      pile.chosenAsData.set(path, isData);
+      refresh();
+    };
+    const forget = (): void => {
+      pile.files.delete(path);
+      pile.chosenAsData.delete(path);
+      refresh();
+    };
+    return chip(path, forget, tick("data", `Take ${path} as data`, data.includes(path), choose));
+  };
+  byId("pile", HTMLElement).replaceChildren(...paths.map(row));
+  byId("handed-in", HTMLElement).hidden = paths.length === 0;
+  output.replaceChildren();
+  examiner.stop();
+  examiner = new Core();
+  void markAll(examiner);
+}
+
+function startOver(next: Pile): void {
+  const old = pile;
+  pile = next;
+  refresh();
+  if (old.files.size > 0 && !old.isMadeUp)
+    announce(
+      "Your files are cleared. ",
+      button("Undo", () => startOver(old), "link"),
+    );
 }
 
 export async function take(files: [string, File][]): Promise<void> {
-  const read: [string, Uint8Array][] = [];
-  for (const [path, file] of files.filter(([path]) => !/(^|\/)(\.|__MACOSX)/.test(path))) {
-    // Of a huge script, enough for the core to refuse it.
-    const bytes = await bytesOf(isScript(path) ? new File([file.slice(0, 2_000_000)], path) : file);
-    if (bytes) read.push([path, bytes]);
+  const [read, refusals] = [[] as [string, Blob][], [] as string[]];
+  for (const [path, file] of files.filter(([path]) => !isLitter(path))) {
+    const copy = await copyOf(path, isScript(path) ? file.slice(0, MOST_SCRIPT_BYTES) : file);
+    if (typeof copy === "string") refusals.push(copy);
+    else read.push([path, copy]);
   }
-  add(read);
-}
-
-function clear(): void {
-  cancel();
-  handedIn.clear();
-  keyChooser.replaceChildren();
-  byId("handed-in", HTMLElement).hidden = true;
+  if (pile.isMadeUp) pile = new Pile();
+  const replaced = pile.add(read);
+  refresh();
+  for (const refusal of refusals) announce(refusal);
+  if (replaced.length === 0) return;
+  // Two pupils may well hand in one name.
+  const work = replaced.filter(([path]) => pile.pupils.includes(path));
+  const keep = (): void => {
+    for (const [path, content] of work) pile.addBeside(path, content);
+    refresh();
+  };
+  const names = listed(replaced.map(([path]) => path));
+  announce(
+    `Replaced by the new file: ${names}. `,
+    work.length > 0 && button("Another pupil's: keep both", keep, "link"),
+  );
 }
 
 for (const kind of ["files", "folder"]) {
@@ -148,10 +162,14 @@ for (const kind of ["files", "folder"]) {
   byId(`choose-${kind}`, HTMLElement).onclick = (): void => picker.click();
 }
 byId("made-up", HTMLElement).onclick = (): void => {
-  clear();
-  add(
-    [...shipped].filter(([path]) => /homework\/(key|class)/.test(path)).map(([path, bytes]) => [nameOf(path), bytes]),
+  const madeUp = new Pile(true);
+  madeUp.add(
+    shipped.filter(([path]) => /homework\/(key|class)/.test(path)).map(([path, blob]) => [nameOf(path), blob]),
   );
+  startOver(madeUp);
 };
-byId("clear-marks", HTMLElement).onclick = clear;
-keyChooser.onchange = markAll;
+byId("clear-marks", HTMLElement).onclick = (): void => startOver(new Pile());
+keyChooser.onchange = (): void => {
+  pile.chosenKey = keyChooser.value;
+  refresh();
+};

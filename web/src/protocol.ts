@@ -23,6 +23,7 @@ export interface Topic {
 export interface Slider {
   name: string;
   place: Place;
+  /** None if they cannot be told before the run. */
   stops: string[];
   position: number;
 }
@@ -46,7 +47,7 @@ export interface Limits {
 export interface Outcome {
   errors: Notice[];
   isOverLimit: boolean;
-  /** It had checks, and passed them all. */
+  /** No check is wrong or still to do. */
   isAllRight: boolean;
   /** A limit ended it, so it need not end at the same place another time. */
   wasCutShort: boolean;
@@ -55,11 +56,22 @@ export interface Outcome {
   names: string[];
 }
 
-/** The HTML is the core's own, which has escaped all that a script supplies. */
+/** One thing that a run has shown, in each form in which it can be saved. */
+export interface Piece {
+  /** The offset of its statement, in bytes. */
+  statement: number;
+  /** The core has escaped all that a script supplies. */
+  html: string;
+  /** What a hand-out has in its place, if it has something else. */
+  handout: string | null;
+  text: string;
+  /** A figure's data as CSV, or `false` if that is too long. */
+  table: string | false | null;
+}
+
 export type News =
-  | { kind: "output"; html: string; table: number | null }
-  /** Of the output just before it. */
-  | { kind: "verdict"; verdict: string }
+  | { kind: "output"; pieces: Piece[] }
+  | { kind: "statement"; offset: number }
   | { kind: "estimate"; html: string }
   | { kind: "progress"; done: number; total: number }
   | { kind: "notice"; notice: Notice }
@@ -82,24 +94,37 @@ export interface Requests {
   reference: [object, { title: string; topics: Topic[] }[]];
   examples: [object, [name: string, code: string][]];
   decode: [{ path: string }, { code: string } | { error: string }];
-  start: [Limits & { seed: string; width: number; files: string[] }, null];
-  run: [{ code: string; answers: string[]; isAtPrompt: boolean; stackBytes: number }, Outcome];
-  export: [
-    { format: "csv"; figure: number } | { format: "text" | "report" | "handout"; title: string; code: string },
+  start: [{ seed: string; width: number; args: string[] }, null];
+  /** With `end`, it stops before the statement at that offset. */
+  run: [Limits & { code: string; answers: string[]; isAtPrompt: boolean; stackBytes: number; end?: number }, Outcome];
+  report: [
+    { title: string; code: string; seed: string; isHandout: boolean; pieces: Pick<Piece, "statement" | "html">[] },
     string,
   ];
+  /** The script is the file whose path is empty. */
   mark: [
-    { key: string; script: string | null; data: string[]; stackBytes: number },
-    { paper: Paper; isSpent: boolean } | { errors: Notice[] },
+    { key: string; seed: string; seconds: number; stackBytes: number },
+    { paper: Paper; isAllRight: boolean; isSpent: boolean } | { errors: Notice[] },
   ];
   marks: [
-    { title: string; blank: Paper; papers: { file: string; paper: Paper }[] },
-    /** `free` are the questions that even an empty script gets right. */
-    { html: string; csv: string; report: string; free: string[] },
+    { title: string; seed: string; blank: Paper; papers: { file: string; paper: Paper }[] },
+    {
+      html: string;
+      csv: string;
+      report: string;
+      /** The questions that even an empty script gets right. */
+      free: string[];
+      /** The names that the key asks for and no script defines. */
+      unknown: string[];
+      /** The files that met a limit. */
+      limited: string[];
+    },
   ];
 }
 
-export type Files = Map<string, Uint8Array>;
+export type Content = Blob | string;
+
+export type Files = [path: string, content: Content][];
 
 export type ToWorker = { module: WebAssembly.Module } | { request: string; files: Files | undefined };
 

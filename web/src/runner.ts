@@ -1,179 +1,225 @@
-// Runs a script, and then entries that share its names. A seed fixes every roll, so a session whose Worker has been
-// thrown away is made again by running its entries once more. The same goes for an entry that stopped to ask.
+// One run of a script, and of the entries that share its names. A seed fixes every roll, so a session whose Worker has
+// been thrown away is made again by running its entries once more. The same goes for an entry that stopped to ask.
 
-import { Core, Lost } from "./core.ts";
-import { announce, button, make } from "./dom.ts";
-import type { Files, Limits, News, Notice, Outcome, Requests } from "./protocol.ts";
-import type { Results } from "./results.ts";
+import { type Core, Lost, STACK_BYTES } from "./core.ts";
+import { button, make } from "./dom.ts";
+import type { Files, Limits, News, Notice, Outcome, Piece, Place, Requests } from "./protocol.ts";
+import { Results } from "./results.ts";
+import type { Controls, Ending } from "./status.ts";
 
 /** A fifth of the command's budget keeps a too-large `exact` to seconds, on a school laptop too. */
-const USUAL: Limits = { budget: 0.2, seconds: 20, memoryBytes: 2 ** 30 };
-const HARDER: Limits = { ...USUAL, budget: 1, seconds: 200, memoryBytes: 2 ** 31 };
-/** Half of what the module is linked with. */
-export const STACK_BYTES = 8 << 20;
-/** Only a Worker's own stack overflowing shows how deep it goes. Within this limit the core can name the line. */
-export const SAFE_STACK_BYTES = 24_000;
+export const USUAL: Limits = { budget: 0.2, seconds: 20, memoryBytes: 2 ** 30 };
+export const HARDER: Limits = { budget: 1, seconds: 200, memoryBytes: 2 ** 31 };
+/** The old output stays this long at most, so that a quick run replaces it without a flicker. */
+export const MILLISECONDS_OF_OLD_OUTPUT = 200;
 
-const LOSSES: Record<"stack" | "other", [message: string, hint: string]> = {
-  stack: [
-    "this goes too deep for a browser",
-    "write it as a loop or in shorter steps, or use the `dice` command, which goes much deeper",
-  ],
-  other: ["this run needs more memory than the browser gives", "keep fewer values at once"],
+const LOSSES: Record<"stack" | "other", Pick<Notice, "message" | "hints" | "notes">> = {
+  stack: {
+    message: "this goes too deep for a browser",
+    hints: ["a function that calls itself needs a case in which it stops; for a long job, use a loop"],
+    notes: ["the `dice` command goes much deeper"],
+  },
+  other: { message: "this run needs more memory than the browser gives", hints: ["keep fewer values"], notes: [] },
 };
 
+/** What is run. */
 export interface Setting {
+  name: string;
+  code: string;
   seed: string;
-  width: number;
   files: Files;
-  /** What the script gets as `args`. */
-  given: string[];
+  args: string[];
+  limits: Limits;
 }
 
-export interface Watcher {
-  hear: (news: News) => void;
-  /** How a run came out, once it is over. */
-  ended: (ending: Ending) => void;
-  began: () => void;
+/** Where it is run. A stage has one run at a time. */
+export interface Stage {
+  core: Core;
+  controls: Controls;
+  output: HTMLElement;
+  goTo: (place: Place) => void;
+  /** Runs the script as it now is, or else this entry, with the limits `HARDER`. */
+  tryHarder: (entry?: string) => void;
 }
-
-export type Ending = "done" | "failed" | "stopped";
 
 type Entry = Omit<Requests["run"][0], "stackBytes">;
+
+interface Job {
+  entry: Entry;
+  results: Results;
+  /** The offset of the statement that it has come to. */
+  statement?: number;
+  settle: (ending: Ending) => void;
+}
 
 export function randomSeed(): string {
   return String(Math.floor(Math.random() * 1e6));
 }
 
-export class Runner {
+export class Run {
   names: string[] = [];
+  /** No check of the latest entry is wrong or still to do. */
   isAllRight: boolean = false;
-  readonly #core = new Core();
-  #setting: Setting = { seed: "0", width: 600, files: new Map(), given: [] };
-  #limits: Limits = USUAL;
-  #history: Entry[] = [];
+  /** Settles when the script is over. */
+  readonly ended: Promise<Ending>;
+  readonly #element = make("div", {});
+  readonly #results: Results[] = [];
+  readonly #history: Entry[] = [];
+  readonly #width: number;
+  readonly #timer = setTimeout(() => this.#reveal(), MILLISECONDS_OF_OLD_OUTPUT);
+  /** Whether the Worker holds the session that the history makes. */
   #isLive = false;
-  /** Ends the run in progress. */
-  #cancel: (() => void) | undefined;
-  #latest: Promise<unknown> = Promise.resolve();
+  #job: Job | undefined;
 
-  constructor(readonly watcher: Watcher) {}
+  constructor(
+    readonly stage: Stage,
+    readonly setting: Setting,
+    readonly onShow?: () => void,
+  ) {
+    this.#width = chartWidth(stage.output);
+    this.ended = this.#begin({ ...setting.limits, code: setting.code, answers: [], isAtPrompt: false });
+  }
+
+  /** All that it has shown. */
+  get pieces(): Piece[] {
+    return this.#results.flatMap(({ pieces }) => pieces);
+  }
+
+  enter(code: string, limits: Limits): void {
+    this.stop();
+    this.#reveal();
+    void this.#begin({ ...limits, code, answers: [], isAtPrompt: true });
+    this.#element.lastElementChild?.scrollIntoView({ block: "nearest" });
+  }
 
   stop(): void {
-    this.#cancel?.();
+    if (!this.#job) return;
+    this.#discardWorker();
+    this.#job.results.stopped();
+    this.#end(this.#job, "stopped", "Stopped");
   }
 
-  /** Settles once nothing is running. */
-  get idle(): Promise<unknown> {
-    return this.#latest;
-  }
-
-  script(code: string, setting: Setting, results: Results): Promise<Ending> {
-    return this.#next(results, { code, answers: [], isAtPrompt: false }, () => {
-      [this.#setting, this.#limits, this.#history, this.#isLive, this.names] = [setting, USUAL, [], false, []];
-    });
-  }
-
-  entry(code: string, results: Results): Promise<Ending> {
-    return this.#next(results, { code, answers: [], isAtPrompt: true }, () => undefined);
-  }
-
-  /** The entries that the output comes from, as one text. */
-  get code(): string {
-    return this.#history.map(({ code }) => code.trimEnd()).join("\n");
-  }
-
-  async export(request: Requests["export"][0]): Promise<string | undefined> {
-    if (this.#isLive && !this.#cancel) return this.#core.ask("export", request);
-    announce("Only a run that has ended by itself can be saved. Run it again, and let it finish.");
-    return undefined;
-  }
-
-  #next(results: Results, entry: Entry, prepare: () => void): Promise<Ending> {
+  /** Leaves the stage to another run. */
+  close(): void {
+    clearTimeout(this.#timer);
     this.stop();
-    const run: Promise<Ending> = this.#latest.then(async () => {
-      if (this.#latest !== run) return "stopped";
-      prepare();
-      this.watcher.began();
-      const cancelled = new Promise<never>((_, reject) => {
-        this.#cancel = (): void => {
-          this.#core.stop();
-          reject(new Lost("stopped"));
-        };
-      });
-      cancelled.catch(() => undefined);
-      const ending = await this.#converse(results, entry, cancelled).catch((lost) => this.#explain(lost, results));
-      this.#cancel = undefined;
-      this.watcher.ended(ending);
-      return ending;
-    });
-    this.#latest = run;
-    return run;
   }
 
-  async #converse(results: Results, entry: Entry, cancelled: Promise<never>): Promise<Ending> {
-    let outcome = await this.#attempt(results, entry);
+  #reveal(): void {
+    if (this.#element.parentNode) return;
+    clearTimeout(this.#timer);
+    this.stage.output.replaceChildren(this.#element);
+    this.onShow?.();
+  }
+
+  #discardWorker(): void {
+    this.stage.core.stop();
+    this.#isLive = false;
+  }
+
+  #begin(entry: Entry): Promise<Ending> {
+    const results = new Results(this.setting.name, this.stage.goTo, entry.isAtPrompt ? entry.code : undefined);
+    this.#results.push(results);
+    this.#element.append(results.element);
+    this.stage.controls.began();
+    return new Promise((settle) => {
+      const job: Job = { entry, results, settle };
+      this.#job = job;
+      this.#converse(job).catch((lost) => {
+        if (!(lost instanceof Lost)) throw lost;
+        if (lost.reason === "stopped") return;
+        this.#isLive = false;
+        this.#fail(job, [{ ...LOSSES[lost.reason], isWarning: false, excerpt: lineInProgress(job) }]);
+      });
+    });
+  }
+
+  async #converse(job: Job): Promise<void> {
+    const { entry, results } = job;
+    let outcome = await this.#attempt(job);
     while (outcome.question !== null) {
       this.#isLive = false;
-      entry.answers.push(await results.ask(outcome.question, cancelled));
-      outcome = await this.#attempt(results, entry);
+      this.#reveal();
+      entry.answers.push(await this.stage.controls.waitFor(results.ask(outcome.question)));
+      outcome = await this.#attempt(job);
     }
     [this.names, this.isAllRight] = [outcome.names, outcome.isAllRight];
-    if (!outcome.wasCutShort && !outcome.isOverLimit) this.#history.push(entry);
-    const tryHarder = (): unknown =>
-      this.#next(results, entry, () => {
-        [this.#limits, this.#isLive] = [HARDER, false];
-      });
-    const offer = make("p", {}, button("Try harder", tryHarder), " with more time and memory");
-    for (const error of outcome.errors)
-      results.notice(error, ...(outcome.isOverLimit && this.#limits.budget < 1 ? [offer] : []));
-    if (outcome.wasCutShort || outcome.isOverLimit) {
-      // A Worker never gives memory back.
-      this.#core.stop();
-      this.#isLive = false;
+    // A Worker never gives memory back.
+    if (outcome.wasCutShort || outcome.isOverLimit) this.#discardWorker();
+    // An entry that fails has still used up rolls.
+    else if (entry.isAtPrompt || outcome.errors.length === 0) this.#history.push(entry);
+    if (outcome.errors.length === 0) {
+      this.#reveal();
+      if (entry.isAtPrompt) results.element.scrollIntoView({ block: "nearest" });
+      return this.#end(job, "done");
     }
-    return outcome.errors.length > 0 ? "failed" : "done";
+    const again = button("Try harder", () => this.stage.tryHarder(entry.isAtPrompt ? entry.code : undefined));
+    const offer = outcome.isOverLimit && entry.budget < HARDER.budget;
+    const errors = outcome.errors.map((error) => this.#explained(error));
+    this.#fail(job, errors, offer ? make("p", {}, again, " with more time and memory") : undefined);
   }
 
-  async #attempt(results: Results, entry: Entry, stackBytes: number = STACK_BYTES): Promise<Outcome> {
+  async #attempt(job: Job): Promise<Outcome> {
+    const { core, controls } = this.stage;
     const hear = (news: News): void => {
-      results.hear(news);
-      this.watcher.hear(news);
+      if (news.kind === "statement") job.statement = news.offset;
+      job.results.hear(news);
+      controls.hear(news);
     };
-    results.clear();
-    try {
-      if (!this.#isLive) {
-        const { seed, width, files, given } = this.#setting;
-        await this.#core.ask("start", { ...this.#limits, seed, width, files: given }, { files });
-        for (const earlier of this.#history) await this.#core.ask("run", { ...earlier, stackBytes: STACK_BYTES });
-        this.#isLive = true;
-      }
-      return await this.#core.ask("run", { ...entry, stackBytes }, { hear });
-    } catch (lost) {
-      this.#isLive = false;
-      if (!(lost instanceof Lost && lost.reason === "stack" && stackBytes > SAFE_STACK_BYTES)) throw lost;
-      const outcome = await this.#attempt(results, entry, SAFE_STACK_BYTES);
-      for (const error of outcome.errors) error.notes = [LOSSES.stack.join(": ")];
-      return { ...outcome, wasCutShort: true };
+    job.results.clear();
+    if (!this.#isLive) {
+      const { seed, files, args } = this.setting;
+      await core.ask("start", { seed, width: this.#width, args }, { files });
+      for (const earlier of this.#history) await core.ask("run", { ...earlier, stackBytes: STACK_BYTES });
+      this.#isLive = true;
     }
+    return core.ask("run", { ...job.entry, stackBytes: STACK_BYTES }, { hear });
   }
 
-  #explain(lost: unknown, results: Results): Ending {
-    if (!(lost instanceof Lost)) throw lost;
-    this.#isLive = false;
-    if (lost.reason === "stopped") {
-      results.keepEstimate();
-      results.add(make("p", { className: "stopped" }, "Stopped."));
-      return "stopped";
+  /** The core does not know that the script was cut short. */
+  #explained(error: Notice): Notice {
+    const [script] = this.#history;
+    const name = /^`([\p{L}\d_]+)` is (not defined|read before)/u.exec(error.message)?.[1];
+    const isScripts =
+      name && new RegExp(`^(let|fn|die) [^=({]*(?<![\\p{L}\\d_])${name}(?![\\p{L}\\d_])`, "mu").test(this.setting.code);
+    const wasWhole = script?.isAtPrompt === false && script.end === undefined;
+    if (error.excerpt?.source !== "entry" || wasWhole || !isScripts) return error;
+    const message = `\`${name}\` has no value, since the script did not get that far`;
+    return { ...error, message, hints: ["run the script again, to its end"], notes: [] };
+  }
+
+  #fail(job: Job, errors: Notice[], offer?: HTMLElement): void {
+    this.#reveal();
+    const [first] = errors.map((error) => job.results.notice(error, offer));
+    const excerpt = errors[0]?.excerpt;
+    this.#end(job, "failed", excerpt?.source === "script" ? `Error on line ${excerpt.line}` : "Error");
+    first?.scrollIntoView({ block: "nearest" });
+  }
+
+  #end({ entry, statement, settle }: Job, ending: Ending, summary?: string): void {
+    if (ending !== "done" && !entry.isAtPrompt && statement !== undefined) {
+      // The prompt gets the names that the script had made by then.
+      this.#history.push({ ...entry, end: statement });
+      this.#isLive = false;
     }
-    const [message, hint] = LOSSES[lost.reason];
-    results.notice({ isWarning: false, message, hints: [hint], notes: [], excerpt: null } satisfies Notice);
-    return "failed";
+    this.#job = undefined;
+    this.stage.controls.ended(ending, summary);
+    settle(ending);
   }
 }
 
+/** All that is known of the place where a Worker was lost. */
+function lineInProgress({ entry, statement }: Job): Notice["excerpt"] {
+  const bytes = new TextEncoder().encode(entry.code);
+  if (entry.isAtPrompt || statement === undefined || statement >= bytes.length) return null;
+  const before = new TextDecoder().decode(bytes.subarray(0, statement));
+  const [from, marked] = [before.length, /.{0,200}/.exec(entry.code.slice(before.length))?.[0] ?? ""];
+  const place = { from, to: from + marked.length };
+  return { source: "script", line: before.split("\n").length, parts: ["", marked, ""], place };
+}
+
 /** How wide a chart in `holder` should be drawn, for its lettering to match the page's. */
-export function chartWidth(holder: HTMLElement): number {
+function chartWidth(holder: HTMLElement): number {
   const zoom = Number.parseFloat(getComputedStyle(document.documentElement).fontSize) / 16;
   return Math.round(Math.min(760, Math.max(300, (holder.clientWidth || innerWidth) / zoom - 32)));
 }

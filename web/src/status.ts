@@ -2,16 +2,18 @@
 
 import { button, make } from "./dom.ts";
 import type { News } from "./protocol.ts";
-import type { Ending, Watcher } from "./runner.ts";
+
+export type Ending = "done" | "failed" | "stopped";
 
 const SECONDS_UNTIL_DOUBT = 3;
 
-export class Controls implements Watcher {
+export class Controls {
   readonly run: HTMLButtonElement;
   readonly stop: HTMLButtonElement;
   readonly status: HTMLElement = make("p", { className: "status" });
   #started = 0;
-  #trials = "";
+  /** What the run is doing, if that is known. */
+  #doing = "";
   #timer = 0;
 
   constructor(label: string, run: () => unknown, stop: () => unknown) {
@@ -21,24 +23,32 @@ export class Controls implements Watcher {
   }
 
   began(): void {
-    [this.#started, this.#trials, this.stop.disabled] = [performance.now(), "", false];
-    this.status.dataset.state = "running";
+    [this.#started, this.#doing, this.stop.disabled] = [performance.now(), "", false];
+    [this.status.dataset.state, this.status.textContent] = ["running", ""];
     this.#timer = window.setInterval(() => this.#tick(), 200);
   }
 
   hear(news: News): void {
     if (news.kind !== "progress") return;
     const { done, total } = news;
-    this.#trials = done < total ? `${Math.floor((100 * done) / total)}% of ${total.toLocaleString("en")} trials` : "";
+    this.#doing = done < total ? `${Math.floor((100 * done) / total)}% of ${total.toLocaleString("en")} trials` : "";
   }
 
-  ended(ending: Ending): void {
+  /** The time that the user takes is not the run's. */
+  async waitFor(answer: Promise<string>): Promise<string> {
+    this.#doing = "Waiting for an answer";
+    await answer;
+    [this.#started, this.#doing] = [performance.now(), ""];
+    return answer;
+  }
+
+  ended(ending: Ending, summary?: string): void {
     clearInterval(this.#timer);
     if (document.activeElement === this.stop) this.run.focus();
     this.stop.disabled = true;
     this.status.dataset.state = ending;
     const seconds = this.#seconds();
-    this.status.textContent = ending === "done" && seconds >= 1.5 ? `Took ${seconds.toFixed(1)} s` : "";
+    this.status.textContent = summary ?? (seconds >= 1.5 ? `Took ${seconds.toFixed(1)} s` : "");
   }
 
   #seconds(): number {
@@ -48,6 +58,6 @@ export class Controls implements Watcher {
   #tick(): void {
     const seconds = Math.floor(this.#seconds());
     const doubt = seconds < SECONDS_UNTIL_DOUBT ? "Running…" : `Still running after ${seconds} s. Can every loop end?`;
-    this.status.textContent = document.querySelector(".question") ? "Waiting for an answer" : this.#trials || doubt;
+    this.status.textContent = this.#doing || doubt;
   }
 }

@@ -1,58 +1,55 @@
 // The main view: a script, its output and the prompt.
 
-import { EditorState } from "@codemirror/state";
-import { EditorView } from "@codemirror/view";
-import { announce, button, byId, download, make } from "./dom.ts";
-import { editing, problems, replaceText } from "./editor.ts";
-import { bring, broughtNames, bytesOf, readable, textOf } from "./files.ts";
+import { announce, moveOn, offerUndo } from "./banner.ts";
+import { assistant, Core } from "./core.ts";
+import * as data from "./data.ts";
+import { button, byId, chip, download, make, menu, sentence, tick } from "./dom.ts";
+import { lookAgain, select } from "./editor.ts";
+import { argsOf, copyOf, examplesIn, mentions, readable, textOf } from "./files.ts";
 import { isSeed, MOST_SCRIPT_BYTES, type Shared, toFragment } from "./link.ts";
+import { isLitter, nameOf } from "./paths.ts";
 import { prompt } from "./prompt.ts";
-import type { Place } from "./protocol.ts";
-import { type Actions, Results } from "./results.ts";
-import { chartWidth, Runner, randomSeed } from "./runner.ts";
+import type { Limits } from "./protocol.ts";
+import { HARDER, MILLISECONDS_OF_OLD_OUTPUT, Run, randomSeed, type Stage, USUAL } from "./runner.ts";
 import * as scripts from "./scripts.ts";
-import { sliders } from "./sliders.ts";
+import { Sheet } from "./sheet.ts";
 import { Controls } from "./status.ts";
 import * as storage from "./storage.ts";
 import WELCOME from "./welcome.dice";
 
-/** The old output stays this long at most, so that a quick run replaces it without a flicker. */
-const MILLISECONDS_OF_OLD_OUTPUT = 200;
-
-const output = byId("output", HTMLElement);
 const chooser = byId("scripts", HTMLSelectElement);
 const seed = byId("seed", HTMLInputElement);
 const keepsSeed = byId("keep-seed", HTMLInputElement);
-const view = new EditorView({ parent: byId("editor", HTMLElement) });
-const controls: Controls = new Controls("Run", roll, () => runner.stop());
-const runner: Runner = new Runner(controls);
-const actions: Actions = { table: (figure) => runner.export({ format: "csv", figure }), goTo };
-let script: scripts.Script = { key: "", name: "", code: "" };
-let latest: Results | undefined;
-let hasWarnedOfStorage = false;
+const stage: Stage = {
+  core: new Core(),
+  controls: new Controls("Run", roll, () => run.stop()),
+  output: byId("output", HTMLElement),
+  goTo: (place) => select(sheet.view, place),
+  tryHarder: (entry) => (entry === undefined ? start(HARDER) : run.enter(entry, HARDER)),
+};
+/** Each script that has been open in this tab, by its key. */
+const sheets = new Map<string, Sheet>();
+// The first `show` sets both, before the user can reach anything that reads them.
+let sheet: Sheet;
+let run: Run;
 
-const pause = (milliseconds: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, milliseconds));
-
-function goTo({ from, to }: Place): void {
-  const end = view.state.doc.length;
-  view.dispatch({ selection: { anchor: Math.min(from, end), head: Math.min(to, end) }, scrollIntoView: true });
-  view.focus();
+function start(limits: Limits = USUAL, onShow?: () => void): void {
+  if (!isSeed(seed.value)) seed.value = randomSeed();
+  const { script } = sheet;
+  run?.close();
+  const setting = { name: script.name, code: script.code, seed: seed.value, files: readable(), args: argsOf(script) };
+  run = new Run(stage, { ...setting, limits }, onShow);
 }
 
-async function run(): Promise<void> {
-  if (!isSeed(seed.value)) seed.value = randomSeed();
-  const results = new Results(actions);
-  latest = results;
-  const setting = { seed: seed.value, width: chartWidth(output), ...readable(script.code) };
-  const ending = runner.script(script.code, setting, results);
-  await Promise.race([ending, pause(MILLISECONDS_OF_OLD_OUTPUT)]);
-  if (latest === results) output.replaceChildren(results.element);
+/** Where the output is under the editor, it would be out of sight. */
+function bringOutputIntoSight(): void {
+  if (stage.output.getBoundingClientRect().top > innerHeight * 0.4) stage.output.parentElement?.scrollIntoView();
 }
 
 function roll(): void {
+  moveOn();
   if (!keepsSeed.checked) seed.value = randomSeed();
-  // Where the output is under the editor, it would be out of sight.
-  void run().then(() => output.getBoundingClientRect().top > innerHeight * 0.7 && output.scrollIntoView());
+  start(USUAL, bringOutputIntoSight);
 }
 
 let isFollowing = false;
@@ -61,199 +58,210 @@ let isFollowing = false;
 async function followSliders(): Promise<void> {
   if (isFollowing) return;
   isFollowing = true;
-  await Promise.race([runner.idle.then(() => pause(0)), pause(2 * MILLISECONDS_OF_OLD_OUTPUT)]);
+  const pause = (milliseconds: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, milliseconds));
+  await Promise.race([run.ended.then(() => pause(0)), pause(2 * MILLISECONDS_OF_OLD_OUTPUT)]);
   isFollowing = false;
-  await run();
-}
-
-async function enter(code: string): Promise<void> {
-  const results = new Results(actions, code);
-  output.append(results.element);
-  results.element.scrollIntoView({ block: "nearest" });
-  await runner.entry(code, results);
-  results.element.scrollIntoView({ block: "nearest" });
+  start();
 }
 
 function listScripts(): void {
-  const others = scripts.all();
+  const [others, { script }] = [scripts.all(), sheet];
   const listed = others.some(({ key }) => key === script.key) ? others : [...others, script];
   chooser.replaceChildren(...listed.map(({ key, name }) => new Option(name, key, false, key === script.key)));
 }
 
-function keep(): void {
-  storage.write("current", script.key);
-  if (scripts.save(script) || hasWarnedOfStorage) return;
-  hasWarnedOfStorage = true;
-  announce("This browser will not keep your work. Before you leave, save the script as a file or copy a link.");
+function listData(): void {
+  const [paths, { script }] = [data.all().map(([path]) => path), sheet];
+  const args = argsOf(script).filter((path) => paths.includes(path));
+  const row = (path: string): HTMLElement => {
+    const choose = (isGiven: boolean): void => {
+      sheet.change({ args: isGiven ? [...args, path] : args.filter((other) => other !== path) });
+      dataChanged();
+    };
+    const box = /\bargs\b/.test(script.code) && tick("in args", `Give ${path} as args`, args.includes(path), choose);
+    return chip(path, () => data.remove(path).then(dataChanged), box);
+  };
+  byId("data", HTMLElement).replaceChildren(...paths.map(row));
 }
 
-function show(next: scripts.Script): void {
-  script = next;
-  const saving = EditorView.updateListener.of(({ docChanged, state }) => {
-    if (!docChanged) return;
-    script.code = state.doc.toString();
-    keep();
-  });
-  const list = byId("problems", HTMLElement);
-  list.replaceChildren();
-  const extensions = [
-    editing({ label: "Script", run: roll }),
-    problems(list),
-    sliders(byId("sliders", HTMLElement), followSliders),
-    saving,
-  ];
-  view.setState(EditorState.create({ doc: next.code, extensions }));
-  script.code = view.state.doc.toString();
+function dataChanged(): void {
+  moveOn();
+  listData();
+  lookAgain(sheet.view);
+  start();
+}
+
+function edited(): void {
+  storage.write("current", sheet.script.key);
+  moveOn();
+  listData();
+}
+
+function show(script: scripts.Script, onShow?: () => void): void {
+  sheet = sheets.get(script.key) ?? new Sheet(script, { run: roll, edited, slid: followSliders });
+  sheets.set(script.key, sheet);
+  lookAgain(sheet.view);
+  byId("editor", HTMLElement).replaceChildren(sheet.view.dom);
+  byId("problems", HTMLElement).replaceChildren(sheet.problems);
+  byId("sliders", HTMLElement).replaceChildren(sheet.sliders);
+  stage.output.replaceChildren();
+  [seed.value, keepsSeed.checked] = [script.seed ?? randomSeed(), script.seed !== undefined];
+  moveOn();
   storage.write("current", script.key);
   listScripts();
-  void run();
+  listData();
+  start(USUAL, onShow);
 }
 
-/** Opens a script beside the others. One that `isOwn` is kept at once, and any other once it is changed. */
-export function open({ name, code, seed: given }: Shared, isOwn: boolean): boolean {
-  [seed.value, keepsSeed.checked] = [given ?? randomSeed(), given !== undefined];
-  show(scripts.create(name, code.replace(/\r\n?/g, "\n")));
+/** Opens a copy beside the other scripts. One that `isOwn` is kept at once, and any other once it is changed. */
+export function open(shared: Shared, isOwn: boolean): boolean {
+  const script = scripts.create({ ...shared, args: examplesIn(shared.code).length > 0 ? [] : undefined });
+  show(script, bringOutputIntoSight);
   return isOwn && scripts.save(script);
 }
 
 export function openLatest(): void {
-  show(scripts.load(storage.read("current") ?? "") ?? scripts.all().at(-1) ?? scripts.create("Welcome", WELCOME));
+  const latest = scripts.load(storage.read("current") ?? "") ?? scripts.all().at(-1);
+  show(latest ?? scripts.create({ name: "Welcome", code: WELCOME }));
 }
 
 /** A `.dice` file is a script, and any other is data. */
-export async function take(files: File[]): Promise<void> {
-  let opensScript = false;
-  for (const file of files) {
-    const isScript = /\.dice$/i.test(file.name);
-    const bytes = await bytesOf(file, isScript ? MOST_SCRIPT_BYTES : undefined);
-    const code = bytes && isScript ? await textOf(file.name, bytes) : undefined;
-    if (code !== undefined) {
-      opensScript = true;
-      open({ name: file.name.slice(0, -5), code, seed: undefined }, true);
-    } else if (bytes && !isScript) {
-      bring(file.name, bytes);
-      if (!script.code.includes(file.name) && !opensScript) offerToRead(file.name);
-      await run();
+export async function take(files: [string, File][]): Promise<void> {
+  const [messages, brought] = [[] as string[], [] as string[]];
+  let opened: scripts.Script | undefined;
+  for (const [path, file] of files.filter(([path]) => !isLitter(path))) {
+    const name = /(.*)\.dice(\.txt)?$/i.exec(file.name)?.[1];
+    const copy = await copyOf(path, file, name === undefined ? undefined : MOST_SCRIPT_BYTES);
+    if (typeof copy === "string") {
+      messages.push(copy);
+    } else if (name === undefined) {
+      await data.add(path, copy);
+      brought.push(path);
+    } else {
+      const text = await textOf(path, copy);
+      if ("error" in text) {
+        messages.push(`${sentence(text.error)}.`);
+        continue;
+      }
+      opened = scripts.create({ name, code: text.code });
+      scripts.save(opened);
+      if (opened.name !== name) messages.push(`You have a script “${name}”, so this one is “${opened.name}”.`);
     }
   }
+  // A script that comes with data is meant for that data.
+  if (opened && brought.length > 0) scripts.save(Object.assign(opened, { args: brought }));
+  if (opened) show(opened);
+  else dataChanged();
+  for (const message of messages) announce(message);
+  const unread = brought.find((path) => !mentions(sheet.script.code, path));
+  if (unread && !opened) offerToRead(unread);
 }
 
-function offerToRead(name: string): void {
-  const code = `let data = read_table("${name.replace(/["\\{]/g, "\\$&")}")\nshow(data)\n`;
-  const start = (): void => {
-    byId("banner", HTMLElement).replaceChildren();
-    open({ name, code, seed: undefined }, true);
-  };
+function offerToRead(path: string): void {
+  const code = `let data = read_table("${path.replace(/["\\{]/g, "\\$&")}")\nshow(data)\n`;
   announce(
     "Scripts can now read ",
-    make("code", {}, name),
+    make("code", {}, path),
     ". It stays on this computer. ",
-    button("Show it in a new script", start, "link"),
+    button("Show it in a new script", () => open({ name: nameOf(path), code }, true), "link"),
   );
 }
 
 async function copyLink(): Promise<void> {
+  const { script } = sheet;
   const address = location.href.replace(/#.*/, "") + (await toFragment({ ...script, seed: seed.value }));
   const isCopied = await navigator.clipboard?.writeText(address).then(
     () => true,
     () => false,
   );
   const field = make("input", { id: "link", value: address, readOnly: true, ariaLabel: "Link" });
-  const lacking = broughtNames().length > 0 ? " It does not hold your data files." : "";
+  const lacking = /\bread_|\buse\s*"/.test(script.code) ? " It does not hold the files that the script reads." : "";
   const local =
     location.protocol === "file:" ? " It leads to this file, so put the page on a web site to share it." : "";
+  moveOn();
   announce(`${isCopied ? "Link copied." : "Copy this link."}${lacking}${local} `, field);
   if (!isCopied) field.select();
 }
 
-async function saveOutput(format: "text" | "report" | "handout"): Promise<void> {
-  const text = await runner.export({ format, title: script.name, code: runner.code });
-  if (text !== undefined)
-    download(
-      `${script.name}.${format === "text" ? "txt" : "html"}`,
-      text,
-      format === "text" ? "text/plain" : "text/html",
-    );
+async function saveReport(isHandout: boolean): Promise<void> {
+  const [{ name }, { code, seed }] = [sheet.script, run.setting];
+  const pieces = run.pieces.map(({ statement, html, handout }) => ({
+    statement,
+    html: isHandout ? (handout ?? html) : html,
+  }));
+  download(`${name}.html`, await assistant.ask("report", { title: name, code, seed, isHandout, pieces }), "text/html");
 }
 
-function rename(): void {
-  const field = make("input", { value: script.name, maxLength: 60, required: true });
+function rename(renamed: Sheet): void {
+  const field = make("input", { value: renamed.script.name, maxLength: 60, required: true, pattern: ".*\\S.*" });
   const form = make("form", {}, make("label", {}, "Name ", field), " ", make("button", {}, "Rename"));
   form.onsubmit = (event): void => {
     event.preventDefault();
-    script.name = field.value;
-    keep();
+    renamed.change({ name: scripts.freeName(field.value.trim(), renamed.script.key) });
+    edited();
     listScripts();
-    byId("banner", HTMLElement).replaceChildren();
     chooser.focus();
   };
   announce(form);
   field.select();
 }
 
-function remove(): void {
-  const removed = script;
+function remove(removed: scripts.Script): void {
   storage.remove(removed.key);
   openLatest();
-  const undo = (): void => {
-    scripts.save(removed);
-    show(removed);
-    byId("banner", HTMLElement).replaceChildren();
-  };
-  announce(`“${removed.name}” is deleted. `, button("Undo", undo, "link"));
+  offerUndo(`“${removed.name}” is deleted.`, () => {
+    // Another tab may have carried on with it.
+    const restored = scripts.load(removed.key) ?? { ...removed, name: scripts.freeName(removed.name) };
+    scripts.save(restored);
+    show(restored);
+  });
 }
 
 const picker = byId("picker", HTMLInputElement);
 picker.onchange = async (): Promise<void> => {
-  await take([...(picker.files ?? [])]);
+  await take([...(picker.files ?? [])].map((file) => [file.name, file]));
   picker.value = "";
 };
 
-const menu = byId("menu", HTMLDetailsElement);
-const commands: Record<string, () => unknown> = {
+menu(byId("menu", HTMLDetailsElement), moveOn, {
   "New script": () => {
-    open({ name: "Untitled", code: "", seed: undefined }, false);
-    view.focus();
+    show(scripts.create({ name: "Untitled", code: "" }));
+    sheet.view.focus();
   },
   "Open a script or data…": () => picker.click(),
-  "Save the script": () => download(`${script.name}.dice`, script.code, "application/octet-stream"),
-  "Save the report": () => saveOutput("report"),
-  "Save the report without code": () => saveOutput("handout"),
-  "Save the output as text": () => saveOutput("text"),
-  "Rename…": rename,
-  Delete: remove,
-};
-const closeMenu = (): void => {
-  menu.open = false;
-  menu.querySelector("summary")?.focus();
-};
-for (const [label, command] of Object.entries(commands)) {
-  const choose = (): void => {
-    closeMenu();
-    command();
-  };
-  menu.lastElementChild?.append(button(label, choose, "quiet"));
-}
-menu.onkeydown = ({ key }): unknown => (key === "Escape" && menu.open ? closeMenu() : undefined);
-for (const type of ["pointerdown", "focusin"]) {
-  addEventListener(
-    type,
-    ({ target }) => target instanceof Node && !menu.contains(target) && menu.removeAttribute("open"),
-  );
-}
-
-byId("controls", HTMLElement).prepend(controls.run, controls.stop);
-byId("controls", HTMLElement).append(controls.status);
-byId("share", HTMLElement).onclick = copyLink;
-chooser.onchange = (): void => show(scripts.load(chooser.value) ?? script);
-seed.oninput = (): void => {
-  keepsSeed.checked = true;
-};
-seed.onkeydown = ({ key }): unknown => (key === "Enter" ? run() : undefined);
-prompt(byId("prompt", HTMLElement), enter, () => runner.names);
-
-storage.watch((key) => {
-  const changed = scripts.load(key);
-  if (changed && key === script.key && changed.code !== script.code) replaceText(view, changed.code);
-  listScripts();
+  "Save the script": () => download(scripts.fileName(sheet.script.name), sheet.script.code, "application/octet-stream"),
+  "Save the report": () => saveReport(false),
+  "Save the report without code": () => saveReport(true),
+  "Save the output as text": () =>
+    download(`${sheet.script.name}.txt`, run.pieces.map(({ text }) => text).join(""), "text/plain"),
+  "Rename…": () => rename(sheet),
+  Delete: () => remove(sheet.script),
 });
+
+function keepSeed(isKept: boolean): void {
+  keepsSeed.checked = isKept;
+  sheet.change({ seed: isKept && isSeed(seed.value) ? seed.value : undefined });
+  edited();
+}
+
+byId("controls", HTMLElement).prepend(stage.controls.run, stage.controls.stop);
+byId("controls", HTMLElement).append(stage.controls.status);
+byId("share", HTMLElement).onclick = copyLink;
+chooser.onchange = (): void => show(scripts.load(chooser.value) ?? sheet.script);
+seed.oninput = (): void => keepSeed(true);
+keepsSeed.onchange = (): void => keepSeed(keepsSeed.checked);
+seed.onkeydown = ({ key }): unknown => (key === "Enter" ? start() : undefined);
+prompt(
+  byId("prompt", HTMLElement),
+  (code) => run.enter(code, USUAL),
+  () => run.names,
+);
+
+/** Starts to follow what other tabs do. */
+export function watch(): void {
+  data.watch(listData);
+  storage.watch((key) => {
+    sheets.get(key)?.catchUp();
+    listScripts();
+  });
+}

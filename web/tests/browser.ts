@@ -1,25 +1,32 @@
-// Opens the built page from its file, in the Chromium that `CHROMIUM` names or that is on the PATH.
+// Opens the built page from its file, in a browser that `CHROMIUM` or `FIREFOX` names or that is on the PATH.
 
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { deflateSync } from "node:zlib";
-import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
+import { type Browser, type BrowserContextOptions, chromium, firefox, type Locator, type Page } from "playwright-core";
 
 export const ADDRESS: string = pathToFileURL(resolve("dist/dice.html")).href;
 
 /** The command, to compare the page with. */
 export const DICE: string = resolve(process.env.DICE ?? "../target/debug/dice");
 
-export function launch(): Promise<Browser> {
+function program(setting: string, names: string[]): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const paths = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
-    folders.map((folder) => join(folder, name)),
-  );
-  const executablePath = process.env.CHROMIUM ?? paths.find((path) => existsSync(path));
-  assert(executablePath, "install Chromium, or give its path in CHROMIUM");
-  return chromium.launch({ executablePath });
+  const paths = names.flatMap((name) => folders.map((folder) => join(folder, name)));
+  const found = process.env[setting] ?? paths.find((path) => existsSync(path));
+  assert(found, `install ${names[0]}, or give its path in ${setting}`);
+  return found;
+}
+
+export function launch(): Promise<Browser> {
+  return chromium.launch({ executablePath: program("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]) });
+}
+
+/** This channel drives Firefox as it is shipped. Playwright 1.66 sends a command that Firefox ESR 153 lacks. */
+export function launchFirefox(): Promise<Browser> {
+  return firefox.launch({ channel: "moz-firefox", executablePath: program("FIREFOX", ["firefox-esr", "firefox"]) });
 }
 
 /** Made from the documented format, and not by the page's own code. */
@@ -33,10 +40,12 @@ export class Tab {
   readonly faults: string[] = [];
   readonly output: Locator;
   readonly editor: Locator;
+  readonly banner: Locator;
 
   constructor(readonly page: Page) {
     [this.output, this.editor] = [page.locator("#output"), page.getByRole("textbox", { name: "Script" })];
-    page.setDefaultTimeout(120_000);
+    this.banner = page.locator("#banner");
+    page.setDefaultTimeout(Number(process.env.PATIENCE ?? 120_000));
     page.on("pageerror", (error) => this.faults.push(String(error)));
     page.on("request", (request) => /^(file|blob|data):/.test(request.url()) || this.faults.push(request.url()));
   }
@@ -44,6 +53,14 @@ export class Tab {
   static async open(browser: Browser, fragment: string = "", options: BrowserContextOptions = {}): Promise<Tab> {
     const tab = new Tab(await (await browser.newContext(options)).newPage());
     await tab.page.goto(ADDRESS + fragment);
+    return tab;
+  }
+
+  /** Another tab of the same browser. */
+  async beside(fragment: string = ""): Promise<Tab> {
+    const tab = new Tab(await this.page.context().newPage());
+    await tab.page.goto(ADDRESS + fragment);
+    await tab.ends();
     return tab;
   }
 
@@ -104,14 +121,51 @@ export class Tab {
     return (await this.editor.locator(".cm-line").allTextContents()).join("\n");
   }
 
-  async downloads(name: string): Promise<string> {
-    if (name.startsWith("Save the")) await this.page.getByText("File", { exact: true }).click();
-    const [file] = await Promise.all([this.page.waitForEvent("download"), this.press(name)]);
-    return readFileSync(await file.path(), "utf8");
+  async command(name: string): Promise<void> {
+    await this.page.getByText("File", { exact: true }).click();
+    await this.press(name);
   }
 
-  async drops(files: Record<string, string | Buffer>): Promise<void> {
-    const listed = Object.entries(files).map(([name, content]) => ({ name, bytes: [...Buffer.from(content)] }));
+  async view(name: string | RegExp): Promise<void> {
+    await this.page.getByRole("link", { name }).first().click();
+  }
+
+  async follows(fragment: string): Promise<void> {
+    await this.runs(() => this.page.goto(ADDRESS + fragment));
+  }
+
+  async reloads(): Promise<void> {
+    await this.page.reload();
+    await this.ends();
+  }
+
+  async choose(label: string): Promise<void> {
+    await this.runs(() => this.page.getByRole("combobox", { name: "Your scripts" }).selectOption({ label }));
+  }
+
+  async rename(name: string): Promise<void> {
+    await this.command("Rename…");
+    await this.page.getByRole("textbox", { name: "Name" }).fill(name);
+    await this.press("Rename");
+  }
+
+  names(): Promise<string[]> {
+    return this.page.locator("#scripts option").allTextContents();
+  }
+
+  async saves(name: string): Promise<{ name: string; text: string }> {
+    const choice = name.startsWith("Save the") ? this.command(name) : this.press(name);
+    const [file] = await Promise.all([this.page.waitForEvent("download"), choice]);
+    return { name: file.suggestedFilename(), text: readFileSync(await file.path(), "utf8") };
+  }
+
+  async downloads(name: string): Promise<string> {
+    return (await this.saves(name)).text;
+  }
+
+  /** A name may have folders in front. */
+  async drops(...files: Record<string, string | Buffer>[]): Promise<void> {
+    const listed = files.flatMap(Object.entries).map(([name, content]) => ({ name, bytes: [...Buffer.from(content)] }));
     await this.page.evaluate((listed) => {
       const dataTransfer = new DataTransfer();
       for (const { name, bytes } of listed) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));

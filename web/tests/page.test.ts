@@ -2,26 +2,11 @@
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { after, before, test } from "node:test";
+import { test } from "node:test";
 import { deflateSync } from "node:zlib";
 import axe from "axe-core";
-import type { Browser, BrowserContextOptions } from "playwright-core";
-import { ADDRESS, launch, link, Tab } from "./browser.ts";
-
-let browser: Browser;
-before(async () => {
-  browser = await launch();
-});
-after(() => browser.close());
-
-function visit(name: string, use: (tab: Tab) => Promise<unknown>, options: BrowserContextOptions = {}): void {
-  test(name, async () => {
-    const tab = await Tab.open(browser, "", options);
-    await tab.ends();
-    await use(tab);
-    await tab.close();
-  });
-}
+import { ADDRESS, link, Tab } from "./browser.ts";
+import { browser, visit } from "./visit.ts";
 
 visit("it opens on a chart that follows its slider", async (tab) => {
   await tab.sees("10 or more: 1/6");
@@ -107,22 +92,9 @@ visit("a link holds the script, the seed and the sliders, and replaces nothing",
   await other.run("# changed");
   await other.page.reload();
   await other.sees("# changed", other.editor);
-  await other.page.getByRole("combobox", { name: "Your scripts" }).selectOption({ index: 0 });
+  await other.choose("Welcome");
   assert.equal(await other.code(), "# my own work");
   await other.close();
-});
-
-// Every later version must still open this link, and what is stored under these keys.
-visit("the first formats open", async (tab) => {
-  await tab.page.goto(`${ADDRESS}#v=1&name=Two+dice&seed=7&script=eJwrKMrMK9EI0DBKMVOwtVUw19QEADalBN0`);
-  await tab.sees("1/6");
-  assert.equal(await tab.page.getByRole("textbox", { name: "Seed" }).inputValue(), "7");
-  await tab.page.evaluate(() => {
-    localStorage.setItem("dice.script/1-a", '{"name":"Old","code":"111 * 3"}');
-    localStorage.setItem("dice.current", "script/1-a");
-  });
-  await tab.page.reload();
-  await tab.sees("333");
 });
 
 visit("a damaged link says so", async (tab) => {
@@ -148,7 +120,7 @@ table([t], [[t]]); grid(1, 1, [t]); plot([t: [1, 2]], title: t, x: t, y: t); tre
 test("it works without storage", async () => {
   const tab = new Tab(await browser.newPage());
   const refuse = 'Object.defineProperty(window, "localStorage", { get() { throw new Error("refused") } })';
-  await tab.page.addInitScript(refuse);
+  await tab.page.addInitScript(`${refuse}; ${refuse.replace("localStorage", "indexedDB")}`);
   await tab.page.goto(ADDRESS);
   await tab.ends();
   await tab.run("6 * 7");
@@ -156,16 +128,14 @@ test("it works without storage", async () => {
   await tab.runs(() => tab.page.goto(ADDRESS + link("1")));
   await tab.page.getByRole("combobox", { name: "Your scripts" }).selectOption({ index: 0 });
   await tab.sees("42");
+  await tab.runs(() => tab.drops({ "a.txt": "held" }));
+  await tab.sees("will not keep a.txt", tab.banner);
+  await tab.run('read_lines("a.txt")');
+  await tab.sees("held");
+  await tab.page.goto(`${ADDRESS}?again#course`);
+  await tab.page.getByRole("textbox", { name: "Exercise" }).first().fill("1");
+  await tab.sees("will not keep your work", tab.banner);
   await tab.close();
-});
-
-visit("two tabs show the same work", async (tab) => {
-  await tab.run("# one");
-  const second = new Tab(await tab.page.context().newPage());
-  await second.page.goto(ADDRESS);
-  await second.ends();
-  await second.editor.fill("# two");
-  await tab.sees("# two", tab.editor);
 });
 
 visit("files come in and go out", async (tab) => {

@@ -30,7 +30,7 @@ test("the page agrees with the command", async (context) => {
       const native = spawnSync(DICE, ["run", "--seed", "1", path], { cwd: "..", input, encoding: "utf8", env: {} });
 
       await tab.page.evaluate(() => localStorage.clear());
-      for (const chip of (await tab.page.locator("#data button").all()).reverse()) await chip.click();
+      for (const chip of (await tab.page.locator("#data button").all()).reverse()) await tab.runs(() => chip.click());
       for (const [, file = ""] of code.matchAll(/"((?:tests|examples)\/[^"]+\.\w+)"/g)) {
         if (!existsSync(`../${file}`)) continue;
         await tab.runs(() => tab.page.goto(ADDRESS + link(`# ${file}`)));
@@ -59,9 +59,10 @@ test("the page agrees with the command", async (context) => {
         return script.skip("past a browser's limits");
       }
       assert.equal(errors.length > 0, /^Error/m.test(native.stderr), errors.join());
-      const hasFigures = (await tab.output.locator("figure").count()) > 0;
+      const isPlain = (await tab.output.locator("figure, pre code").count()) === 0;
       const lines = await tab.output.locator(".results > pre").allTextContents();
-      assert.equal(hasFigures ? await tab.downloads("Save the output as text") : lines.join(""), native.stdout);
+      const shown = isPlain ? lines.join("") : await tab.downloads("Save the output as text");
+      assert.equal(isPlain ? shown : shown.replace(/^Error: .*\n/gm, ""), native.stdout);
       // Only the limits differ, and a limit's message may say how far it got.
       const messages = await tab.output.locator(".notice .message").allTextContents();
       const said = native.stderr.replaceAll("`", "");

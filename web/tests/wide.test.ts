@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import type { Requests } from "../src/protocol.ts";
+import type { News, Requests } from "../src/protocol.ts";
 import { Interpreter, initSync } from "../target/bindings/dice_web.js";
 import { DICE } from "./browser.ts";
 
@@ -17,7 +17,12 @@ const MORE = [
   'print("{1/3:.3} {5:4}", parse("1e3"), parse("1e-3"))',
 ];
 
-Object.assign(globalThis, { page: { send: (): void => undefined, file: (): undefined => undefined } });
+let output = "";
+function send(text: string): void {
+  const news: News = JSON.parse(text);
+  if (news.kind === "output") output += news.pieces.map((piece) => piece.text).join("");
+}
+Object.assign(globalThis, { page: { send, file: (): never => assert.fail("there is no file") } });
 initSync({ module: readFileSync("target/bindings/dice_web_bg.wasm") });
 const interpreter = new Interpreter();
 
@@ -30,9 +35,10 @@ for (const example of [...examples, ...MORE].filter((example) => /\d/.test(examp
   test(example, () => {
     for (const { 0: digits, index } of example.matchAll(/\d+/g)) {
       const code = `${example.slice(0, index)}4294967298${example.slice(index + digits.length)}`;
-      ask("start", { seed: "1", width: 600, files: [], budget: 0.05, seconds: 0.2, memoryBytes: 2 ** 31 });
-      if (ask("run", { code, answers: [], isAtPrompt: false, stackBytes: 20_000 }).errors.length > 0) continue;
-      const output = ask("export", { format: "text", title: "", code });
+      ask("start", { seed: "1", width: 600, args: [] });
+      output = "";
+      const limits = { budget: 0.05, seconds: 0.2, memoryBytes: 2 ** 31, stackBytes: 20_000 };
+      if (ask("run", { ...limits, code, answers: [], isAtPrompt: false }).errors.length > 0) continue;
       // A `check` prints the refusal, and goes on.
       if (/too many to store/.test(output)) continue;
       const native = spawnSync(DICE, ["eval", "--seed", "1", code], { encoding: "utf8", env: {}, timeout: 120_000 });

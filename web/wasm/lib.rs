@@ -3,14 +3,14 @@
 #![cfg(target_arch = "wasm32")]
 
 use dice_lang::playground::{Browser, Playground};
-use wasm_bindgen::prelude::wasm_bindgen;
+use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
 #[wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(js_namespace = page)]
     fn send(news: &str);
-    #[wasm_bindgen(js_namespace = page)]
-    fn file(path: &str) -> Option<Vec<u8>>;
+    #[wasm_bindgen(js_namespace = page, catch)]
+    fn file(path: &str) -> Result<Vec<u8>, JsValue>;
     #[wasm_bindgen(js_namespace = performance)]
     fn now() -> f64;
 }
@@ -22,8 +22,8 @@ impl Browser for Worker {
         send(news)
     }
 
-    fn file(&self, path: &str) -> Option<Vec<u8>> {
-        file(path)
+    fn file(&self, path: &str) -> Result<Vec<u8>, String> {
+        file(path).map_err(|cause| cause.as_string().unwrap_or_else(|| "the browser refuses to".into()))
     }
 
     fn milliseconds(&self) -> f64 {
