@@ -18,6 +18,9 @@ pub const ITEMS: usize = 10_000_000;
 /// This is as many values as the memory limit would hold if nothing were shared.
 pub const NESTED_VALUES: u64 = 134_000_000;
 pub const TEXT_BYTES: usize = 100_000_000;
+/// Unpacked. A workbook takes some forty bytes for each cell, and a small file can unpack to gigabytes.
+#[cfg(feature = "xlsx")]
+pub const WORKBOOK_BYTES: u64 = 250_000_000;
 pub const EXACT_STATES: u64 = 5_000_000;
 /// In the units of `Meter`.
 pub const EXACT_WORK: u64 = 700_000_000;

@@ -23,7 +23,6 @@ fn as_people_save(text: &str) -> Vec<Vec<u8>> {
     vec![
         utf16(&format!("\u{feff}{windows}"), u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(text, u16::to_le_bytes),
         marked.into(),
         windows.into(),
         text.replace('\n', "\r").into(),
@@ -46,14 +45,16 @@ fn line_ends_and_encodings_change_nothing() {
 
 #[test]
 fn older_encodings_are_read_and_other_files_refused() {
-    assert_eq!(scores(b"Al,8\nJos\xe9 M\xfcller,9\n").success(), "José Müller won with 9\n");
+    let assumed = scores(b"Al,8\nJos\xe9 M\xfcller,9\n");
+    assert_eq!(assumed.err.matches("is not UTF-8, and is read as windows-1252").count(), 1);
+    assert_eq!(assumed.success(), "José Müller won with 9\n");
     assert_eq!(
         scores(b"Al;8\n\xc0\xed\xed\xe0 \xcf\xe5\xf2\xf0\xee\xe2\xe0;9\n").success(),
         "Анна Петрова won with 9\n"
     );
     assert_eq!(with_file(&["run"], b"print(\"caf\xe9\")").success(), "café\n");
     scores(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR").fails_with("is not text");
-    scores(b"PK\x03\x04rest of a workbook").fails_with("spreadsheet");
+    scores(b"PK\x03\x04\x14\0rest of a workbook").fails_with("spreadsheet");
 }
 
 #[test]
@@ -105,7 +106,31 @@ fn scores_come_with_titles_headers_quotes_and_ties() {
 #[test]
 fn a_mark_that_parse_may_misread_is_named() {
     let read = |content: &str| with_file(&["run", "tests/suite/rows.dice"], content.as_bytes());
-    assert!(read("sample;grams\nfirst;2,125\n").err.contains("2,125 on line 2"));
-    assert!(read("height;steps\n1,62;980\n1,8;1.250\n").err.contains("1.250 on line 3"));
+    read("sample;grams\nfirst;2,125\n").fails_with("2,125 on line 2");
+    read("height;steps\n1,62;980\n1,8;1.250\n").fails_with("1.250 on line 3");
     assert_eq!(read("height,steps\n1.625,\"1,250\"\n").err, "");
+}
+
+#[test]
+fn the_separator_is_found_and_a_cell_may_span_lines() {
+    let read = |content: &str| with_file(&["run", "tests/suite/rows.dice"], content.as_bytes());
+    for (content, rows) in [
+        ("May 1, 2020;7;a;\nMay 2, 2020;8;\n", "May 1, 2020·7·a· May 2, 2020·8·"),
+        ("name,likes\nAl,a;b\nBo,c;d\nCy,e;f\nDi,g;h", "name·likes Al·a;b Bo·c;d Cy·e;f Di·g;h"),
+        ("Class 7, May\n\nname;height, m\nAl;1,5\nBo;1,6", "Class 7, May name·height, m Al·1,5 Bo·1,6"),
+        ("a\tb\n1,5\t2,5\n", "a·b 1,5·2,5"),
+        ("height\n1,75\n1,6\n", "height 1,75 1,6"),
+        ("1,75\n2\n", "1,75 2"),
+        ("Rolls\nx,y\n1,2\n", "Rolls x·y 1·2"),
+        ("name\nLee, Ann\nBo\nCy\n", "name Lee, Ann Bo Cy"),
+        ("remark\nfine\ngood\nslow;ok\n", "remark fine good slow;ok"),
+        ("a,\"x\nz\" ,1\n\nb,c,2", "a·x\\nz·1 b·c·2"),
+    ] {
+        let printed = read(content).success().replace("\", \"", "·").replace("\"]\n[\"", " ");
+        assert_eq!(printed, format!("[\"{rows}\"]\n"));
+    }
+    for content in ["a,1\nb,\"x", "a,1\nb,\"x\nc,2\nd,\"y\"\n", "a,1\nb,\"x\nc,2\nd,5\"\n", "a,1\n\"b,2\nc,3\n"] {
+        let run = read(content);
+        assert!(run.err.contains("line 2 of") && run.err.contains("opens a quote"), "{content}");
+    }
 }

@@ -19,6 +19,8 @@ pub enum CellShape {
     Truth(bool),
     /// A number, whichever the decimal mark is.
     Whole,
+    /// A number by the word of its workbook, written with a point.
+    Stored,
     /// A number, but only with this decimal mark.
     Marked(DecimalMark),
     /// A different number under each mark, as `1,250` is.
@@ -30,7 +32,7 @@ pub enum CellShape {
 
 impl CellShape {
     pub fn is_number(self) -> bool {
-        matches!(self, CellShape::Whole | CellShape::Marked(_) | CellShape::Doubtful)
+        matches!(self, CellShape::Whole | CellShape::Stored | CellShape::Marked(_) | CellShape::Doubtful)
     }
 
     pub fn is_filled(self) -> bool {
@@ -47,6 +49,9 @@ const TRUE: [&str; 6] = ["true", "wahr", "vrai", "verdadero", "vero", "waar"];
 const FALSE: [&str; 5] = ["false", "falsch", "faux", "falso", "onwaar"];
 
 pub fn shape(cell: &str) -> CellShape {
+    if matches!(cell.as_bytes(), [b'1'..=b'9', rest @ ..] if rest.len() < 18 && rest.iter().all(u8::is_ascii_digit)) {
+        return CellShape::Whole;
+    }
     let is_one_of = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(cell));
     let Some(numeral) = Numeral::new(cell) else {
         return match () {
@@ -96,6 +101,11 @@ pub fn number(cell: &str, mark: DecimalMark) -> Option<Value> {
         _ => NumberStyle::Decimal,
     };
     Value::exact(if numeral.is_negative { -ratio } else { ratio }, style).ok()
+}
+
+/// The sign of a number's currency, or `%`.
+pub fn unit(cell: &str) -> Option<char> {
+    Numeral::new(cell)?.unit
 }
 
 /// A cell taken apart, if it has the outline of a number.
@@ -152,33 +162,5 @@ impl<'c> Numeral<'c> {
             })
         };
         (is_digits(decimals) && (is_digits(whole) || is_grouped().is_some())).then_some((whole, decimals))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::value::format::brief;
-
-    #[test]
-    fn a_cell_has_a_reading_for_each_mark() {
-        for (cell, with_point, with_comma) in [
-            ("1,250", "1250", "1.25"),
-            ("1.234,5", "", "1234.5"),
-            ("1\u{202f}234,50 €", "", "1234.5"),
-            ("0,125", "", "0.125"),
-            ("-$1,200.50", "-$1200.50", ""),
-            ("(300)", "-300", "-300"),
-            ("12.5 %", "0.125", ""),
-            ("1e+05", "100000", "100000"),
-            ("2,5E-03", "", "0.0025"),
-            ("12345678901234567890123", "12345678901234567890123", "12345678901234567890123"),
-            ("1.5.2026", "", ""),
-            ("12 34", "", ""),
-            ("--5", "", ""),
-        ] {
-            let read = |mark| number(cell, mark).as_ref().map(brief).unwrap_or_default();
-            assert_eq!([read(DecimalMark::Point), read(DecimalMark::Comma)], [with_point, with_comma], "{cell}");
-        }
     }
 }

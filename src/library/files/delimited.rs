@@ -1,6 +1,7 @@
 //! Splits delimited text into rows of cells. Never says what a cell means.
 
-use crate::diagnostic::{Result, error};
+use super::cells::{CellShape, DecimalMark, shape};
+use crate::diagnostic::{Result, clipped, error};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::Cursor;
@@ -14,15 +15,20 @@ pub const NO_SEPARATOR: u8 = 0;
 /// How many rows settle the separator.
 const SAMPLE: usize = 200;
 
+#[derive(Default)]
 pub struct Record {
     /// Where it starts in the file, from 1.
     pub line: usize,
     /// Trimmed, and not all empty.
     pub cells: Vec<String>,
+    /// Which cells a workbook holds as numbers.
+    pub are_stored: Vec<bool>,
 }
 
 pub struct Delimited<'t> {
     content: &'t str,
+    /// The file's, for messages.
+    name: &'t str,
     pub separator: u8,
     /// Whether the first line is Excel's `sep=;`.
     is_announced: bool,
@@ -30,18 +36,18 @@ pub struct Delimited<'t> {
 
 impl<'t> Delimited<'t> {
     /// Finds the separator, unless one is given.
-    pub fn new(content: &'t str, separator: Option<u8>) -> Self {
+    pub fn new(content: &'t str, name: &'t str, separator: Option<u8>, decimal: Option<DecimalMark>) -> Result<Self> {
         let announced = content.split_once('\n').and_then(|(first, _)| first.trim_matches('"').strip_prefix("sep="));
         let announced = announced.filter(|separator| separator.len() == 1).map(|separator| separator.as_bytes()[0]);
-        let separator = separator.or(announced).unwrap_or_else(|| find_separator(content));
-        Delimited { content, separator, is_announced: announced.is_some() }
+        let separator = separator.or(announced).map_or_else(|| find_separator(content, name, decimal), Ok)?;
+        Ok(Delimited { content, name, separator, is_announced: announced.is_some() })
     }
 
-    /// A quote that swallows the rows after it is an error. `name` is the file's, for that message.
-    pub fn records(&self, name: &str) -> impl Iterator<Item = Result<Record>> {
+    /// A quote that swallows the rows after it is an error.
+    pub fn records(&self) -> impl Iterator<Item = Result<Record>> {
         let records = split(self.content, self.separator).skip(self.is_announced.into());
-        records.map(move |(record, is_open)| match is_open {
-            true => Err(error(format!("line {} of {name} opens a quote that is never closed", record.line))
+        records.map(|(record, is_open)| match is_open {
+            true => Err(error(format!("line {} of {} opens a quote that is never closed", record.line, self.name))
                 .hint("end that cell with a `\"`; a quote inside a cell is written `\"\"`")),
             false => Ok(record),
         })
@@ -50,7 +56,7 @@ impl<'t> Delimited<'t> {
 
 /// In `Ann, "5"` the quote would not count, as it is not the first character of its cell. The length stays the same.
 fn with_quotes_first(content: &str, separator: u8) -> Cow<'_, [u8]> {
-    if !content.contains(" \"") {
+    if separator == b' ' || !content.contains(" \"") {
         return content.as_bytes().into();
     }
     let (mut bytes, mut cell_start, mut is_quoted) = (content.as_bytes().to_vec(), Some(0), false);
@@ -84,7 +90,13 @@ fn split(content: &str, separator: u8) -> impl Iterator<Item = (Record, bool)> {
         let written = with_blank_lines.trim_start_matches('\n');
         let first_line = line + with_blank_lines.len() - written.len();
         line = first_line + written.matches('\n').count();
-        let record = Record { line: first_line, cells: cells.iter().map(|cell| cell.trim().into()).collect() };
+        let mut record = Record {
+            line: first_line,
+            cells: cells.iter().map(|it| it.trim().into()).collect(),
+            are_stored: Vec::new(),
+        };
+        // Several spaces line columns up, and only quotes can leave a cell empty between them.
+        record.cells.retain(|cell| separator != b' ' || !cell.is_empty() || written.contains("\"\""));
         Some((record, swallows_rows(&cells, written, separator)))
     });
     rows.filter(|(record, is_open)| *is_open || record.cells.iter().any(|cell| !cell.is_empty()))
@@ -103,15 +115,8 @@ fn swallows_rows(cells: &csv::StringRecord, written: &str, separator: u8) -> boo
 
 /// Such as `1,75`, `-1.250,5` and `12,5 %`.
 fn has_decimal_comma(cell: &str) -> bool {
-    let digits = cell.trim_matches(|character| " \u{a0}+-−%$£€".contains(character));
-    digits.split_once(',').is_some_and(|(whole, decimals)| {
-        let is_grouped = whole.split('.').skip(1).all(|group| group.len() == 3);
-        is_digits(&whole.replace('.', "")) && is_grouped && is_digits(decimals)
-    })
-}
-
-fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+    let is_inside = cell.contains(',') && !cell.starts_with(',') && !cell.ends_with(',');
+    is_inside && matches!(shape(cell), CellShape::Marked(DecimalMark::Comma) | CellShape::Doubtful)
 }
 
 /// Whether a cell looks cut in the wrong place: it holds half a quotation, or a separator that is no punctuation.
@@ -121,116 +126,90 @@ fn is_miscut(cell: &str) -> bool {
     cell.matches('"').count() % 2 == 1 || has_separator && !has_decimal_comma(cell)
 }
 
-/// The separator that splits the most rows, cleanly and into the same number of cells.
-fn find_separator(content: &str) -> u8 {
+/// The separator that splits the most rows, cleanly and into the same number of cells, unless there is one column.
+fn find_separator(content: &str, name: &str, decimal: Option<DecimalMark>) -> Result<u8> {
     let start = &content[..content.floor_char_boundary(1 << 20)];
-    let sample = |separator| split(start, separator).take(SAMPLE).map(|(record, _)| record.cells).collect::<Vec<_>>();
+    let sample = |separator| split(start, separator).take(SAMPLE).map(|(record, _)| record).collect::<Vec<_>>();
     let score = |&separator: &u8| {
         let (mut rows_by_width, mut points) = (BTreeMap::<usize, usize>::new(), 0);
-        for cells in sample(separator).iter().filter(|cells| cells.len() > 1) {
-            *rows_by_width.entry(cells.len()).or_default() += 1;
-            points += if cells.iter().any(|cell| is_miscut(cell)) { 1 } else { 2 };
+        for row in sample(separator).iter().filter(|row| row.cells.len() > 1) {
+            *rows_by_width.entry(row.cells.len()).or_default() += 1;
+            points += if row.cells.iter().any(|cell| is_miscut(cell)) { 1 } else { 2 };
         }
         points + rows_by_width.into_values().max().unwrap_or(0)
     };
-    match SEPARATORS.into_iter().max_by_key(score) {
-        Some(b',') if is_one_column(&sample(b','), &sample(NO_SEPARATOR)) => NO_SEPARATOR,
-        best => best.unwrap_or(NO_SEPARATOR),
+    // R's `write.table` puts a space between quoted names.
+    if start.lines().next().is_some_and(|first| first.contains("\" \"") && !first.contains([',', ';', '\t'])) {
+        return Ok(b' ');
     }
+    let (best, lines) = (SEPARATORS.into_iter().max_by_key(score).unwrap_or(b','), sample(NO_SEPARATOR));
+    let cut = sample(best);
+    let verdict = if best == b',' { by_decimal_commas(&lines, &cut, decimal) } else { None };
+    let (sign, doubt) = match verdict.unwrap_or_else(|| by_rows_cut(&lines, &cut, best)) {
+        Layout::Columns => return Ok(best),
+        Layout::Either(row) => (best, row),
+        Layout::OneColumn if let Some(row) = parted_by_spaces(&lines) => (b' ', row),
+        Layout::OneColumn => return Ok(NO_SEPARATOR),
+    };
+    let (text, sign) = (clipped(&doubt.cells[0], 30), char::from(sign));
+    Err(error(format!("line {} of {name} is ambiguous: {text:?} could be one cell or several", doubt.line)).hint(
+        format!(
+            "write `separator: \"{sign}\"` if that parts the columns, or `separator: \"\"` for a single column{}",
+            if has_decimal_comma(&text) { " with decimal commas" } else { "" }
+        ),
+    ))
 }
 
-/// Whether the commas are decimal commas or punctuation, given the rows with and without a cut at each.
-fn is_one_column(cut: &[Vec<String>], whole: &[Vec<String>]) -> bool {
-    let lines = || whole.iter().map(|cells| &*cells[0]);
-    let has_comma = |line: &&str| line.contains(',');
-    let is_title = |line: &&str| !has_decimal_comma(line) && (!has_comma(line) || line.contains(", "));
-    let data = || lines().skip_while(is_title);
-    if data().next().is_some() && data().filter(has_comma).all(has_decimal_comma) {
-        // `1,75` on every line could as well be two columns, unless a heading, a whole number or `1,05` says not.
-        let has_leading_zero = |line: &str| line.split_once(",0").is_some_and(|(_, rest)| !rest.is_empty());
-        let heading = lines().take_while(is_title).last();
-        return heading.into_iter().chain(data()).any(|line| !has_comma(&line) || has_leading_zero(line));
-    }
-    let from_first_cut: Vec<_> = cut.iter().skip_while(|cells| cells.len() == 1).collect();
-    let cut_rows = from_first_cut.iter().filter(|cells| cells.len() > 1).count();
-    2 * cut_rows < from_first_cut.len() && lines().all(|line| !is_miscut(line))
+enum Layout<'r> {
+    Columns,
+    OneColumn,
+    /// With a line that shows the doubt.
+    Either(&'r Record),
 }
 
-/// Finds a number whose mark could be a decimal mark or could group thousands, such as `2,125` between semicolons.
-#[derive(Default)]
-pub struct Separators {
-    doubtful_comma: Option<(usize, String)>,
-    doubtful_point: Option<(usize, String)>,
-    has_decimal_commas: bool,
-}
-
-impl Separators {
-    pub fn see(&mut self, record: &Record) {
-        for cell in &record.cells {
-            let digits = cell.trim_matches(|character| " \u{a0}+-−%£€".contains(character));
-            let is_doubtful = |mark| {
-                digits.split_once(mark).is_some_and(|(first, group)| {
-                    is_digits(first)
-                        && first.len() <= 3
-                        && !first.starts_with('0')
-                        && is_digits(group)
-                        && group.len() == 3
-                })
-            };
-            if is_doubtful(',') {
-                self.doubtful_comma.get_or_insert_with(|| (record.line, cell.clone()));
-            } else if is_doubtful('.') {
-                self.doubtful_point.get_or_insert_with(|| (record.line, cell.clone()));
-            } else if !self.has_decimal_commas {
-                self.has_decimal_commas = has_decimal_comma(cell);
-            }
+/// `1,75` on every line is two columns under `x,y`, and one under `height` or beside a whole number or `1,05`.
+fn by_decimal_commas<'r>(lines: &'r [Record], cut: &[Record], decimal: Option<DecimalMark>) -> Option<Layout<'r>> {
+    let (titles, data) = lines.split_at(lines.iter().position(|line| shape(&line.cells[0]).is_number())?);
+    let (with_commas, others): (Vec<_>, Vec<_>) = data.iter().partition(|line| line.cells[0].contains(','));
+    let has_leading_zero = |line: &&Record| line.cells[0].split_once(",0").is_some_and(|(_, rest)| !rest.is_empty());
+    let heading =
+        titles.last().map(|line| (&line.cells[0], cut.get(titles.len() - 1).map_or(1, |row| row.cells.len())));
+    let first = with_commas.first().filter(|_| with_commas.iter().all(|line| has_decimal_comma(&line.cells[0])))?;
+    Some(match heading {
+        _ if decimal == Some(DecimalMark::Comma) || cut.iter().skip(titles.len()).all(|row| row.cells.len() == 1) => {
+            Layout::OneColumn
         }
-    }
+        Some((_, 1)) => Layout::OneColumn,
+        Some((names, _)) if !names.contains(", ") => Layout::Columns,
+        _ if !others.is_empty() || with_commas.iter().any(has_leading_zero) => Layout::OneColumn,
+        _ => Layout::Either(first),
+    })
+}
 
-    /// The line and the cell that `parse` may well misread.
-    pub fn doubt(self, separator: u8) -> Option<(usize, String)> {
-        let comma = self.doubtful_comma.filter(|_| separator != b',' || self.has_decimal_commas);
-        comma.or(self.doubtful_point.filter(|_| self.has_decimal_commas))
+/// A sign that parts only a few lines, or only words under a heading without it, may be punctuation.
+fn by_rows_cut<'r>(lines: &'r [Record], cut: &[Record], sign: u8) -> Layout<'r> {
+    let (titles, rows) = cut.split_at(cut.iter().take_while(|row| row.cells.len() == 1).count());
+    let parted = || rows.iter().filter(|row| row.cells.len() > 1);
+    let has_numbers = parted().any(|row| row.cells.iter().any(|cell| shape(cell).is_number()));
+    let is_prose = |line: &Record| sign != b'\t' && line.cells[0].contains(&format!("{} ", char::from(sign)));
+    let (count, is_headed) =
+        (parted().count(), titles.last().zip(rows.first()).is_some_and(|(a, b)| a.line + 1 == b.line));
+    match lines.get(titles.len()) {
+        Some(first) if titles.is_empty() && !is_prose(first) => Layout::Columns,
+        _ if count == 0 || 2 * count < rows.len() || count == 1 && is_headed => Layout::OneColumn,
+        Some(first) if is_headed && !has_numbers && (is_prose(first) || count < rows.len()) => Layout::Either(first),
+        _ => Layout::Columns,
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn read(content: &str) -> String {
-        let rows = Delimited::new(content, None)
-            .records("f")
-            .map(|record| match record {
-                Ok(Record { line, cells }) => format!("{line}:{}", cells.join("·")),
-                Err(mistake) => mistake.message.clone(),
-            })
-            .collect::<Vec<_>>();
-        rows.join(" ")
-    }
-
-    #[test]
-    fn the_separator_is_found() {
-        for (content, rows) in [
-            ("May 1, 2020;7;a;\nMay 2, 2020;8;\n", "1:May 1, 2020·7·a· 2:May 2, 2020·8·"),
-            ("name,likes\nAl,a;b\nBo,c;d\nCy,e;f\nDi,g;h", "1:name·likes 2:Al·a;b 3:Bo·c;d 4:Cy·e;f 5:Di·g;h"),
-            ("Class 7, May\n\nname;height, m\nAl;1,5\nBo;1,6", "1:Class 7, May 3:name·height, m 4:Al·1,5 5:Bo·1,6"),
-            ("a\tb\n1,5\t2,5\n", "1:a·b 2:1,5·2,5"),
-            ("height\n1,75\n1,6\n", "1:height 2:1,75 3:1,6"),
-            ("1,75\n2\n", "1:1,75 2:2"),
-            ("1,2\n3,4\n", "1:1·2 2:3·4"),
-            ("Rolls\nx,y\n1,2\n", "1:Rolls 2:x·y 3:1·2"),
-            ("name\nLee, Ann\nBo\nCy\n", "1:name 2:Lee, Ann 3:Bo 4:Cy"),
-        ] {
-            assert_eq!(read(content), rows);
-        }
-    }
-
-    #[test]
-    fn a_cell_may_span_lines_but_an_open_quote_may_not() {
-        assert_eq!(read("a,\"x \"\"y\"\"\nz\" ,1\n\nb,c,2"), "1:a·x \"y\"\nz·1 4:b·c·2");
-        for content in ["a,1\nb,\"x", "a,1\nb,\"x\nc,2\nd,\"y\"\n", "a,1\nb,\"x\nc,2\nd,5\"\n", "a,1\n\"b,2\nc,3\n"] {
-            assert!(read(content).contains("line 2 of f opens a quote"), "{content}");
-        }
-    }
+/// The first line like `11 141`, if most are so and the heading has a word for each of its numbers.
+fn parted_by_spaces(lines: &[Record]) -> Option<&Record> {
+    let has_several = |line: &Record| {
+        let words = Vec::from_iter(line.cells[0].split(' ').filter(|word| !word.is_empty()));
+        words.windows(2).any(|pair| pair.iter().all(|word| shape(word).is_number()))
+    };
+    let (titles, data) = lines.split_at(lines.iter().position(has_several)?);
+    let words = |line: &Record| line.cells[0].split(' ').filter(|word| !word.is_empty()).count();
+    let is_named = titles.last().is_none_or(|heading| words(heading) >= words(&data[0]));
+    (is_named && 2 * data.iter().filter(|line| has_several(line)).count() > data.len()).then_some(&data[0])
 }

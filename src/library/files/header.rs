@@ -65,7 +65,10 @@ fn is_title(row: &Record, next: &Record, below: &[Record], width: usize) -> bool
         // A title is several words, and a stray word under a header is seldom a name.
         let is_name =
             next.cells[0].starts_with(char::is_alphabetic) && !next.cells[0].ends_with(|last: char| last.is_numeric());
-        is_wordy(next) && (stands_apart || heads_numbers && is_name && row.cells[0].contains(' '))
+        is_wordy(next)
+            && (stands_apart
+                || row.cells[0].starts_with("# ") && row.cells[0].contains(':')
+                || heads_numbers && is_name && row.cells[0].contains(' '))
     } else {
         let has_gaps = filled(row) < filled(next) && !row.cells[0].is_empty();
         heads_numbers && is_wordy(next) && (stands_apart || has_gaps || !is_wordy(row))

@@ -1,18 +1,14 @@
-//! Turns the rows of a file into a table. Nothing is left out or taken for something else without a word: what is
-//! doubtful gets a warning, and what is ambiguous an error that names the line and the option that settles it.
+//! Says which rows of a file are data. Nothing is left out without a word: what is surely no data gets a warning, and
+//! what may be either an error that names the line and the option that settles it.
 
 use super::cells::{self, CellShape, DecimalMark};
 use super::delimited::Record;
-use super::{header, totals};
-use crate::diagnostic::{Diagnostic, Result, clipped, counted, error, warning};
+use super::{columns, header, totals};
+use crate::diagnostic::{Result, clipped, error, warning};
 use crate::library::Context;
 use crate::limits;
 use crate::value::Value;
-use crate::value::table::{Look, Table, told_apart};
-use rustc_hash::FxHashMap;
-
-/// A column with more different cells than this shares only the first so many.
-const MOST_SHARED: usize = 20_000;
+use std::collections::BTreeSet;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Header {
@@ -31,43 +27,47 @@ pub enum Totals {
 pub struct Reading<'a> {
     /// The file's, for messages.
     pub name: &'a str,
+    /// A workbook has none.
     pub separator: Option<u8>,
+    pub is_encoding_assumed: bool,
     pub decimal: Option<DecimalMark>,
     pub header: Header,
     pub totals: Option<Totals>,
     /// More words for no answer, and the columns to keep as text.
     pub missing: Vec<String>,
     pub text: Vec<String>,
+    pub skipped_lines: BTreeSet<usize>,
 }
 
 /// The cells of one column, end to end in one text.
 #[derive(Default)]
-struct RawColumn {
-    name: String,
-    text: String,
+pub struct RawColumn {
+    pub name: String,
+    pub text: String,
     ends: Vec<u32>,
-    shapes: Vec<CellShape>,
+    pub shapes: Vec<CellShape>,
 }
 
 impl RawColumn {
-    fn cell(&self, row: usize) -> &str {
+    pub fn cell(&self, row: usize) -> &str {
         &self.text[row.checked_sub(1).map_or(0, |before| self.ends[before]) as usize..self.ends[row] as usize]
     }
 }
 
-/// The rows that count, each with its line.
-struct Body<'a> {
-    reading: &'a Reading<'a>,
-    columns: Vec<RawColumn>,
-    lines: Vec<usize>,
-    rows: Vec<usize>,
+/// Every row that was read, each with its line, and those of them that count.
+pub struct Body<'a> {
+    pub reading: &'a Reading<'a>,
+    pub columns: Vec<RawColumn>,
+    pub lines: Vec<usize>,
+    pub rows: Vec<usize>,
 }
 
 impl Reading<'_> {
-    pub fn table(&self, cx: &mut dyn Context, mut records: impl Iterator<Item = Result<Record>>) -> Result<Value> {
+    pub fn table(&self, cx: &mut dyn Context, records: impl Iterator<Item = Result<Record>>) -> Result<Value> {
         let wanted = if let Header::OnLine(line) = self.header { line } else { 0 };
-        let start = records.by_ref().filter(|record| record.as_ref().map_or(true, |record| record.line >= wanted));
-        let mut first: Vec<Record> = start.take(header::SAMPLE).collect::<Result<_>>()?;
+        let is_wanted = |record: &Record| record.line >= wanted && !self.skipped_lines.contains(&record.line);
+        let mut records = records.filter(|record| record.as_ref().map_or(true, is_wanted));
+        let mut first: Vec<Record> = records.by_ref().take(header::SAMPLE).collect::<Result<_>>()?;
         let (names, skipped) = match (self.header, first.first()) {
             (Header::OnLine(line), Some(record)) if record.line == line => (record.cells.clone(), 1),
             (Header::OnLine(line), _) => {
@@ -77,14 +77,23 @@ impl Reading<'_> {
             (Header::Absent, _) => (vec![String::new(); first.iter().map(|row| row.cells.len()).max().unwrap_or(0)], 0),
             (Header::Find, _) => header::find(&first, self.name).map(|at| (first[at].cells.clone(), at + 1))?,
         };
-        first.drain(..skipped);
-        let mut body = self.body(cx, with_row_numbers(names, &first), first.into_iter().map(Ok).chain(records))?;
+        let header_line = first.drain(..skipped).next_back().map(|header| header.line);
+        // R's `write.table` numbers the rows, and leaves that column out of the header.
+        let is_numbered = |(row, number): (&Record, usize)| {
+            row.cells.len() == names.len() + 1
+                && row.cells[0] == number.to_string()
+                && !row.cells[names.len()].is_empty()
+        };
+        let numbers = usize::from(first.len() > 1 && first.iter().zip(1..).all(is_numbered));
+        let names = [vec![String::new(); numbers], names].concat();
+        let mut body = self.body(cx, names, first.into_iter().map(Ok).chain(records))?;
+        body.columns.drain(..numbers);
         body.drop_unnamed_columns();
-        body.drop_units(cx)?;
+        body.drop_second_headers(cx)?;
         body.drop_footnotes(cx)?;
-        body.warn_of_gaps(cx)?;
-        body.drop_totals()?;
-        body.table(cx)
+        totals::settle(&mut body)?;
+        body.warn_of_gaps(cx, header_line)?;
+        columns::table(cx, body)
     }
 
     fn body(
@@ -96,7 +105,7 @@ impl Reading<'_> {
         let column = |name: &String| RawColumn { name: clipped(name, usize::MAX), ..RawColumn::default() };
         let (mut columns, mut lines): (Vec<RawColumn>, _) = (names.iter().map(column).collect(), Vec::new());
         for record in records {
-            let Record { line, cells } = record?;
+            let Record { line, cells, are_stored } = record?;
             cx.spend(10 * columns.len() as u64)?;
             limits::check_nested(4 * (lines.len() as u64 + 1) * columns.len() as u64)?;
             if let Some(extra) = cells.iter().skip(columns.len()).find(|cell| !cell.is_empty()) {
@@ -118,7 +127,11 @@ impl Reading<'_> {
                 column.text += cell;
                 limits::check_text(column.text.len())?;
                 column.ends.push(column.text.len() as u32);
-                column.shapes.push(if is_missing { CellShape::Missing } else { cells::shape(cell) });
+                column.shapes.push(match are_stored.get(index) {
+                    _ if is_missing => CellShape::Missing,
+                    Some(true) => CellShape::Stored,
+                    _ => cells::shape(cell),
+                });
             }
             lines.push(line);
         }
@@ -126,79 +139,110 @@ impl Reading<'_> {
     }
 }
 
-/// R's `write.table` numbers the rows, and leaves that column out of the header.
-fn with_row_numbers(mut names: Vec<String>, rows: &[Record]) -> Vec<String> {
-    let is_numbered =
-        |(row, number): (&Record, usize)| row.cells.len() == names.len() + 1 && row.cells[0] == number.to_string();
-    if rows.len() > 1
-        && rows.iter().zip(1..).all(is_numbered)
-        && rows.iter().any(|row| !row.cells[names.len()].is_empty())
-    {
-        names.insert(0, String::new());
-    }
-    names
-}
-
 impl Body<'_> {
-    fn place(&self, row: usize) -> String {
+    pub fn place(&self, row: usize) -> String {
         format!("line {} of {}", self.lines[row], self.reading.name)
     }
 
-    fn filled(&self, row: usize) -> impl Iterator<Item = &RawColumn> {
+    pub fn filled(&self, row: usize) -> impl Iterator<Item = &RawColumn> {
         self.columns.iter().filter(move |column| !column.cell(row).is_empty())
     }
 
-    /// Those that are empty, and the row numbers that R and pandas put first.
-    fn drop_unnamed_columns(&mut self) {
-        if let [first, _, ..] = &self.columns[..]
-            && first.name.is_empty()
-            && self.reading.header != Header::Absent
-        {
-            let numbers: Option<Vec<u64>> = self.rows.iter().map(|&row| first.cell(row).parse().ok()).collect();
-            if numbers
-                .is_some_and(|numbers| numbers.iter().zip(0..).all(|(number, row)| *number == numbers[0].min(1) + row))
-            {
-                self.columns.remove(0);
-            }
-        }
-        self.columns.retain(|column| !column.name.is_empty() || !column.text.is_empty());
+    pub fn has_number(&self, row: usize) -> bool {
+        self.columns.iter().any(|column| column.shapes[row].is_number())
     }
 
-    /// A second row of the header has words such as `cm` over the numbers, and nothing over the text.
-    fn drop_units(&mut self, cx: &mut dyn Context) -> Result<()> {
-        if self.rows.len() < 3
-            || self.columns.len() < 2
-            || self.columns.iter().any(|column| column.shapes[0].is_number())
+    pub fn shapes(&self, column: &RawColumn) -> impl Iterator<Item = (usize, CellShape)> + Clone {
+        self.rows.iter().map(|&row| (row, column.shapes[row]))
+    }
+
+    pub fn is_kept_as_text(&self, column: &RawColumn) -> bool {
+        self.reading.text.iter().any(|name| name.to_lowercase() == column.name.to_lowercase())
+    }
+
+    /// Whether at least half of its answers have this shape. One code makes codes of all its digits.
+    pub fn is_mostly(&self, column: &RawColumn, is_alike: fn(CellShape) -> bool) -> bool {
+        let filled = self.shapes(column).map(|(_, shape)| shape).filter(|shape| shape.is_filled());
+        let alike = filled.clone().filter(|&shape| is_alike(shape)).count();
+        let has_no_code = || filled.clone().all(|shape| shape != CellShape::Code);
+        alike > 0 && 2 * alike >= filled.clone().count() && has_no_code() && !self.is_kept_as_text(column)
+    }
+
+    /// Those that are empty, and the row numbers of R and pandas. Beside numbers alone they may be a tally's faces.
+    fn drop_unnamed_columns(&mut self) {
+        self.columns.retain(|column| !column.name.is_empty() || !column.text.is_empty());
+        let Some((first, others)) = self.columns.split_first() else { return };
+        let counts_from = |start| self.rows.iter().all(|&row| first.cell(row).parse() == Ok(start + row));
+        if first.name.is_empty()
+            && self.reading.header != Header::Absent
+            && (counts_from(0) || counts_from(1))
+            && others.iter().any(|column| self.is_mostly(column, |shape| !shape.is_number()))
         {
-            return Ok(());
+            self.columns.remove(0);
         }
-        let is_unit = |column: &RawColumn| {
-            !column.cell(0).contains(char::is_alphanumeric) || self.is_mostly(column, CellShape::is_number)
-        };
-        if !self.columns.iter().all(is_unit) || self.columns.iter().all(|column| column.shapes[0] == CellShape::Missing)
+    }
+
+    /// Under the names may stand units, with nothing over the text, or the wording of each question.
+    fn drop_second_headers(&mut self, cx: &mut dyn Context) -> Result<()> {
+        while let [row @ 0..3, next, _, ..] = self.rows[..]
+            && self.columns.len() > 1
+            && !self.has_number(row)
         {
-            return Ok(());
+            let (numbers, others): (Vec<_>, Vec<_>) =
+                self.filled(row).partition(|it| self.is_mostly(it, CellShape::is_number));
+            let words = numbers.iter().filter(|column| column.shapes[row] == CellShape::Word);
+            let different = words.map(|column| column.cell(row)).collect::<BTreeSet<_>>().len();
+            let asks = |column: &RawColumn, row| {
+                column.shapes[row] == CellShape::Word && column.cell(row).ends_with(['?', '}'])
+            };
+            let questions = self.filled(row).filter(|column| asks(column, row) && !asks(column, next)).count();
+            let phrases = numbers
+                .iter()
+                .filter(|column| column.cell(row).contains(' ') && column.cell(row).starts_with(char::is_uppercase))
+                .count();
+            let are_units = others.iter().all(|column| !column.cell(row).contains(char::is_alphanumeric))
+                && numbers.iter().any(|column| column.shapes[row] != CellShape::Missing);
+            let is_alone = |it: &RawColumn, row| {
+                self.rows.iter().filter(|&&other| it.cell(other) == it.cell(row)).nth(1).is_none()
+            };
+            let (is_wordy, is_no_category) =
+                (different > 1 || phrases > 0, others.iter().any(|it| is_alone(it, row) && !is_alone(it, next)));
+            if are_units
+                || questions > usize::from(different == 0)
+                || is_wordy && is_no_category
+                || different.min(phrases) > 1
+            {
+                let what = if are_units { "units" } else { "questions" };
+                cx.warn(warning(format!("{} holds no answers, and is left out as a row of {what}", self.place(row))))?;
+                self.rows.remove(0);
+            } else if is_wordy {
+                let cells: Vec<String> = numbers.iter().take(10).map(|column| clipped(column.cell(row), 40)).collect();
+                return Err(error(format!(
+                    "{} has only words over the numbers, so it may be a second header",
+                    self.place(row)
+                ))
+                .hint(format!(
+                    "write `skip_lines: [{}]` if so, or `missing: {cells:?}` if it is data",
+                    self.lines[row]
+                )));
+            } else {
+                break;
+            }
         }
-        self.rows.remove(0);
-        cx.warn(warning(format!("{} holds no answers, and is left out as a row of units", self.place(0))))
+        Ok(())
     }
 
     /// In a single column, an empty line may be an answer that is missing.
-    fn warn_of_gaps(&self, cx: &mut dyn Context) -> Result<()> {
-        let mut gaps =
-            self.rows.windows(2).map(|pair| [pair[0], pair[1]].map(|row| self.lines[row])).filter(|[a, b]| b - a > 1);
-        match gaps.next() {
-            // Some programs end every line twice.
-            Some([before, _])
-                if self.columns.len() == 1 && (gaps.count() + 2 < self.rows.len() || self.rows.len() == 2) =>
-            {
-                cx.warn(
-                    warning(format!("line {} of {} is empty, and is left out", before + 1, self.reading.name))
-                        .hint("if it is a missing answer, write NA there; otherwise delete it"),
-                )
-            }
-            _ => Ok(()),
-        }
+    fn warn_of_gaps(&self, cx: &mut dyn Context, header_line: Option<usize>) -> Result<()> {
+        let lines = header_line.into_iter().chain(self.rows.iter().map(|&row| self.lines[row]));
+        let steps = lines.clone().zip(lines.skip(1)).filter(|_| self.columns.len() == 1);
+        let is_gap = |&(a, b): &(usize, usize)| b - a > 1 + self.reading.skipped_lines.range(a..b).count();
+        // Some programs end every line twice.
+        let Some((before, _)) = steps.clone().find(is_gap).filter(|_| !steps.clone().all(|step| is_gap(&step))) else {
+            return Ok(());
+        };
+        let gap = warning(format!("line {} of {} is empty, and is left out", before + 1, self.reading.name));
+        cx.warn(gap.hint("if it is a missing answer, write NA there; otherwise delete it"))
     }
 
     /// A remark under the table has a cell to itself, and stands apart or reads like one.
@@ -224,158 +268,4 @@ impl Body<'_> {
             self.place(row)
         )))
     }
-
-    fn drop_totals(&mut self) -> Result<()> {
-        let label = |row: usize| self.filled(row).next().map_or("", |column| column.cell(row));
-        let has_number = |row: usize| self.columns.iter().any(|column| column.shapes[row].is_number());
-        let is_total = |row: usize, is_at_foot: bool| totals::is_label(label(row), is_at_foot) && has_number(row);
-        let foot = self.rows.iter().rev().take(totals::MOST_ROWS).take_while(|&&row| is_total(row, true)).count();
-        let (above, foot) = self.rows.split_at(self.rows.len() - foot);
-        // A label that the data use too is one of their categories.
-        let is_own = |row: &&usize| {
-            totals::is_label(label(**row), false) || above.iter().all(|&other| label(other) != label(**row))
-        };
-        let found: Vec<usize> =
-            above.iter().filter(|&&row| is_total(row, false)).chain(foot.iter().filter(is_own)).copied().collect();
-        match (self.reading.totals, found.first()) {
-            (None, Some(&row)) => return Err(total_row(format!("{} is labelled {:?}", self.place(row), label(row)))),
-            (Some(Totals::Skip), _) => self.rows.retain(|row| found.binary_search(row).is_err()),
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn shapes(&self, column: &RawColumn) -> impl Iterator<Item = (usize, CellShape)> + Clone {
-        self.rows.iter().map(|&row| (row, column.shapes[row]))
-    }
-
-    /// Whether at least half of its answers have this shape. One code makes codes of all its digits.
-    fn is_mostly(&self, column: &RawColumn, is_alike: fn(CellShape) -> bool) -> bool {
-        let filled = self.shapes(column).map(|(_, shape)| shape).filter(|shape| shape.is_filled());
-        let is_text = self.reading.text.iter().any(|name| name.eq_ignore_ascii_case(&column.name));
-        let alike = filled.clone().filter(|&shape| is_alike(shape)).count();
-        !is_text
-            && alike > 0
-            && 2 * alike >= filled.clone().count()
-            && filled.into_iter().all(|shape| shape != CellShape::Code)
-    }
-
-    /// The marks that some cell of these columns cannot do without.
-    fn marks<'c>(&self, columns: impl Iterator<Item = &'c RawColumn> + Clone) -> Vec<DecimalMark> {
-        let is_needed = |&mark: &DecimalMark| {
-            columns.clone().any(|column| self.shapes(column).any(|(_, shape)| shape == CellShape::Marked(mark)))
-        };
-        [DecimalMark::Point, DecimalMark::Comma].into_iter().filter(is_needed).collect()
-    }
-
-    /// For the cells like `1,250`. The column decides, then the other columns, and last the separator.
-    fn decimal_mark(&self, column: &RawColumn, in_file: &[DecimalMark]) -> Result<DecimalMark> {
-        let doubtful = || self.shapes(column).filter(|(_, shape)| *shape == CellShape::Doubtful).map(|(row, _)| row);
-        let (None, Some(row)) = (self.reading.decimal, doubtful().next()) else {
-            return Ok(self.reading.decimal.unwrap_or(DecimalMark::Point));
-        };
-        let own = self.marks([column].into_iter());
-        let has = |mark: char| doubtful().any(|row| column.cell(row).contains(mark));
-        match (if own.is_empty() { in_file } else { &own }, self.reading.separator) {
-            (&[mark], _) => Ok(mark),
-            ([], Some(b',')) => Ok(DecimalMark::Point),
-            ([], Some(b';')) if has(',') && !has('.') => Ok(DecimalMark::Comma),
-            ([], separator) if separator != Some(b';') && !has(',') => Ok(DecimalMark::Point),
-            _ => Err(error(format!(
-                "{} on {} is ambiguous: its mark could be a decimal mark, or could group thousands",
-                column.cell(row),
-                self.place(row)
-            ))
-            .hint("say which the decimal mark is, with `decimal: \",\"` or `decimal: \".\"`")),
-        }
-    }
-
-    fn table(mut self, cx: &mut dyn Context) -> Result<Value> {
-        let unknown = |name: &&String| self.columns.iter().all(|column| !column.name.eq_ignore_ascii_case(name));
-        if let Some(name) = self.reading.text.iter().find(unknown) {
-            return Err(error(format!("{} has no column {:?} to keep as text", self.reading.name, clipped(name, 40))));
-        }
-        let numeric: Vec<bool> =
-            self.columns.iter().map(|column| self.is_mostly(column, CellShape::is_number)).collect();
-        let in_file = self
-            .marks(self.columns.iter().zip(&numeric).filter(|(_, is_numeric)| **is_numeric).map(|(column, _)| column));
-        let named = |(column, place): (&RawColumn, usize)| {
-            if column.name.is_empty() { format!("column {place}") } else { column.name.clone() }
-        };
-        let names = told_apart(self.columns.iter().zip(1..).map(named));
-        let has_blank_label = |&last: &usize| {
-            let mut labels = self.columns.iter().zip(&numeric).filter(|(_, is_numeric)| !**is_numeric).peekable();
-            labels.peek().is_some() && labels.all(|(column, _)| column.cell(last).is_empty())
-        };
-        let (label_is_blank, mut columns) = (self.rows.last().is_some_and(has_blank_label), Vec::new());
-        for (index, is_numeric) in numeric.into_iter().enumerate() {
-            let column = std::mem::take(&mut self.columns[index]);
-            let mark = is_numeric.then(|| self.decimal_mark(&column, &in_file)).transpose()?;
-            cx.spend(20 * self.rows.len() as u64)?;
-            columns.push(self.typed(cx, &column, &names[index], mark)?);
-        }
-        if self.reading.totals != Some(Totals::Keep) && totals::ends_in_sums(&columns, label_is_blank) {
-            if self.reading.totals.is_none() {
-                let last = self.rows[self.rows.len() - 1];
-                return Err(total_row(format!("{} holds the sums of the rows above it", self.place(last))));
-            }
-            columns.iter_mut().for_each(|column| drop(column.pop()));
-        }
-        Table::value(names, columns, Look::default())
-    }
-
-    /// A stray word stays text, which every statistic refuses.
-    fn typed(
-        &self,
-        cx: &mut dyn Context,
-        column: &RawColumn,
-        name: &str,
-        mark: Option<DecimalMark>,
-    ) -> Result<Vec<Value>> {
-        let has_truths = mark.is_none() && self.is_mostly(column, |shape| matches!(shape, CellShape::Truth(_)));
-        let read = |cell: &str, shape: CellShape| match (shape, mark) {
-            (CellShape::Missing, _) => Some(Value::None),
-            (CellShape::Dash, _) if mark.is_some() || has_truths => Some(Value::None),
-            (CellShape::Truth(truth), _) if has_truths => Some(truth.into()),
-            (CellShape::Marked(own), Some(_)) => cells::number(cell, self.reading.decimal.unwrap_or(own)),
-            (_, Some(mark)) => cells::number(cell, mark),
-            _ => None,
-        };
-        let (mut shared, mut values, mut strays) =
-            (FxHashMap::<&str, Value>::default(), Vec::with_capacity(self.rows.len()), Vec::new());
-        for (row, shape) in self.shapes(column) {
-            let cell = column.cell(row);
-            let value = match shared.get(cell) {
-                Some(known) => known.clone(),
-                None => read(cell, shape).map_or_else(|| Value::text(cell), Ok)?,
-            };
-            if value.object().is_some() && shared.len() < MOST_SHARED {
-                shared.entry(cell).or_insert_with(|| value.clone());
-            }
-            strays.extend((value.as_text().is_some() && (mark.is_some() || has_truths)).then_some(row));
-            values.push(value);
-        }
-        if let Some(&row) = strays.first() {
-            let (cell, name) = (clipped(column.cell(row), 40), clipped(name, 40));
-            let kind = if has_truths { "true and false" } else { "numbers" };
-            let lines: Vec<String> = strays[1..].iter().take(10).map(|&row| self.lines[row].to_string()).collect();
-            let mut stray = warning(format!("{} has the text {cell:?} in {name:?}, a column of {kind}", self.place(row)))
-                .hint(format!("correct the file, write `missing: {cell:?}` to read it as `none`, or `text: {name:?}` for a column of text"));
-            if !lines.is_empty() {
-                let more = if strays.len() > 11 { ", …" } else { "" };
-                stray = stray.note(format!(
-                    "there is text in {}: line {}{more}",
-                    counted(strays.len() - 1, "other row"),
-                    lines.join(", line ")
-                ));
-            }
-            cx.warn(stray)?;
-        }
-        Ok(values)
-    }
-}
-
-fn total_row(evidence: String) -> Diagnostic {
-    error(format!("{evidence}, so it seems to be a total and not data"))
-        .hint("write `totals: \"skip\"` to leave such rows out, or `totals: \"keep\"` if they are data")
 }
