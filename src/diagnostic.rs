@@ -45,6 +45,8 @@ pub enum Failure {
     WrongKind,
     /// A continuous roll, whose outcomes cannot be listed.
     Continuous,
+    /// A check that cannot judge an answer, which is the fault of whoever wrote it.
+    UnfairCheck,
     /// Ctrl-C, a timeout, the memory limit or a closed pipe.
     Stopped,
     OverBudget,
@@ -149,7 +151,8 @@ impl Diagnostic {
     }
 
     pub fn is_mistake(&self) -> bool {
-        self.signal.is_none() && matches!(self.cause, Failure::Mistake | Failure::WrongKind | Failure::Continuous)
+        self.signal.is_none()
+            && matches!(self.cause, Failure::Mistake | Failure::WrongKind | Failure::Continuous | Failure::UnfairCheck)
     }
 
     /// Whether it is about a size, and not about what the script means.

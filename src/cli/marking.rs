@@ -8,7 +8,7 @@ use super::streams::{self, Stream};
 use crate::diagnostic::{Diagnostic, Result, counted, error, warning};
 use crate::eval::Settings;
 use crate::host::{self, Verdict};
-use crate::marking::{self, AnswerKey, Examiner, Marks, Paper};
+use crate::marking::{self, AnswerKey, Examiner, Marks, Paper, Place};
 use crate::render::{html, marks, report};
 use crate::sources::Sources;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -23,18 +23,27 @@ use std::time::{Duration, Instant};
 /// For each script. Several run at once, so it is less than a run's.
 const MEMORY_BYTES: f64 = (1u64 << 30) as f64;
 
+/// How many statements of one script may be ended by force, each at the cost of a new process.
+const MOST_GIVEN_UP: usize = 3;
+/// Tells a worker those statements.
+const GIVEN_UP: &str = "DICE_GIVEN_UP";
+
 struct Desk<'a> {
     started: Instant,
     data: &'a [PathBuf],
     memory_limit: u64,
     /// When memory was last measured, and how much was in use at the first look during this statement.
     last_look: Mutex<(f64, Option<u64>)>,
+    /// Only in a worker, which says on a line of its own where it has got to.
+    given_up: Option<Vec<Place>>,
 }
 
 impl<'a> Desk<'a> {
     fn new(arguments: &'a MarkArguments, options: &Options) -> Self {
         let memory_limit = (MEMORY_BYTES * options.budget) as u64;
-        Desk { started: Instant::now(), data: &arguments.data, memory_limit, last_look: Mutex::default() }
+        let places = || std::env::var(GIVEN_UP).unwrap_or_default().split(' ').flat_map(str::parse).collect();
+        let given_up = arguments.worker.then(places);
+        Desk { started: Instant::now(), data: &arguments.data, memory_limit, last_look: Mutex::default(), given_up }
     }
 }
 
@@ -56,6 +65,17 @@ impl Examiner for Desk<'_> {
 
     fn begin_statement(&self) {
         streams::locked(&self.last_look).1 = None;
+    }
+
+    fn reach(&self, place: Place) {
+        if self.given_up.is_some() {
+            // Whoever would read this also finds that the paper is missing.
+            let _ = writeln!(std::io::stdout(), "{place}");
+        }
+    }
+
+    fn given_up(&self) -> &[Place] {
+        self.given_up.as_deref().unwrap_or_default()
     }
 
     fn data(&self, name: &str) -> Option<Result<Vec<u8>>> {
@@ -80,7 +100,8 @@ pub fn run(arguments: &MarkArguments, options: &Options) -> Status {
     let settings = Settings { threads: Some(1), budget: options.budget, ..Settings::with_seed(seed(options)) };
     let unplaced = |failure| (vec![failure], Sources::default());
     let result = files::read_script(&arguments.key).map_err(unplaced).and_then(|text| {
-        let key = AnswerKey::new(files::display_name(&arguments.key), &text, settings, seconds(options))?;
+        let (name, desk) = (files::display_name(&arguments.key), Desk::new(arguments, options));
+        let key = AnswerKey::with_data(name, &text, settings, seconds(options), &|name| desk.data(name))?;
         if arguments.worker { work(&key, arguments, options) } else { mark_all(&key, &text, arguments, options) }
             .map_err(unplaced)
     });
@@ -116,13 +137,15 @@ fn mark_all(key: &AnswerKey, key_text: &str, arguments: &MarkArguments, options:
     let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, usize::from)).build();
     let pool = pool.map_err(|cause| error(format!("cannot start a thread: {cause}")))?;
     let mark = |script: &PathBuf| {
-        let paper = ask_worker(script, key_text, arguments, options);
+        let paper = mark_apart(script, key_text, arguments, options);
         bar.inc(1);
         paper.map(|paper| (script.to_string_lossy().into_owned(), paper))
     };
     let papers: std::io::Result<Vec<_>> = pool.install(|| scripts.par_iter().with_max_len(1).map(mark).collect());
     bar.finish_and_clear();
-    let table = Marks::new(&blank, &papers.map_err(|cause| error(format!("cannot start a process: {cause}")))?);
+    let papers = papers.map_err(|cause| error(format!("cannot start a process: {cause}")))?;
+    marking::check_key(papers.iter().map(|(file, paper)| (&**file, paper)))?;
+    let table = Marks::new(&blank, &papers);
 
     let shown = streams::to_stdout(&match options.format {
         Format::Text => marks::text(&table, streams::style(options, Stream::Output)),
@@ -182,9 +205,34 @@ fn walk(folder: &Path, scripts: &mut Vec<PathBuf>, others: &mut Vec<PathBuf>) ->
     Ok(())
 }
 
-fn ask_worker(script: &Path, key: &str, arguments: &MarkArguments, options: &Options) -> std::io::Result<Paper> {
+/// A worker that dies in a statement is followed by one that leaves that statement out.
+fn mark_apart(script: &Path, key: &str, arguments: &MarkArguments, options: &Options) -> std::io::Result<Paper> {
+    let mut given_up: Vec<String> = Vec::new();
+    loop {
+        let last_line = ask_worker(script, key, &given_up.join(" "), arguments, options)?;
+        match serde_json::from_str(&last_line).ok().as_ref().and_then(Paper::from_json) {
+            Some(paper) => return Ok(paper),
+            None if given_up.len() < MOST_GIVEN_UP && !last_line.is_empty() => given_up.push(last_line),
+            None => {
+                return Ok(Paper::failed(format!(
+                    "the timeout of {} s has passed, or the memory ran out",
+                    seconds(options)
+                )));
+            }
+        }
+    }
+}
+
+/// Gives the last line that it wrote.
+fn ask_worker(
+    script: &Path,
+    key: &str,
+    given_up: &str,
+    arguments: &MarkArguments,
+    options: &Options,
+) -> std::io::Result<String> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.args(["mark", "--worker"]);
+    command.args(["mark", "--worker"]).env(GIVEN_UP, given_up);
     command.args(
         [
             ("--seed", seed(options).to_string()),
@@ -198,12 +246,7 @@ fn ask_worker(script: &Path, key: &str, arguments: &MarkArguments, options: &Opt
     let mut worker = command.spawn()?;
     // A worker that has died shows in its missing paper.
     let _ = worker.stdin.take().map(|mut input| input.write_all(key.as_bytes()));
-    let paper = serde_json::from_slice(&worker.wait_with_output()?.stdout).ok().as_ref().and_then(Paper::from_json);
-    Ok(paper.unwrap_or_else(|| Paper::failed("marking this script failed, most likely for lack of memory".into())))
-}
-
-fn hand_in(paper: &Paper) -> Result<()> {
-    streams::to_stdout(&format!("{}\n", paper.to_json()))
+    Ok(String::from_utf8_lossy(&worker.wait_with_output()?.stdout).lines().next_back().unwrap_or_default().into())
 }
 
 /// Marks one script, in a process that `ask_worker` has started.
@@ -212,12 +255,12 @@ fn work(key: &AnswerKey, arguments: &MarkArguments, options: &Options) -> Result
     // The script and the key each stop within twice the time, unless they are stuck inside one operation.
     let _ = std::thread::Builder::new().spawn(move || {
         std::thread::sleep(Duration::from_secs_f64(4.0 * seconds + 5.0));
-        let _ = hand_in(&Paper::failed(format!("the timeout of {seconds} s has passed")));
         Status::Failure.exit()
     });
     let most = marking::MOST_SCRIPT_BYTES as u64 + 1;
-    hand_in(&match File::open(&arguments.scripts[0]).and_then(|file| file.take(most).read_to_end(&mut script)) {
+    let paper = match File::open(&arguments.scripts[0]).and_then(|file| file.take(most).read_to_end(&mut script)) {
         Ok(_) => key.mark(&script, &Desk::new(arguments, options)),
         Err(cause) => Paper::failed(format!("the file cannot be read: {}", cause.kind())),
-    })
+    };
+    streams::to_stdout(&format!("{}\n", paper.to_json()))
 }

@@ -4,7 +4,7 @@ use super::{Binding, Inside, Walker};
 use crate::diagnostic::{Result, clipped};
 use crate::host::{Check, Event, Verdict};
 use crate::ir::tree::{Expr, Op};
-use crate::library::nearness::{Simulated, telling_outcome};
+use crate::library::nearness::{Simulated, telling_outcome, unrounded};
 use crate::syntax::ast::Comparison;
 use crate::syntax::lexer;
 use crate::syntax::token::Token;
@@ -18,9 +18,8 @@ const SIMULATIONS_KEPT: usize = 500;
 type Side<'e> = (&'e Expr, &'e Value);
 
 impl Walker<'_> {
-    /// The sides of the first false comparison, or the first arguments of a false test such as `near`.
-    /// `None` if they were all true.
-    fn failed_sides<'e>(&'e self, condition: &'e Expr) -> Option<Vec<Side<'e>>> {
+    /// The first false comparison or test, such as `near`, with its sides. `None` if they were all true.
+    fn failed_sides<'e>(&'e self, condition: &'e Expr) -> Option<(&'e Op, Vec<Side<'e>>)> {
         // The resolver has left each side that is no variable in a slot, at the end of a block.
         let value = |side: &'e Expr| match side.op {
             Op::Global(global) if let Binding::Value(value) = &self.globals[global] => Some(value),
@@ -32,14 +31,16 @@ impl Walker<'_> {
         };
         match (&condition.op, &*condition.args) {
             (Op::And, parts) => parts.iter().find_map(|part| self.failed_sides(part)),
-            (Op::Compare(comparison), _) => Some(sides(condition)).filter(|sides| match sides[..] {
-                [(_, left), (_, right)] => !operators::holds(*comparison, left, right).unwrap_or(false),
-                _ => true,
-            }),
-            (Op::Block, [Expr { args: test, .. }, _]) if test.len() == 1 && matches!(test[0].op, Op::Builtin(_)) => {
-                (value(condition) != Some(&Value::True)).then(|| sides(&test[0]))
+            (test @ Op::Compare(comparison), _) => {
+                Some((test, sides(condition))).filter(|(_, sides)| match sides[..] {
+                    [(_, left), (_, right)] => !operators::holds(*comparison, left, right).unwrap_or(false),
+                    _ => true,
+                })
             }
-            _ => Some(Vec::new()),
+            (Op::Block, [Expr { args: test, .. }, _]) if test.len() == 1 && matches!(test[0].op, Op::Builtin(_)) => {
+                (value(condition) != Some(&Value::True)).then(|| (&test[0].op, sides(&test[0])))
+            }
+            (other, _) => Some((other, Vec::new())),
         }
     }
 
@@ -53,21 +54,41 @@ impl Walker<'_> {
     }
 
     pub(super) fn notes_on_assertion(&self, condition: &Expr) -> Vec<String> {
-        self.failed_sides(condition).into_iter().flatten().filter_map(|side| self.side_note(side)).collect()
+        self.failed_sides(condition)
+            .into_iter()
+            .flat_map(|(_, sides)| sides)
+            .filter_map(|side| self.side_note(side))
+            .collect()
     }
 
     /// Only the student's side is told, as the other is the answer.
     fn note_on_check(&self, condition: &Expr) -> Option<String> {
-        let mut sides = self.failed_sides(condition)?;
+        let (test, mut sides) = self.failed_sides(condition)?;
+        let asks_for_a_value = *test == Op::Compare(Comparison::Equal)
+            || matches!(test, Op::Builtin(it) if matches!(it.name(), "near" | "fits"));
         sides.sort_by_key(|(side, _)| !self.mentions_a_global(side));
         match sides[..] {
             [(side, own), (_, other)]
                 if let Some((own, other)) = own.as_distribution().zip(other.as_distribution()) =>
             {
                 if condition.op == Op::Compare(Comparison::Equal) && own.kept().or(other.kept()).is_some() {
-                    return Some("a simulation is only near the truth: use `exact { … }`, or `near(a, b)`".into());
+                    return Some(
+                        "a simulation is only near the truth: use `exact { … }`, or `near(a, b, tolerance)`".into(),
+                    );
                 }
                 Some(format!("`{}` {}", self.source_of(side), difference(own, other)?))
+            }
+            [(side, own), (_, other)] if asks_for_a_value && let Some(right) = unrounded(own, other) => {
+                // Two digits may be a lucky guess, which must not be paid with the answer.
+                let is_sure = brief(own).trim_start_matches(['-', '0', '.']).len() > 2
+                    && !right.is_real()
+                    && brief(&right).len() < 20;
+                let exact = if is_sure { format!("`{}`", brief(&right)) } else { "the exact fraction".into() };
+                Some(format!(
+                    "`{}` is {}: right, but rounded; write {exact}, or the calculation itself",
+                    self.source_of(side),
+                    brief(own)
+                ))
             }
             _ => self.side_note(*sides.first()?),
         }

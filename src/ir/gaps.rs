@@ -2,9 +2,11 @@
 //!
 //! A statement waits if it holds a gap, or mentions a name that waits, also through the functions that it mentions.
 //! The names that it would have set then wait too, until a later `let` gives them a value of their own.
+//! What a check depends on is settled in the same way.
 
 use super::tree::{Expr, FunctionId, GlobalId, Op, Program, Role, Variable};
 use crate::diagnostic::Span;
+use crate::library::nearness::NEAR_IN_A_CHECK;
 use crate::library::{self, Nature, Takes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -62,6 +64,42 @@ impl Program {
 
     pub fn reaches_a_check(&self, code: &Expr) -> bool {
         self.search(code, &Definitions::default(), |node| node.is_check().then_some(())).is_some()
+    }
+
+    /// Makes each `near` that a check depends on, in the functions from `first` on, refuse to choose its own room.
+    pub fn demand_tolerances(&mut self, first: FunctionId) {
+        fn demand(code: &mut Expr, places: &FxHashSet<Span>) {
+            if matches!(code.op, Op::Builtin(builtin) if *builtin == NEAR_IN_A_CHECK) && places.contains(&code.span) {
+                code.op = Op::Builtin(&NEAR_IN_A_CHECK);
+            }
+            code.args.iter_mut().for_each(|argument| demand(argument, places));
+        }
+        let nodes = || self.functions[first..].iter().flat_map(|function| function.body.nodes());
+        let mut waiting = Vec::from_iter(nodes().filter(|node| node.is_check()).map(|check| &check.args[0]));
+        if waiting.is_empty() {
+            return;
+        }
+        let mut setters = FxHashMap::<GlobalId, Vec<&Expr>>::default();
+        for node in nodes() {
+            match node.op {
+                Op::Set(Variable::Global(id)) => setters.entry(id as GlobalId).or_default().push(node),
+                Op::Define { global, function, .. } => {
+                    setters.entry(global as GlobalId).or_default().push(&self.functions[function as FunctionId].body)
+                }
+                _ => {}
+            }
+        }
+        let mut places = FxHashSet::default();
+        while let Some(code) = waiting.pop() {
+            for node in code.nodes() {
+                match node.op {
+                    Op::Builtin(builtin) if *builtin == NEAR_IN_A_CHECK => drop(places.insert(node.span)),
+                    Op::Global(id) => waiting.extend(setters.remove(&id).unwrap_or_default()),
+                    _ => waiting.extend(node.function().map(|id| &self.functions[id].body)),
+                }
+            }
+        }
+        self.functions[first..].iter_mut().for_each(|function| demand(&mut function.body, &places));
     }
 
     /// For each statement of an entry, the gap that it waits for. Leaves the globals as they will be after it.

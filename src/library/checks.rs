@@ -5,7 +5,7 @@ use super::{Args, Builtin, Context, Nature, Takes, rows};
 use crate::diagnostic::{Result, error};
 use crate::host::{Check, Event, Verdict};
 use crate::value::format::{self, described, printed};
-use crate::value::{Kind, Value};
+use crate::value::{Kind, Value, slips};
 
 rows! {
     /// Shows ✓ or ✗ for a condition, and goes on. A ✗ shows your value, or an outcome on which two distributions
@@ -13,7 +13,8 @@ rows! {
     check(condition: Condition) -> Nothing | (condition: Condition, label: Any) -> Nothing with (hint: Any), Outside:
     "check(exact { d6 + d6 } == exact { 2d6 }, \"two dice\")" => "✓ two dice\n1 of 1 right", check;
     /// Whether two numbers, lists or distributions differ by at most the tolerance. Without one they may differ by
-    /// rounding, or as much as chance allows for a simulation or its `prob`, `mean` or `sd`.
+    /// rounding, or as much as chance allows for a simulation or its `prob`, `mean` or `sd`. Inside a `check` these
+    /// need a tolerance.
     near(a: Any, b: Any) -> Truth | (a: Any, b: Any, tolerance: Number) -> Truth:
     "near(prob(trials 10_000 { d6 == 6 }), 1/6)" => "true", near;
     /// A short code for an answer, so that a worksheet can check it without showing it.
@@ -45,7 +46,7 @@ fn check(cx: &mut dyn Context, args: Args) -> Result<Value> {
     cx.emit(Event::Check(check)).map(|()| Value::None)
 }
 
-fn near(cx: &mut dyn Context, args: Args) -> Result<Value> {
+pub(super) fn near(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let tolerance = args.get(2).map(Value::to_f64).transpose()?;
     if tolerance.is_some_and(|tolerance| tolerance < 0.0) {
         return Err(error("a tolerance cannot be negative"));
@@ -57,6 +58,10 @@ fn near(cx: &mut dyn Context, args: Args) -> Result<Value> {
 /// Worksheets store these, so the code of a value must never change.
 fn seal(cx: &mut dyn Context, value: &Value) -> Result<String> {
     cx.spend(20 * value.size())?;
+    code_of(value)
+}
+
+pub(super) fn code_of(value: &Value) -> Result<String> {
     let mut spelling = String::new();
     spell(value, &mut spelling)?;
     // FNV-1a, whose high bits are the best mixed once a last byte has followed.
@@ -82,9 +87,12 @@ fn spell(value: &Value, spelling: &mut String) -> Result<()> {
             value.looped_over()?.sequence()?.items()?.iter().try_for_each(|item| spell(item, spelling))?;
             (']', String::new())
         }
-        _ => {
-            return Err(error(format!("{} cannot be sealed", described(value)))
+        Kind::Distribution => {
+            return Err(error(format!("a distribution cannot be sealed: {}", slips::whole_table(value)))
                 .hint("give one number from it, such as `prob(d, 6)` or `mean(d)`, or a list of several"));
+        }
+        _ => {
+            return Err(error(format!("{} cannot be sealed", described(value))));
         }
     };
     spelling.extend([tag.to_string(), text, "\0".into()]);

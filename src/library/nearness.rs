@@ -2,13 +2,15 @@
 //!
 //! Each bound for a simulation fails a right program less than once in a million times.
 
-use crate::diagnostic::{Result, error};
+use super::{Args, Builtin, Context, checks};
+use crate::diagnostic::{Failure, Result, error};
 use crate::value::distribution::Distribution;
-use crate::value::format::described;
-use crate::value::number::{ratio_to_f64, share};
+use crate::value::format::{self, described};
+use crate::value::number::{NumberStyle, ratio_to_f64, share};
 use crate::value::{Kind, Value, compare, equal, slips};
 use dashu_base::Abs;
 use dashu_int::UBig;
+use dashu_ratio::RBig;
 
 /// What rounding may do to a real, as a share of its size.
 const ROUNDING: f64 = 1e-9;
@@ -16,6 +18,30 @@ const ROUNDING: f64 = 1e-9;
 const SURPRISE: f64 = 14.5;
 /// A smaller simulation is held to the bounds of this one, or any answer would pass.
 const FEWEST_RUNS: f64 = 100.0;
+
+/// `near` where a check depends on it. There the student's number of trials must not set the room.
+pub static NEAR_IN_A_CHECK: Builtin = Builtin { run: near_in_a_check, ..checks::ROWS[1] };
+
+fn near_in_a_check(cx: &mut dyn Context, args: Args) -> Result<Value> {
+    let verdict = checks::near(cx, args)?;
+    let has_simulation = args.iter().any(|side| is_estimate(side, &[]));
+    let has_figure = || args.iter().any(|side| is_estimate(side, cx.simulations()));
+    if args.len() == 2 && (has_simulation || has_figure() && !is_near(&args[0], &args[1], None, &[])?) {
+        return Err(error("inside a `check`, `near` needs a tolerance for an estimate from `trials`")
+            .hint("say how far off an answer may be, as in `near(estimate, 1/6, 0.01)`; for no estimate to pass, give 1e-9")
+            .because(Failure::UnfairCheck));
+    }
+    Ok(verdict)
+}
+
+fn is_estimate(value: &Value, simulations: &[Simulated]) -> bool {
+    match (value.as_distribution(), value.as_f64().filter(|_| value.is_real()), value.as_sequence()) {
+        (Some(distribution), ..) => distribution.kept().is_some(),
+        (_, Some(real), _) => simulations.iter().any(|simulation| simulation.reach(real, real).is_some()),
+        (.., Some(items)) => value.kind() == Kind::List && items.iter().any(|item| is_estimate(&item, simulations)),
+        _ => false,
+    }
+}
 
 /// Enough of a finished simulation to tell how far off a figure from it may be.
 #[derive(Clone, Copy, Debug)]
@@ -90,6 +116,25 @@ pub fn is_near(a: &Value, b: &Value, tolerance: Option<&Value>, simulations: &[S
         _ => Err(error(format!("`near` cannot compare {} with {}", described(a), described(b)))
             .maybe_hint(slips::conversion_hint(a).or(slips::conversion_hint(b)))),
     }
+}
+
+/// The right answer, if `own` is a decimal that rounds it or cuts it short. `right` may be its seal.
+pub fn unrounded(own: &Value, right: &Value) -> Option<Value> {
+    const MOST_DENOMINATOR: u32 = 50_000;
+    const MOST_TRIES: usize = 5_000;
+    let ratio = own.as_number().filter(|_| !own.is_real())?.into_ratio();
+    let places = format::decimal_places(&ratio).filter(|places| (2..30).contains(places))?;
+    let (figure, step) = (ratio_to_f64(&ratio), libm::pow(10.0, -(places as f64)));
+    // With a single digit, as in 0.05, it is as likely a guess.
+    let rounds = |exact: f64| {
+        figure.abs() > 9.5 * step && (-0.501..0.999).contains(&((exact - figure) * figure.signum() / step))
+    };
+    let Some(code) = right.as_text() else { return right.as_f64().is_some_and(rounds).then(|| right.clone()) };
+    let nearest = (2..MOST_DENOMINATOR).map(|bottom| (libm::round(figure * f64::from(bottom)), bottom));
+    let fractions = nearest.filter(|&(top, bottom)| rounds(top / f64::from(bottom))).take(MOST_TRIES);
+    let values =
+        fractions.map(|(top, bottom)| Value::exact(RBig::from(top as i64) / RBig::from(bottom), NumberStyle::Plain));
+    values.flatten().find(|value| checks::code_of(value).is_ok_and(|own| own == code))
 }
 
 /// Each outcome of either distribution, in order, with its weight in both.

@@ -1,38 +1,82 @@
-//! Whether items can be ranked against each other. Sorting puts any values in some order, but a median or a maximum
-//! of text that holds numbers, or of numbers mixed with `none`, would be a wrong answer.
+//! How items rank against each other. Sorting puts any values in some order, but a maximum of `"9:41"` and `"11:05"`
+//! by their spelling, or of numbers mixed with `none`, would be a wrong answer.
 
 use super::Context;
 use crate::diagnostic::{Result, error, warning};
 use crate::value::format::{brief, described};
+use crate::value::slips::ranked_by_spelling;
 use crate::value::{Kind, Value, compare, parse};
 
-const PARSE: &str = "turn the text into numbers first: `map(xs, parse)`";
-
-/// For `max` and its kin, which put words in alphabetical order.
+/// For `max` and its kin. Gives the items in order, if they are texts that rank by their size.
 #[inline]
-pub fn check<'v>(cx: &mut dyn Context, items: impl Iterator<Item = &'v Value> + Clone) -> Result<()> {
-    if items.clone().all(|item| matches!(item, Value::Int(_))) {
-        return Ok(());
+pub fn ranked(cx: &mut dyn Context, items: &[Value]) -> Result<Option<Vec<Value>>> {
+    if items.iter().all(|item| matches!(item, Value::Int(_))) {
+        return Ok(None);
     }
-    check_one_kind(items.clone())?;
-    warn_of_numerals(cx, items)
+    check_one_kind(items.iter())?;
+    let Some(order) = order_by_size(cx, items.iter())? else { return Ok(None) };
+    let [least, most] = [order[0], order[items.len() - 1]].map(|place| &items[place]);
+    if most.as_text().and_then(parse::quantity).is_none() {
+        return Err(ranked_by_spelling(least, most));
+    }
+    Ok(Some(order.into_iter().map(|place| items[place].clone()).collect()))
 }
 
-/// For `median` and `quantile`, where the middle of an alphabet is seldom what is meant.
-pub fn check_for_middle<'v>(cx: &mut dyn Context, items: impl Iterator<Item = &'v Value> + Clone) -> Result<()> {
+/// For the outcomes of a distribution, which stand in the order of their spelling.
+pub fn check_outcomes<'v>(cx: &mut dyn Context, items: impl Iterator<Item = &'v Value> + Clone) -> Result<()> {
     check_one_kind(items.clone())?;
-    if let Some(numeral) = misranked_numeral(items.clone()) {
-        return Err(error(format!("{} is text, which is ranked by its spelling", brief(numeral))).hint(PARSE));
-    } else if items.clone().next().is_some_and(|first| first.kind() == Kind::Text) {
-        let hint = "give each its number first, as in `map(xs, x => find([\"low\", \"middle\", \"high\"], x))`";
-        cx.warn(warning("this is text, so it is ranked in alphabetical order").hint(hint))?;
-    }
-    Ok(())
+    let Some(order) = by_size(cx, items.clone())? else { return Ok(()) };
+    let items = Vec::from_iter(items);
+    let misplaced = order.array_windows().map(|pair| pair.map(|at| items[at])).find(|[a, b]| compare(a, b).is_gt());
+    misplaced.map_or(Ok(()), |[one, other]| Err(ranked_by_spelling(one, other)))
 }
 
-pub fn warn_of_numerals<'v>(cx: &mut dyn Context, items: impl Iterator<Item = &'v Value> + Clone) -> Result<()> {
-    let message = "these numbers are text, so they are ranked by spelling: \"9\" comes after \"10\"";
-    misranked_numeral(items).map_or(Ok(()), |_| cx.warn(warning(message).hint(PARSE)))
+/// For `median` and `quantile`. The middle of an alphabet is meant only for grades, which are single letters.
+pub fn check_for_middle<'v>(cx: &mut dyn Context, mut items: impl Iterator<Item = &'v Value> + Clone) -> Result<()> {
+    check_outcomes(cx, items.clone())?;
+    let is_word = |text: &str| text.chars().nth(1).is_some() && parse::quantity(text).is_none();
+    items.find(|item| item.as_text().is_some_and(is_word)).map_or(Ok(()), |word| {
+        Err(error(format!("{} is text, which has no order but the alphabetical one", brief(word)))
+            .hint("give each its number first, as in `map(xs, x => find([\"low\", \"middle\", \"high\"], x))`"))
+    })
+}
+
+/// `by_size`, and a warning if the texts are bare numbers, which were surely meant to be parsed.
+pub fn order_by_size<'v>(
+    cx: &mut dyn Context,
+    items: impl Iterator<Item = &'v Value> + Clone,
+) -> Result<Option<Vec<usize>>> {
+    let Some(order) = by_size(cx, items.clone())? else { return Ok(None) };
+    let items = Vec::from_iter(items);
+    let is_bare = items[order[0]].as_text().is_some_and(|text| parse::number(text).is_ok());
+    if is_bare && !order.is_sorted_by(|&a, &b| compare(items[a], items[b]).is_le()) {
+        let found = warning("these numbers are text: they are ranked by their size, but stay text");
+        cx.warn(found.hint("turn the text into numbers first: `map(xs, parse)`"))?;
+    }
+    Ok(Some(order))
+}
+
+/// The positions from the least to the greatest, if these are texts that mostly hold amounts of one unit. Words come
+/// last. Fails if the amounts cannot be held against each other.
+fn by_size<'v>(cx: &mut dyn Context, items: impl Iterator<Item = &'v Value> + Clone) -> Result<Option<Vec<usize>>> {
+    let has_digit =
+        |item: &Value| item.as_text().is_some_and(|text| text.bytes().take(60).any(|byte| byte.is_ascii_digit()));
+    if items.clone().any(|item| item.kind() != Kind::Text) || !items.clone().any(has_digit) {
+        return Ok(None);
+    }
+    let items = Vec::from_iter(items);
+    cx.spend(30 * items.len() as u64)?;
+    let amounts = Vec::from_iter(items.iter().map(|item| parse::quantity(item.as_text()?)));
+    let sized = || amounts.iter().zip(&items).filter_map(|(amount, item)| Some((amount.as_ref()?, *item)));
+    let Some((first, one)) = sized().next().filter(|_| 2 * sized().count() >= items.len()) else { return Ok(None) };
+    let is_unlike = |it: &parse::Quantity| it.unit != first.unit || it.size.and(first.size).is_none();
+    if let Some((_, other)) = sized().find(|&(amount, item)| is_unlike(amount) && item != one) {
+        return if sized().any(|(it, _)| it.is_measure()) { Err(ranked_by_spelling(one, other)) } else { Ok(None) };
+    }
+    let size = |place: usize| amounts[place].as_ref().and_then(|amount| amount.size).unwrap_or(f64::INFINITY);
+    let mut order = Vec::from_iter(0..items.len());
+    order.sort_by(|&a, &b| size(a).total_cmp(&size(b)).then_with(|| compare(items[a], items[b])));
+    Ok(Some(order))
 }
 
 pub fn check_one_kind<'v>(mut items: impl Iterator<Item = &'v Value>) -> Result<()> {
@@ -48,18 +92,4 @@ pub fn check_one_kind<'v>(mut items: impl Iterator<Item = &'v Value>) -> Result<
         _ => "give one list, or several values of one kind",
     };
     Err(error(format!("cannot compare {} with {}", described(first), described(odd))).hint(hint))
-}
-
-/// One of the numbers, if these are texts that mostly hold numbers, and their spelling is no guide to their size.
-fn misranked_numeral<'v>(items: impl Iterator<Item = &'v Value> + Clone) -> Option<&'v Value> {
-    let mut texts: Vec<(&str, &Value)> = items.map(|item| Some((item.as_text()?, item))).collect::<Option<_>>()?;
-    texts.sort_unstable_by_key(|(text, _)| *text);
-    texts.dedup_by_key(|(text, _)| *text);
-    let number = |&(text, item): &(&str, &'v Value)| {
-        let may_be_one = text.len() < 200 && text.contains(|letter: char| letter.is_ascii_digit());
-        Some((may_be_one.then(|| parse::number(text).ok())??, item))
-    };
-    let numbers: Vec<(Value, &Value)> = texts.iter().filter_map(number).collect();
-    let is_in_order = numbers.len() == texts.len() && numbers.is_sorted_by(|a, b| compare(&a.0, &b.0).is_le());
-    numbers.first().filter(|_| !is_in_order && 2 * numbers.len() >= texts.len()).map(|(_, item)| *item)
 }

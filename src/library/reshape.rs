@@ -110,8 +110,11 @@ fn sorted(cx: &mut dyn Context, sequence: &Value) -> Result<Vec<Value>> {
         return Err(error("the rows of a table are ranked by a key").hint("write `sort(t, row => row[\"height\"])`"));
     }
     let mut items = cx.items(sequence)?.into_owned();
-    if sequence.as_text().is_none() && items.first().is_some_and(|first| first.as_text().is_some()) {
-        ranks::warn_of_numerals(cx, items.iter())?;
+    if sequence.as_text().is_none()
+        && items.first().is_some_and(|first| first.as_text().is_some())
+        && let Some(order) = ranks::order_by_size(cx, items.iter())?
+    {
+        return Ok(order.into_iter().map(|place| items[place].clone()).collect());
     }
     sequence::sort(&mut items);
     Ok(items)
@@ -124,8 +127,10 @@ fn sort(cx: &mut dyn Context, args: Args) -> Result<Value> {
         return items.with_items(sorted(cx, &source)?);
     }
     let mut keyed: Vec<_> = cx.call_on_each(args.function(1)?, items)?.into_iter().zip(0..).collect();
-    ranks::warn_of_numerals(cx, keyed.iter().map(|(key, _)| key))?;
-    keyed.sort_by(|a, b| compare(&a.0, &b.0));
+    match ranks::order_by_size(cx, keyed.iter().map(|(key, _)| key))? {
+        Some(order) => keyed = order.into_iter().map(|place| keyed[place].clone()).collect(),
+        None => keyed.sort_by(|a, b| compare(&a.0, &b.0)),
+    }
     let Sequence::Rows(table) = items else {
         return items.with_items(keyed.into_iter().map(|(_, place)| items.get(place)).collect());
     };
@@ -160,6 +165,9 @@ fn end(cx: &mut dyn Context, args: Args, is_last: bool) -> Result<Value> {
 fn best(cx: &mut dyn Context, args: Args, is_highest: bool) -> Result<Value> {
     let mut items = sorted(cx, &args[0])?;
     ranks::check_one_kind([items.first(), items.last()].into_iter().flatten())?;
+    if args[0].as_text().is_none() && items.first().is_some_and(|first| first.as_text().is_some()) {
+        ranks::ranked(cx, &items)?;
+    }
     let kept = end_range(items.len(), &args[1], is_highest)?;
     items.truncate(kept.end);
     items.drain(..kept.start);

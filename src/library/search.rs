@@ -117,8 +117,10 @@ pub fn running_totals(cx: &mut dyn Context, sequence: &Value) -> Result<Vec<Valu
 fn extreme(cx: &mut dyn Context, args: Args, is_max: bool) -> Result<Value> {
     let best = |cx: &mut dyn Context, items: &[Value]| {
         // The characters of one text are no cells of a file.
-        if args[0].kind() != Kind::Text || args.len() > 1 {
-            ranks::check(cx, items.iter())?;
+        if (args[0].kind() != Kind::Text || args.len() > 1)
+            && let Some(ranked) = ranks::ranked(cx, items)?
+        {
+            return Ok(ranked[if is_max { ranked.len() - 1 } else { 0 }].clone());
         }
         let best = if is_max {
             items.iter().max_by(|a, b| sort_order(a, b))
@@ -130,7 +132,7 @@ fn extreme(cx: &mut dyn Context, args: Args, is_max: bool) -> Result<Value> {
     let figure = if is_max { Figure::Max } else { Figure::Min };
     match (&*args, args[0].as_distribution(), args[0].as_sequence()) {
         ([only], Some(distribution), _) => only.remembered(figure, || {
-            ranks::check(cx, distribution.weights.outcomes())?;
+            ranks::check_outcomes(cx, distribution.weights.outcomes())?;
             if is_max { distribution.max() } else { distribution.min() }
         }),
         ([_], _, Some(range @ Sequence::Range { len: len @ 1.., .. })) => {

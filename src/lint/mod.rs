@@ -1,6 +1,7 @@
 //! Code that runs, but surely does not do what its author meant.
 
 mod arguments;
+mod givens;
 mod notation;
 mod numbers;
 mod questions;
@@ -48,6 +49,7 @@ pub fn check(program: &mut Program, source: &SourceFile, first: FunctionId, foun
         }
     }
     rolls::mark_unseen_rolls(program, first);
+    program.demand_tolerances(first);
     let (program, mut types) = (&*program, Types::new(program));
     let (mut warned_variables, mut warned_tests) = Default::default();
     for function in program.functions[first..].iter().rev() {
@@ -56,6 +58,7 @@ pub fn check(program: &mut Program, source: &SourceFile, first: FunctionId, foun
         let scene = Scene { program, source, types: &types, rolled: &rolled };
         scene.check_notation(&function.body, found);
         found.extend(unread_copies(program, function));
+        found.extend(scene.idle_given_in(function).filter(|idle| found.iter().all(|known| known.span != idle.span)));
         for node in function.body.nodes() {
             found.extend(scene.impossible_question(node).or_else(|| scene.equal_reals(node)));
             if found.len() < MOST_ERRORS {
@@ -65,11 +68,15 @@ pub fn check(program: &mut Program, source: &SourceFile, first: FunctionId, foun
             found.extend(scene.roll_in_each_test(node, &mut warned_tests));
             found.extend(scene.roll_kept_for_experiment(function, node, &mut warned_variables));
             found.extend(nothing_random(program, function, node, &rolled));
-            found.extend(idle_given(program, node));
+            found.extend(scene.idle_given(node));
             match (&node.op, &*node.args) {
                 (Op::Block, statements) => {
-                    for [statement, next] in statements.array_windows() {
-                        thrown_away(statement, Some(next), found);
+                    for (index, [statement, next]) in statements.array_windows().enumerate() {
+                        let is_at_end = index + 2 == statements.len() && std::ptr::eq(node, &function.body);
+                        match givens::late_given(statement, next, is_at_end) {
+                            Some(late) => found.push(late),
+                            None => thrown_away(statement, Some(next), found),
+                        }
                     }
                 }
                 (Op::For(_), [_, body]) if matches!(body.op, Op::Experiment(form) if form != Form::Tree) => {
@@ -123,25 +130,6 @@ fn unread_copies(program: &Program, function: &Function) -> Vec<Diagnostic> {
         })
     };
     function.body.nodes().filter_map(check).collect()
-}
-
-/// In `P { given d6 > 3; d6 == 6 }` the two dice have nothing to do with each other.
-fn idle_given(program: &Program, node: &Expr) -> Option<Diagnostic> {
-    let Op::Experiment(_) = node.op else { return None };
-    let body = &program.functions[node.args[0].function()?].body;
-    let (result, earlier) = body.args.split_last().filter(|_| body.op == Op::Block)?;
-    let is_same_roll = |roll: &Expr| {
-        roll.args.is_empty() && program.own_effects(roll).rolls && result.nodes().any(|other| other.op == roll.op)
-    };
-    let is_idle =
-        |given: &&Expr| given.op == Op::Given && given.slots_read().next().is_none() && given.nodes().any(is_same_roll);
-    let given = earlier.iter().find(is_idle).filter(|_| result.slots_read().next().is_none())?;
-    Some(
-        warning("this `given` makes a roll of its own, so it says nothing about the result")
-            .at(given.span)
-            .related(result.span, "this rolls again")
-            .hint("name the roll first: `let x = d6; given x > 3; x == 6`"),
-    )
 }
 
 fn nothing_random(program: &Program, function: &Function, node: &Expr, rolled: &Rolled) -> Option<Diagnostic> {

@@ -1,7 +1,7 @@
 //! Dice notation that is valid here, but that players and other rollers read in another way.
 
 use super::Scene;
-use crate::diagnostic::{Diagnostic, warning};
+use crate::diagnostic::{Diagnostic, error, warning};
 use crate::ir::tree::{Expr, Op, Role};
 use crate::syntax::ast::{Comparison, Modifier, Operator};
 use crate::value::Value;
@@ -104,7 +104,9 @@ impl Scene<'_> {
         } else {
             "roll more dice than that, as in `2d20kh1` or `4d6dl1`".into()
         };
-        Some(warning(format!("this {verb} {number} of {there}, so {effect}")).hint(hint))
+        // Keeping all of the only dice still gives their right total.
+        let report = if keeps && sum.len() == 1 { warning } else { error };
+        Some(report(format!("this {verb} {number} of {there}, so {effect}")).hint(hint))
     }
 
     /// `d12ro1ro2` rerolls a 1 that became a 2 again, and keeps a 2 that became a 1.
@@ -171,7 +173,7 @@ impl Scene<'_> {
         let (face, places) = (sides % 10, sides.ilog10());
         let tens: String = (1..=places).rev().map(|place| format!("{} * d{face} + ", 10u32.pow(place))).collect();
         Some(
-            warning(format!("this die has {sides} sides, and is not several dice read as digits"))
+            error(format!("`d{sides}` could be several dice read as digits, or one die of {sides} sides"))
                 .hint(format!("for the digits, write `{tens}d{face}`; for one large die, `d({sides})`")),
         )
     }
@@ -180,8 +182,9 @@ impl Scene<'_> {
     fn marked_range(&self, dice: &Written, is_added_to: bool) -> Option<Diagnostic> {
         let is_one_die = dice.counts_successes() && dice.left_after(dice.modifiers.len()) == Some(1);
         (is_one_die && (is_added_to || dice.sides == Some(20))).then(|| {
-            warning("`cs` counts successes, so this one die gives 0 or 1 and not its face")
+            error("`cs` counts successes, so this one die would give 0 or 1 and not its face")
                 .hint("Roll20's `cs` only marks a critical: leave it out, or name the roll, `let x = d20`, and test `x >= 19`")
+                .hint("to count one success, write `if d20 >= 19 { 1 } else { 0 }`")
         })
     }
 

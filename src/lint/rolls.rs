@@ -1,7 +1,7 @@
 //! One roll where many were meant, and many where one was.
 
 use super::{Scene, globals_read};
-use crate::diagnostic::{Diagnostic, warning};
+use crate::diagnostic::{Diagnostic, error, warning};
 use crate::ir::tree::{Expr, Function, Op, Program, Variable};
 use crate::ir::types::Types;
 use crate::library::Nature;
@@ -123,7 +123,7 @@ impl<'s> Scene<'s> {
         let roll = self.test(second).filter(|_| is_new)?.roll;
         let text = self.text(roll);
         Some(
-            warning(format!("this rolls `{text}` again, so these tests are not about one roll"))
+            error(format!("this rolls `{text}` again, so these tests are not about one roll"))
                 .at(roll.span)
                 .related(self.test(first)?.roll.span, "a separate roll")
                 .hint(format!("roll once and name it, `let x = {text}`, then test `x`; name both if you mean two")),

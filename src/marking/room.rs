@@ -1,6 +1,7 @@
 //! The front end that a script and its key run against: it has limits, and keeps only the key's checks.
 
-use super::{Answer, Examiner, MOST_ANSWERS};
+use super::salvage::{self, Loss};
+use super::{Answer, Examiner, KEY_PLACES, MOST_ANSWERS};
 use crate::diagnostic::{Diagnostic, Failure, Result, Span, clipped, error};
 use crate::host::{Event, Frontend, Verdict};
 use crate::sources::Sources;
@@ -19,9 +20,25 @@ pub struct State {
     statement_began: f64,
     /// The session-wide offset of the key, once that runs.
     pub key_base: Option<usize>,
+    pub script_base: usize,
     statement: usize,
     pub answers: Vec<Answer>,
     pub error: Option<String>,
+    pub key_fault: Option<[String; 2]>,
+    /// About the script, each with its offset there.
+    pub warnings: Vec<(usize, String)>,
+}
+
+/// Whatever folder it asks for.
+pub fn named_file(path: &str, data: &dyn Fn(&str) -> Option<Result<Vec<u8>>>) -> Result<Vec<u8>> {
+    let refusal = || error(format!("\"{}\" is not among the data that was named for marking", clipped(path, 60)));
+    data(path.rsplit(['/', '\\']).next().unwrap_or(path)).unwrap_or_else(|| Err(refusal()))
+}
+
+fn placed(found: &Diagnostic, sources: &Sources) -> String {
+    let whose = |span| if sources.holding(span).name == super::KEY { " of the key" } else { "" };
+    let place = found.span.map(|span| format!("{}{}: ", sources.place(span), whose(span)));
+    place.unwrap_or_default() + &clipped(&found.message, 200)
 }
 
 impl<'e> Room<'e> {
@@ -40,12 +57,23 @@ impl<'e> Room<'e> {
 
     /// Keeps the first.
     pub fn note_error(&self, failure: &Diagnostic, sources: &Sources) {
-        let place = failure.span.map(|span| {
-            let source = sources.holding(span);
-            let whose = if source.name == super::KEY { " of the key" } else { "" };
-            format!("line {}{whose}: ", source.line_of(span))
-        });
-        self.state().error.get_or_insert_with(|| place.unwrap_or_default() + &clipped(&failure.message, 200));
+        self.state().error.get_or_insert_with(|| placed(failure, sources));
+    }
+
+    /// Blanks out the statements that earlier tries were stuck in.
+    pub fn give_up(&self, is_key: bool, text: &mut String) -> Vec<Loss> {
+        let places = self.examiner.given_up().iter().filter(|&&place| (place >= KEY_PLACES) == is_key);
+        let mut losses = Vec::new();
+        for at in places.map(|place| place % KEY_PLACES) {
+            let Some(statement) = salvage::statements(text).into_iter().find(|it| it.contains(&at)) else { continue };
+            let problem = format!("the timeout of {} s has passed, or the memory ran out", self.seconds);
+            let (line, whose) =
+                (text[..statement.start].matches('\n').count() + 1, if is_key { " of the key" } else { "" });
+            self.state().error.get_or_insert_with(|| format!("line {line}{whose}: {problem}"));
+            salvage::blank_out(text, statement);
+            losses.push((at, error(problem)));
+        }
+        losses
     }
 }
 
@@ -72,14 +100,25 @@ impl Frontend for Room<'_> {
 
     fn begin_statement(&self, statement: Span) {
         let mut state = self.state();
-        state.statement = statement.start as usize - state.key_base.unwrap_or(0);
+        state.statement = statement.start as usize - state.key_base.unwrap_or(state.script_base);
         state.statement_began = self.examiner.seconds();
         self.examiner.begin_statement();
+        self.examiner.reach(state.statement + state.key_base.map_or(0, |_| KEY_PLACES));
     }
 
     fn warn(&self, found: &Diagnostic, sources: &Sources) {
-        if !found.is_warning() {
-            self.note_error(found, sources);
+        let mut state = self.state();
+        let start = found.span.map_or(0, |span| span.start as usize);
+        let is_in_key = state.key_base.is_some_and(|base| start >= base);
+        match start.checked_sub(state.script_base) {
+            Some(at) if found.is_warning() && !is_in_key && state.warnings.len() < MOST_ANSWERS => {
+                state.warnings.push((at, placed(found, sources)))
+            }
+            _ if found.is_warning() => {}
+            _ if found.cause == Failure::UnfairCheck && is_in_key => {
+                state.key_fault.get_or_insert_with(|| [placed(found, sources), found.hints.concat()]);
+            }
+            _ => drop(state.error.get_or_insert_with(|| placed(found, sources))),
         }
     }
 
@@ -88,9 +127,7 @@ impl Frontend for Room<'_> {
     }
 
     fn read_file(&self, path: &str) -> Result<Vec<u8>> {
-        let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-        let refusal = || error(format!("\"{}\" is not among the data that was named for marking", clipped(path, 60)));
-        self.examiner.data(name).unwrap_or_else(|| Err(refusal()))
+        named_file(path, &|name| self.examiner.data(name))
     }
 
     /// Once the time is up each further statement gets a tenth of it, so that an endless one costs only itself.

@@ -1,6 +1,7 @@
 //! Finds the part of a script that can run: each statement with an error is blanked out, and so is what needed it.
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::host::Frontend;
 use crate::session::{Checked, Session};
 use crate::sources::SourceFile;
 use crate::syntax::{self, lexer};
@@ -19,38 +20,38 @@ pub fn blank_out(text: &mut String, range: Range<usize>) {
     text.replace_range(range, &blanks);
 }
 
-/// Each round removes at least one character, and `check_in` bounds the time.
+/// Each round removes at least one character, and the room bounds the time.
 pub fn check(
     session: &mut Session,
     name: &str,
-    text: &str,
-    check_in: impl Fn() -> Result<()>,
+    text: &mut String,
+    room: &dyn Frontend,
 ) -> (Result<Checked>, Vec<Loss>) {
-    let (mut text, mut losses) = (text.to_owned(), Vec::new());
+    let mut losses = Vec::new();
     loop {
-        let errors = match session.check(name, &text) {
+        let errors = match session.check_with(name, text, &|path| room.read_file(path)) {
             Ok(entry) => return (Ok(entry), losses),
             Err(errors) => errors,
         };
-        let (before, statements) = (text.clone(), statements(&text));
+        let (before, statements) = (text.clone(), statements(text));
         for error in errors {
             let at = error.span.and_then(|span| session.sources.in_latest(span)).map_or(0, |bytes| bytes.start);
             let statement = statements.iter().find(|statement| statement.start <= at && at <= statement.end);
             let lost = statement.cloned().unwrap_or_else(|| paragraph(&before, at));
             losses.push((lost.start, error));
-            blank_out(&mut text, lost);
+            blank_out(text, lost);
         }
-        if text == before {
+        if *text == before {
             text.clear();
         }
-        if let Err(stop) = check_in() {
+        if let Err(stop) = room.check_in() {
             return (Err(stop), losses);
         }
     }
 }
 
 /// None can be told apart if a bracket or a quote is left open.
-fn statements(text: &str) -> Vec<Range<usize>> {
+pub fn statements(text: &str) -> Vec<Range<usize>> {
     let is_balanced = lexer::lex(text, 0).balanced;
     let parsed = if is_balanced { syntax::parse(&source(text)).0 } else { Vec::new() };
     parsed.iter().map(|statement| statement.span.range()).collect()

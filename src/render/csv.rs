@@ -26,7 +26,7 @@ impl Sheet {
             (None, values) => (HEADER.to_owned() + &distributions(values)?, false),
         };
         self.has_distributions = !is_table;
-        Some(if std::mem::replace(&mut self.is_begun, true) { format!("\n{rows}") } else { rows })
+        Some(if std::mem::replace(&mut self.is_begun, true) { format!("\n{rows}") } else { marked(rows) })
     }
 
     /// With nothing else to write, there is still a header.
@@ -83,8 +83,17 @@ fn cell(value: &Value) -> String {
 }
 
 /// A leading quote stops a spreadsheet from running the text as a formula. Some take full-width signs for plain ones.
+/// One that splits on semicolons or tabs heeds no quotes inside its cells, so each part is made safe.
 pub(super) fn inert(text: String) -> String {
-    let is_formula =
-        text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) || text.starts_with('\t');
-    format!("{}{}", if is_formula { "'" } else { "" }, printable(&text))
+    let part = |part: &str| {
+        let start = part.trim_start_matches(|sign: char| sign.is_whitespace() || sign == '"');
+        format!("{}{part}", if start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) { "'" } else { "" })
+    };
+    let parts: String = printable(&text).split_inclusive([';', '\t', '\n']).map(part).collect();
+    if parts.starts_with('\t') { format!("'{parts}") } else { parts }
+}
+
+/// The start of a file. Excel takes it for UTF-8 only by a byte-order mark, which plain ASCII can do without.
+pub(super) fn marked(text: String) -> String {
+    if text.is_ascii() { text } else { format!("\u{feff}{text}") }
 }

@@ -1,7 +1,7 @@
 //! The marks of a class as text, CSV, JSON and HTML. The fields are a promise: see `docs/teaching.md`.
 
 use super::checks::{color, sign, word};
-use super::{Style, csv::inert, escaped, json, pad_left, pad_right, paint};
+use super::{Style, csv::inert, csv::marked, escaped, json, pad_left, pad_right, paint, prose};
 use crate::diagnostic::counted;
 use crate::host::Verdict;
 use crate::marking::{MarkedScript, Marks};
@@ -43,6 +43,12 @@ pub fn text(marks: &Marks, style: Style) -> String {
         ));
     }
     lines.push(format!(" {}", style.signs(&legend(marks))));
+    let notes = marks.rows.iter().zip(&files).flat_map(|(row, file)| {
+        let noted = marks.questions.iter().zip(&row.answers).filter(|(_, (_, note))| !note.is_empty());
+        noted.map(move |(label, (_, note))| format!(" {file}, {}: {}", style.fit(label, 100), style.fit(note, 1_000)))
+    });
+    let notes = Vec::from_iter(notes);
+    lines.extend((!notes.is_empty()).then(String::new).into_iter().chain(notes));
     lines.join("\n") + "\n"
 }
 
@@ -66,7 +72,7 @@ pub fn csv(marks: &Marks) -> String {
         // Writing to memory cannot fail.
         let _ = writer.write_record(cells.into_iter().map(inert));
     }
-    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into()
+    marked(String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into())
 }
 
 pub fn json(marks: &Marks) -> String {
@@ -87,7 +93,7 @@ pub fn html(marks: &Marks) -> String {
         let cell = |(verdict, note): &(Verdict, String)| {
             format!("<td class=\"{}\" title=\"{}\">{}</td>", word(*verdict), escaped(note), sign(*verdict))
         };
-        let (file, error) = (escaped(&row.file), escaped(row.error.as_deref().unwrap_or_default()));
+        let (file, error) = (escaped(&row.file), prose::inline(row.error.as_deref().unwrap_or_default()));
         let cells: String = row.answers.iter().map(cell).collect();
         format!(
             "<tr><th class=\"words\">{file}</th><td>{}</td>{cells}<td class=\"words\">{error}</td></tr>\n",
@@ -104,9 +110,8 @@ pub fn html(marks: &Marks) -> String {
     };
     let feedback = |row: &MarkedScript| {
         let notes = marks.questions.iter().zip(&row.answers).filter(|(_, (_, note))| !note.is_empty());
-        let notes: String = notes
-            .map(|(label, (_, note))| format!("<li>{}: {}</li>\n", escaped(label), super::prose::inline(note)))
-            .collect();
+        let notes: String =
+            notes.map(|(label, (_, note))| format!("<li>{}: {}</li>\n", escaped(label), prose::inline(note))).collect();
         (!notes.is_empty()).then(|| format!("<h3>{}</h3>\n<ul>\n{notes}</ul>\n", escaped(&row.file)))
     };
     let feedback: String = marks.rows.iter().filter_map(feedback).collect();

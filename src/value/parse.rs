@@ -58,6 +58,50 @@ pub fn literal(text: &str) -> Result<Value> {
     number(&text.replace('_', ""))
 }
 
+/// What a text such as `96 cm` or `9:41` measures, in a unit of its own.
+pub struct Quantity {
+    /// A date such as `03/04/2026` has none that can be told.
+    pub size: Option<f64>,
+    pub unit: String,
+}
+
+pub fn quantity(text: &str) -> Option<Quantity> {
+    const MONTHS: &str = "january february march april may june july august september october november december";
+    if text.len() > 60 || !text.bytes().any(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let text = text.trim().to_lowercase();
+    let parts =
+        |text: &str, signs: &[char]| text.split(signs).map(|part| part.parse().ok()).collect::<Option<Vec<f64>>>();
+    let sized = |size, unit: &str| Some(Quantity { size, unit: unit.into() });
+    let is_month = |word: &str| word.len() > 2 && MONTHS.split(' ').any(|month| month == word || month[..3] == *word);
+    let digits = text.trim_end_matches(|sign: char| !sign.is_ascii_digit());
+    let (amount, unit) = (digits.trim_start_matches(['£', '€', '¥']), text[digits.len()..].trim());
+    let date = parts(text.split(' ').next()?, &['/', '.', '-']).unwrap_or_default();
+    match (&date[..], parts(amount, &[':']).as_deref()) {
+        _ if let Ok(plain) = number(&text) => sized(plain.as_f64(), ""),
+        (&[year @ 1000.0..3000.0, month, day], _) => sized(Some(400.0 * year + 32.0 * month + day), "date"),
+        (&[1.0..=31.0, 1.0..=31.0, 13.0..3000.0], _) => sized(None, "date"),
+        _ if text.split([' ', '-', ',']).any(is_month) => sized(None, "date"),
+        (_, Some(&[hour, minute])) if matches!(unit, "am" | "pm") => {
+            sized(Some(60.0 * (hour % 12.0 + if unit == "pm" { 12.0 } else { 0.0 }) + minute), ":pm")
+        }
+        (_, Some(clock @ [_, _, ..])) => {
+            sized(Some(clock.iter().fold(0.0, |total, part| 60.0 * total + part)), &(":".repeat(clock.len()) + unit))
+        }
+        _ => sized(Some(number(amount).or_else(|_| number(&amount.replace(',', "."))).ok()?.as_f64()?), unit),
+    }
+}
+
+impl Quantity {
+    /// Whether it is known to be no mere label, as the class `7b` is.
+    pub fn is_measure(&self) -> bool {
+        const UNITS: &str = "mm cm km mg kg ml lb lbs oz ft in sec min mins hr hrs seconds minutes hour hours day days \
+            week weeks month months year years metres meters miles date";
+        self.unit.starts_with(':') || UNITS.split(' ').any(|unit| unit == self.unit)
+    }
+}
+
 fn is_blank(character: char) -> bool {
     character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}')
 }

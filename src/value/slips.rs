@@ -22,6 +22,35 @@ fn check_unlike(left: &Value, right: &Value) -> Result<()> {
     }
 }
 
+/// Refuses `<` between texts such as `"9:41"` and `"11:05"`, where their spelling gives the wrong answer.
+#[expect(dead_code)]
+pub fn check_order(left: &Value, right: &Value) -> Result<()> {
+    let quantity = |value: &Value| parse::quantity(value.as_text()?);
+    let Some((a, b)) = quantity(left).zip(quantity(right)).filter(|_| left != right) else { return Ok(()) };
+    let is_misled = match a.size.zip(b.size) {
+        Some((x, y)) if a.unit == b.unit => x != y && (x < y) != super::compare(left, right).is_lt(),
+        _ => a.is_measure() || b.is_measure(),
+    };
+    if is_misled { Err(ranked_by_spelling(left, right)) } else { Ok(()) }
+}
+
+pub fn ranked_by_spelling(one: &Value, other: &Value) -> Diagnostic {
+    let [own, others] = [one, other].map(|value| value.as_text().and_then(parse::quantity).map(|it| it.unit));
+    let hint = match own.as_deref().filter(|_| own == others) {
+        Some("date") => "write dates as 2026-03-04, whose spelling is in the order of time".into(),
+        Some("::") => {
+            "turn each into a number first, as in `let [m, s] = map(split(x, \":\"), parse); 60 * m + s`".into()
+        }
+        Some("") => "turn the text into numbers first, as in `map(xs, parse)`".into(),
+        Some(unit) if !unit.starts_with(':') => {
+            format!("turn each into a number first, as in `parse(replace(x, {unit:?}, \"\"))`")
+        }
+        _ => "turn each into a number first, and all in one unit".into(),
+    };
+    error(format!("{} and {} are text, and their spelling does not say which is more", brief(one), brief(other)))
+        .hint(hint)
+}
+
 /// For a search for `target` among `items` that found nothing.
 pub fn check_search(target: &Value, items: impl Iterator<Item = impl std::borrow::Borrow<Value>>) -> Result<()> {
     let mut slip = Ok(());
@@ -65,7 +94,23 @@ pub fn check_squares(target: &Value, grid: &Value) -> Result<()> {
         .hint(format!("for a run along a row, write `any(rows(g), row => contains(row, {}))`", brief(target))))
 }
 
+/// What to write where one number was wanted, and a distribution was given.
+pub fn whole_table(value: &Value) -> &'static str {
+    match value.as_distribution().map(|it| (it.kept().is_some(), it.weights.are_all(Kind::Number))) {
+        Some((true, true)) => "`trials` gives a whole table, and `mean(trials …)` its mean",
+        Some((true, false)) => "`trials` gives a whole table, and `prob(trials …)` one chance",
+        Some((false, true)) => "`exact { … }` gives a whole table, where `P(…)` gives one chance and `E(…)` a mean",
+        _ => "`exact { … }` gives a whole table, where `P { … }` gives one chance",
+    }
+}
+
 fn never_equal(left: &Value, right: &Value) -> Diagnostic {
+    // The number is left out, as in a check it may be the answer.
+    if let [(table, Kind::Distribution), (_, Kind::Number)] | [(_, Kind::Number), (table, Kind::Distribution)] =
+        [left, right].map(|it| (it, it.kind()))
+    {
+        return error(format!("a distribution can never be equal to a number: {}", whole_table(table)));
+    }
     error(format!("this compares {} with {}, which can never be equal", described(left), described(right)))
 }
 

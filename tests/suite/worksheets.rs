@@ -152,6 +152,81 @@ fn data_encodings_loops_and_odd_names() {
 }
 
 #[test]
+fn the_room_for_an_estimate_is_the_keys_choice() {
+    let (rough, right) = ("let x = mean(trials 10 { 2d6 })", "let x = round(mean(trials 10_000 { 2d6 }), 2)");
+    let scripts = [("rough.dice", rough.as_bytes()), ("right.dice", right.as_bytes())];
+    for key in [
+        "check(near(x, 7.01))",
+        "check(x < 0 or all([x], it => near(it, 7.01)))",
+        "fn is_close(a) { near([a], [7.01]) }\nlet fine = is_close(x)\ncheck(fine)",
+    ] {
+        let run = mark(&[], key, &scripts);
+        assert!(run.out.is_empty() && run.err.contains("rough.dice"), "{run:?}");
+        run.fails_with("needs a tolerance");
+    }
+    // The standard error of ten thousand trials is 0.024.
+    assert!(mark(&[], "check(near(x, 7, 0.15))", &scripts).success().contains("right.dice,1"));
+    assert!(
+        mark(&[], "check(near(y, sqrt(2)))", &[("a.dice", b"trials 9 { d6 }\nlet y = 2^0.5")])
+            .success()
+            .contains("a.dice,1")
+    );
+    script(&[], "check(near(trials 10 { d6 }, exact { d6 }))").fails_with("needs a tolerance");
+}
+
+#[test]
+fn a_student_is_told_why() {
+    let key = "let right = 2/3\ncheck(gold == right, \"boxes\")\ncheck(fits(other, \"c32bc309\"), \"other\")";
+    let lone = "die box = choose([[1, 1], [0, 0], [1, 0]])\nfn f() { given choose(box) == 1; box == [1, 1] }\nlet gold = P(f())";
+    for (answer, question, words) in [
+        ("let gold = 0.666667", 0, "right, but rounded; write `2/3`"),
+        ("let gold = 0.66", 0, "right, but rounded; write the exact fraction"),
+        ("let other = 0.1667", 1, "right, but rounded; write `1/6`"),
+        ("let Gold = 2/3", 0, "must be named `gold`, and not `Gold`"),
+        ("let gold = ...\nlet glod = 2/3", 0, "not `glod`"),
+        ("let gold = exact { d3 > 1 }", 0, "`P { … }` gives one chance"),
+        ("let other = exact { d6 > 5 }", 1, "`P { … }` gives one chance"),
+        (lone, 0, "line 2: this `given` makes a roll of its own"),
+        ("fn f() { let x = d6; return x > 4; given x > 3 }\nlet gold = P(f())", 0, "line 1: this `given` comes after"),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("key"), key).unwrap();
+        fs::write(folder.path().join("a"), answer).unwrap();
+        let marks =
+            |format| finish(command(DICE).current_dir(&folder).args(["mark", format, "key", "a"]), b"").success();
+        let json: serde_json::Value = serde_json::from_str(&marks("--format=json")).unwrap();
+        let (own, other) = (&json["questions"][question], &json["questions"][1 - question]);
+        assert!(own["result"] == "wrong" && own["note"].as_str().unwrap().contains(words), "{answer}\n{json}");
+        assert!(other["note"].is_null() && marks("--format=text").contains(words), "{answer}\n{json}");
+    }
+    assert!(!script(&[], "let p = 0.68\ncheck(p == 2/3)\nlet q = 0.67\ncheck(q < 2/3)").out.contains("rounded"));
+}
+
+#[test]
+fn a_script_that_is_stuck_in_one_operation_keeps_its_other_marks() {
+    let stuck = "let slow = contains([1] * 400_000, [1] * 200_000 + [2])\nlet n";
+    expect_rows(&["--timeout", "1"], &[(RIGHT.replace("let n", stuck), "3,1,1,1,\"line 2: the timeout")]);
+}
+
+#[test]
+fn the_marks_open_as_text_in_any_spreadsheet() {
+    let table = mark(&[], "check(a == 1)", &[("Zoë.dice", b"assert(false, \"x;=1+1; \\\"@a\")")]).success();
+    assert!(table.starts_with("\u{feff}file,") && table.contains("x;'=1+1;' \"\"@a"), "{table}");
+}
+
+#[test]
+fn a_script_and_a_key_use_only_the_files_that_are_named() {
+    let files: [(&str, &[u8]); 2] =
+        [("tools.dice", b"fn two() { 2 }"), ("a.dice", b"use \"tools.dice\"\nlet a = two()")];
+    assert!(
+        mark(&["--data", "tools.dice"], "use \"tools.dice\"\ncheck(a == two())", &files)
+            .success()
+            .contains("a.dice,1,")
+    );
+    assert!(mark(&[], "check(a == 2)", &files).success().contains("is not among the data"));
+}
+
+#[test]
 fn a_faulty_key_is_refused() {
     let script: [(&str, &[u8]); 1] = [("a.dice", b"let a = 1")];
     mark(&[], "check(a == )", &script).fails_with("key.dice:1");
