@@ -1,30 +1,33 @@
-//! Grows the probability tree of a block by replay, likeliest branches first, for as long as it fits a page.
+//! Draws the probability tree of a block as a textbook would: results that go on alike share a branch. Where that
+//! does not fit a page, the likeliest paths are drawn to their ends.
 
-use super::replay::{Attempt, Choice, attempt};
-use crate::chance::chooser::{Grain, Request};
-use crate::chance::odds::{Effort, Pass, lcm};
-use crate::diagnostic::{Failure, Result, Signal, clipped, error};
+mod labels;
+mod merging;
+mod ways;
+
+use crate::chance::odds::{Pass, lcm};
+use crate::diagnostic::{Failure, Result, Signal, error};
 use crate::eval::{Inside, Walker};
 use crate::host::{Ending, Event, Node, Tree};
 use crate::library::Context;
 use crate::limits;
+use crate::value::Value;
 use crate::value::distribution::{Distribution, Method};
+use crate::value::number::ratio_to_f64;
 use crate::value::weights::Weights;
-use crate::value::{Value, format, sort_order};
 use dashu_int::UBig;
 use dashu_ratio::RBig;
-use std::collections::BinaryHeap;
+use merging::{Branch, Shape};
+use rustc_hash::FxHashSet;
 
 /// Two dice fit.
-const MOST_LEAVES: usize = 40;
-const MOST_BRANCHES: usize = 20;
-const MOST_LEVELS: usize = 8;
-/// How far an endless roll is followed.
-const BITS: usize = 120;
+const MOST_ROWS: usize = 40;
+/// Of a tree that does not fit.
+const MOST_PATHS: usize = 12;
 
 pub fn draw(walker: &mut Walker, block: &Value) -> Result<Value> {
     let outer = std::mem::replace(&mut walker.inside, Inside::Exact);
-    let mut pass = Pass::new(BITS, walker.world.settings.budget);
+    let mut pass = Pass::new(ways::BITS, walker.world.settings.budget);
     let limit = walker.meter.allow(pass.scaled(limits::EXACT_WORK))?;
     let root = grow(walker, block, &mut pass);
     walker.meter.restore(limit);
@@ -67,79 +70,79 @@ pub fn draw(walker: &mut Walker, block: &Value) -> Result<Value> {
     if is_impossible { Err(super::impossible_given()) } else { Ok(Value::None) }
 }
 
-/// A node that has not been looked into: where it hangs, and the choices that lead to it.
-struct Bud {
-    path: Vec<usize>,
-    script: Vec<Value>,
-}
-
 fn grow(walker: &mut Walker, block: &Value, pass: &mut Pass) -> Result<Node> {
-    let mut root = Node { label: String::new(), chance: RBig::ONE, probability: RBig::ONE, ending: Ending::Cut };
-    let mut buds = vec![Bud { path: Vec::new(), script: Vec::new() }];
-    let mut queue = BinaryHeap::from([(RBig::ONE, std::cmp::Reverse(0))]);
-    let mut leaves = 1;
-    while let Some((probability, std::cmp::Reverse(index))) = queue.pop() {
-        let (path, script) = (std::mem::take(&mut buds[index].path), std::mem::take(&mut buds[index].script));
-        let node = path.iter().fold(&mut root, |node, &branch| match &mut node.ending {
-            Ending::Branches(branches) => &mut branches[branch],
-            _ => unreachable!("a path leads through branches"),
-        });
-        let choice = match attempt(walker, Grain::Roll, &script, |walker| walker.in_frame(block, Walker::body))? {
-            Attempt::Needs(choice) => choice,
-            Attempt::Ended(value) => {
-                node.ending = value.map_or(Ending::Rejected, Ending::Value);
-                continue;
-            }
-        };
-        let branches = branches(walker, &choice, pass)?;
-        if path.len() == MOST_LEVELS || leaves + branches.len() - 1 > MOST_LEAVES {
-            continue;
-        }
-        leaves += branches.len() - 1;
-        let nodes = branches.into_iter().enumerate().map(|(branch, (value, label, chance))| {
-            let probability = &probability * &chance;
-            if let Some(value) = value {
-                queue.push((probability.clone(), std::cmp::Reverse(buds.len())));
-                buds.push(Bud { path: [&path[..], &[branch]].concat(), script: [&script[..], &[value]].concat() });
-            }
-            Node { label, chance, probability, ending: Ending::Cut }
-        });
-        node.ending = Ending::Branches(nodes.collect());
-    }
-    Ok(root)
+    let (ways, are_level) = ways::find(walker, block, pass)?;
+    let shape = merging::merged(&ways, 0, are_level, &mut walker.meter)?;
+    let mut ends = Vec::new();
+    list_ends(&shape, 1.0, &mut ends);
+    let draw = |ends: &[(f32, *const Shape)]| Node {
+        label: String::new(),
+        chance: RBig::ONE,
+        probability: RBig::ONE,
+        ending: drawn(&shape, &RBig::ONE, &ends.iter().map(|end| end.1).collect()).unwrap_or(Ending::Cut),
+    };
+    ends.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let most = if ends.len() <= MOST_ROWS { ends.len() } else { MOST_PATHS };
+    let mut trees = (2..=most).rev().map(|paths| draw(&ends[..paths]));
+    Ok(trees.find(|tree| tree.leaves().len() <= MOST_ROWS).unwrap_or_else(|| draw(&ends[..most.min(1)])))
 }
 
-/// Each result with its label and chance. The last has no result if it stands for all those left out.
-fn branches(walker: &mut Walker, choice: &Choice, pass: &mut Pass) -> Result<Vec<(Option<Value>, String, RBig)>> {
-    let Request::Source(source) = &choice.request else { unreachable!("a tree looks inside every call") };
-    let odds =
-        source.odds(&mut Effort { meter: &mut walker.meter, pass }).map_err(|failure| failure.at(choice.span))?;
-    let written = clipped(walker.world.sources.slice(choice.span), 24);
-    let name = choice.piece.unwrap_or(walker.world.program.roll_names.get(&choice.span).unwrap_or(&written));
-    let (is_whole, is_too_many) = (odds.is_whole(), odds.len() > MOST_BRANCHES);
-    let mut entries: Vec<_> = odds.weights.into_iter().collect();
-    if is_too_many {
-        entries.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| sort_order(&a.0, &b.0)));
-        entries.truncate(MOST_BRANCHES / 2);
-    }
-    // "Yes" goes above "no", as on the board.
-    entries.sort_by(|a, b| (b.0 == Value::True).cmp(&(a.0 == Value::True)).then_with(|| sort_order(&a.0, &b.0)));
-    let mut rest = RBig::ONE;
-    let mut branches = Vec::new();
-    for (value, weight) in entries {
-        let mut chance = RBig::from_parts(weight.into(), odds.denominator.clone());
-        if !is_whole {
-            // Undoes the rounding of an endless roll, whose chances are mostly simple fractions.
-            let error = RBig::from_parts(1.into(), UBig::ONE << (BITS - 20));
-            chance = RBig::simplest_in(&chance - &error, chance + error);
+fn in_order(branches: &[Branch]) -> Vec<&Branch> {
+    let mut branches = Vec::from_iter(branches);
+    branches.sort_by_key(|branch| branch.place);
+    branches
+}
+
+/// Each with its probability, rounded so that equal ones tie.
+fn list_ends(shape: &Shape, probability: f64, ends: &mut Vec<(f32, *const Shape)>) {
+    match shape {
+        Shape::Unknown => {}
+        Shape::End(_) => ends.push((probability as f32, shape)),
+        Shape::Roll(_, branches) => {
+            in_order(branches).iter().for_each(|it| list_ends(&it.shape, probability * ratio_to_f64(&it.chance), ends))
         }
-        rest -= &chance;
-        let label = format!(
-            "{name} = {}",
-            value.as_text().map_or_else(|| format::clipped(&value, 24), |text| clipped(text, 24))
-        );
-        branches.push((Some(value), label, chance));
     }
-    branches.extend((rest > RBig::ZERO).then(|| (None, format!("{name} = others"), rest)));
-    Ok(branches)
+}
+
+/// The paths to the `chosen` ends, if any is in this shape. At each roll, one branch stands for all the others.
+fn drawn(shape: &Shape, probability: &RBig, chosen: &FxHashSet<*const Shape>) -> Option<Ending> {
+    let (name, branches) = match shape {
+        Shape::Unknown => return None,
+        Shape::End(value) => {
+            return chosen
+                .contains(&std::ptr::from_ref(shape))
+                .then(|| value.clone().map_or(Ending::Rejected, Ending::Value));
+        }
+        Shape::Roll(name, branches) => (name, in_order(branches)),
+    };
+    let (mut shown, mut left_out) = (Vec::new(), Vec::new());
+    for &branch in &branches {
+        match drawn(&branch.shape, &(probability * &branch.chance), chosen) {
+            Some(ending) => shown.push((branch.results.clone(), branch.chance.clone(), ending)),
+            None => left_out.push(branch),
+        }
+    }
+    // The one large branch among small ones is "the rest", and goes last.
+    let largest = shown.iter().map(|it| it.0.len()).max()?;
+    // Two values that no roll gives stand for the results that were never listed.
+    let unlisted = [Value::Builtin(0), Value::Builtin(1)];
+    let are_listed = branches.iter().all(|branch| !branch.has_unlisted);
+    let all = Vec::from_iter(branches.iter().flat_map(|it| &it.results).chain(unlisted.iter().filter(|_| !are_listed)));
+    let is_rest =
+        |results: &FxHashSet<Value>| labels::exactly(results, &all).is_none_or(|label| label.starts_with("not "));
+    shown.sort_by_key(|(results, ..)| results.len() == largest && is_rest(results));
+    if !left_out.is_empty() {
+        let results = left_out.iter().flat_map(|branch| &branch.results).filter(|_| are_listed).cloned().collect();
+        shown.push((results, left_out.iter().fold(RBig::ZERO, |sum, branch| sum + &branch.chance), Ending::Cut));
+    }
+    let last = shown.len() - 1;
+    let nodes = shown.into_iter().enumerate().map(|(index, (results, chance, ending))| {
+        let label = match labels::exactly(&results, &all) {
+            Some(label) => label,
+            None if index == last => labels::the_rest(&results).into(),
+            None => labels::roughly(&results),
+        };
+        Node { label: format!("{name} = {label}"), probability: probability * &chance, chance, ending }
+    });
+    Some(Ending::Branches(nodes.collect()))
 }

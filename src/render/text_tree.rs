@@ -24,7 +24,9 @@ pub fn lines(tree: &Tree, style: Style) -> Vec<String> {
     let is_too_wide = drawn.iter().any(|line| line.width() >= style.width());
     drawn = finish(&if is_too_wide { outline(&tree.root, style) } else { sideways(&tree.root, &widths, style) }, style);
     let title = style.paint(paint::BOLD, &style.fit(&tree.title, style.width() - 2));
-    let conclusion = conclusion(tree).into_iter().flat_map(|line| wrapped(&style.signs(&line), style.width() - 2));
+    let conclusion = conclusion(tree)
+        .into_iter()
+        .flat_map(|line| wrapped(&style.signs(&line).replace('×', style.pick("×", "*")), style.width() - 2));
     [title].into_iter().chain(drawn).chain(conclusion).map(|line| format!(" {line}")).collect()
 }
 

@@ -5,7 +5,7 @@ use super::wording::{chance, shown};
 use crate::diagnostic::clipped;
 use crate::host::{Ending, Node, Tree};
 use crate::value::distribution::Distribution;
-use crate::value::format;
+use crate::value::{Kind, format};
 use dashu_ratio::RBig;
 
 const MOST_RESULTS: usize = 12;
@@ -24,10 +24,9 @@ pub fn conclusion(tree: &Tree) -> Vec<String> {
     let kept = RBig::ONE - &tree.rejected;
     let is_conditional = !tree.rejected.is_zero() && tree.hidden.is_zero();
     if !tree.hidden.is_zero() {
-        lines.push(format!(
-            "The tree is cut: branches holding {} of the probability are not drawn.",
-            chance(&tree.hidden)
-        ));
+        let share = Some(chance(&tree.hidden)).filter(|share| share != "1" || tree.hidden.is_one());
+        let share = share.as_deref().unwrap_or("nearly all");
+        lines.push(format!("The tree is cut: branches holding {share} of the probability are not drawn."));
     } else if is_conditional {
         lines.push(format!(
             "given rejects {} and keeps {}. Out of what it keeps:",
@@ -55,5 +54,20 @@ pub fn conclusion(tree: &Tree) -> Vec<String> {
     lines.extend(
         (weights.entries.len() > MOST_RESULTS).then(|| "… and more: `exact { … }` gives the whole table".into()),
     );
+    lines.extend(mean(result));
     lines
+}
+
+/// The sum of value times chance.
+fn mean(result: &Distribution) -> Option<String> {
+    let entries = &result.weights.entries;
+    let mean = result.mean().ok().filter(|_| result.weights.are_all(Kind::Number))?;
+    let terms = entries.iter().take(MOST_RESULTS).map(|(outcome, weight)| {
+        Some(format!("{} × {}", label(outcome), chance(&result.chance_of(weight).ok()?.as_number()?.into_ratio())))
+    });
+    let more = if entries.len() > MOST_RESULTS || result.unexplored() > 0.0 { " + …" } else { "" };
+    let mean =
+        if shown(&mean).len() > 40 { format!("≈ {}", format::rounded(mean.as_f64()?, 6)) } else { shown(&mean) };
+    let sign = if mean.starts_with('≈') { "" } else { "= " };
+    Some(format!("mean: {}{more} {sign}{mean}", terms.collect::<Option<Vec<_>>>()?.join(" + ")))
 }

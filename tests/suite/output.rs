@@ -259,3 +259,19 @@ fn a_host_can_have_events_and_errors_as_data() {
     assert!(error.problems()[0].place.as_ref().is_some_and(|place| place.start >= 5 && place.end == 10));
     assert_eq!(interpreter.check("shufle([1])").unwrap()[0].hints, ["did you mean `shuffle`?"]);
 }
+
+#[test]
+fn a_tree_merges_what_goes_on_alike_and_ends_its_likeliest_paths() {
+    for (code, rows, words) in [
+        ("count(rolls(3, d6), 6) >= 2", 6, &["d6 = not 6 (5/6)", "25/216", "true: 2/27"][..]),
+        ("all(draw(deck(), 2), it => rank(it) == 14)", 3, &["an ace (1/17)", "another card (12/13)", "1/221"]),
+        ("let [a, b] = rolls(2, d3); a == b", 6, &["d3 = 2 (1/3)", "d3 = not 2 (2/3)"]),
+        ("if d20 > 15 { 8 } else { 0 }", 2, &["1 to 15 (3/4)", "mean: 0 × 3/4 + 8 × 1/4 = 2"]),
+    ] {
+        let tree = script(&[], &format!("tree {{ {code} }}")).success();
+        assert!(tree.matches('→').count() == rows && words.iter().all(|word| tree.contains(word)), "{tree}");
+    }
+    // 0.9^20 is 0.122.
+    let long = script(&[], "tree { count(rolls(20, chance(0.9)), true) }").success();
+    assert!(long.lines().any(|row| row.contains("→ 20") && row.ends_with("0.122")), "{long}");
+}
