@@ -18,7 +18,9 @@ async function run(uri: vscode.Uri | undefined = vscode.window.activeTextEditor?
     (it) => it.languageId === "dice" && it.isDirty && !it.isUntitled,
   );
   await Promise.all(scripts.map((script) => script.save()));
-  const process = new vscode.ProcessExecution(command(), ["run", saved.fsPath], { cwd: dirname(saved.fsPath) });
+  // A window without a folder may start a terminal only in the user's home.
+  const cwd = vscode.workspace.workspaceFolders?.length ? dirname(saved.fsPath) : homedir();
+  const process = new vscode.ProcessExecution(command(), ["run", saved.fsPath], { cwd });
   const task = new vscode.Task({ type: "process" }, vscode.TaskScope.Workspace, "Run", "dice", process);
   task.presentationOptions = { clear: true, echo: false, focus: true, showReuseMessage: false };
   await vscode.tasks.executeTask(task);
