@@ -110,17 +110,6 @@ impl Paper {
 }
 
 impl AnswerKey {
-    /// A key that uses no other file.
-    #[cfg(feature = "playground")]
-    pub fn new(
-        name: &str,
-        text: &str,
-        settings: Settings,
-        seconds: f64,
-    ) -> Result<AnswerKey, (Vec<Diagnostic>, Sources)> {
-        AnswerKey::with_data(name, text, settings, seconds, &|_| None)
-    }
-
     /// A script, and then the key, each get `seconds`. `data` is as the examiner's. Fails with the errors in the key,
     /// and their sources.
     pub fn with_data(

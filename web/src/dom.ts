@@ -75,8 +75,3 @@ export function menu(holder: HTMLDetailsElement, before: () => void, commands: R
     );
   }
 }
-
-/** Without the mark in front, Excel takes the file for the local code page. */
-export function downloadCsv(name: string, csv: string): void {
-  download(name, `\ufeff${csv}`, "text/csv");
-}

@@ -2,12 +2,12 @@
 
 import { announce, moveOn } from "./banner.ts";
 import { Core, ignoreLoss } from "./core.ts";
-import { button, byId, chip, download, downloadCsv, focusable, make, prose, tick } from "./dom.ts";
+import { button, byId, chip, download, focusable, make, prose, tick } from "./dom.ts";
 import { type Exam, mark } from "./examiner.ts";
 import { copyOf, shipped, textOf } from "./files.ts";
 import { isLitter, isSamePath, nameOf } from "./paths.ts";
 import { isNamedAsKey, isScript, Pile } from "./pile.ts";
-import type { Paper, Requests } from "./protocol.ts";
+import type { Marks, Notice, Paper } from "./protocol.ts";
 import { Results } from "./results.ts";
 
 /** As the command has them, so that both give the same marks. */
@@ -26,25 +26,39 @@ let examiner = new Core();
 
 const listed = (names: string[]): string => names.slice(0, 20).join(", ") + (names.length > 20 ? " and more" : "");
 
-/** What the teacher might not expect of the files. */
-function remarks(): string {
-  const { data, paths, pupils } = pile;
-  const kinds: [string, string[]][] = [
-    ["Taken as data", data],
-    ["Left out", paths.filter((path) => !isScript(path) && !data.includes(path))],
-    ["Not taken as the key", pile.key ? pupils.filter(isNamedAsKey) : []],
-  ];
+function sentences(...kinds: [title: string, names: string[]][]): string {
   return kinds.map(([title, names]) => (names.length > 0 ? ` ${title}: ${listed(names)}.` : "")).join("");
 }
 
-function showMarks(marks: Requests["marks"][1], count: number): void {
-  const free = marks.free.length > 0 ? ` Even an empty script passes: ${listed(marks.free)}.` : "";
-  const limited = marks.limited.length > 0 ? ` A browser's limits may have cost marks: ${listed(marks.limited)}.` : "";
-  status.textContent = `${count} marked.${free}${limited}${remarks()}`;
+/** Adds what the teacher might not expect of the files. */
+function say(text: string): void {
+  const { data, paths, pupils, key } = pile;
+  const remarks = sentences(
+    ["Taken as data", data],
+    ["Left out", paths.filter((path) => !isScript(path) && !data.includes(path))],
+    ["Not taken as the key", key ? pupils.filter(isNamedAsKey) : []],
+  );
+  status.replaceChildren(...prose(text), remarks);
+}
+
+function refuse(keyPath: string, errors: Notice[]): void {
+  const results = new Results(keyPath);
+  for (const error of errors) results.notice(error);
+  output.replaceChildren(results.element);
+  say(`${keyPath} cannot serve as a key.`);
+}
+
+function showMarks(marks: Marks, count: number): void {
+  const doubts = sentences(
+    ["The key asks for what no script defines", marks.unknown],
+    ["Even an empty script passes", marks.free],
+    ["A browser's limits may have cost marks", marks.limited],
+  );
+  say(`${count} marked.${doubts}`);
   const saves = make(
     "p",
     { className: "choices" },
-    button("Save as CSV", () => downloadCsv("marks.csv", marks.csv)),
+    button("Save as CSV", () => download("marks.csv", marks.csv, "text/csv")),
     button("Save as a page", () => download("marks.html", marks.report, "text/html")),
   );
   output.replaceChildren(saves, make("div", { className: "results", innerHTML: marks.html }));
@@ -54,7 +68,6 @@ function showMarks(marks: Requests["marks"][1], count: number): void {
 async function markAll(core: Core): Promise<void> {
   const { key: keyPath, pupils, files } = pile;
   const content = (path: string): Blob => files.get(path) ?? new Blob();
-  const say = (text: string): void => status.replaceChildren(...prose(text), remarks());
   if (!keyPath) return say("Choose which script is the key.");
   say("Reading the key…");
   const key = await textOf(keyPath, content(keyPath));
@@ -65,12 +78,7 @@ async function markAll(core: Core): Promise<void> {
 
   const blank = await mark(core, exam);
   if (!blank) return;
-  if ("errors" in blank) {
-    const results = new Results(keyPath);
-    for (const error of blank.errors) results.notice(error);
-    output.replaceChildren(results.element);
-    return say(`${keyPath} cannot serve as a key.`);
-  }
+  if ("errors" in blank) return refuse(keyPath, blank.errors);
   if (pupils.length === 0) return say("Now add the class's scripts.");
   const papers: { file: string; paper: Paper }[] = [];
   for (const file of pupils) {
@@ -83,7 +91,8 @@ async function markAll(core: Core): Promise<void> {
   const request = { title: `Marks by ${keyPath}`, seed: SEED, blank: blank.paper, papers };
   const marks = await core.ask("marks", request).catch(ignoreLoss);
   if (!marks) return;
-  // One script alone may well lack an answer, and its row says so.
+  if ("errors" in marks) return refuse(keyPath, marks.errors);
+  // One script alone may well lack an answer.
   if (marks.unknown.length === 0 || papers.length === 1) return showMarks(marks, papers.length);
   const names = listed(marks.unknown.map((name) => `\`${name}\``));
   say(`Not marked: no script defines ${names}, which the key asks for. If that is a slip, bring a corrected key.`);

@@ -80,6 +80,18 @@ export type News =
 /** One marked script, which only the core reads, or why there is none. */
 export type Paper = unknown[] | { failure: string };
 
+export interface Marks {
+  html: string;
+  csv: string;
+  report: string;
+  /** The questions that even an empty script gets right. */
+  free: string[];
+  /** The names that the key asks for and no script defines. */
+  unknown: string[];
+  /** The files that met a limit. */
+  limited: string[];
+}
+
 /** For each request, its fields and its answer. */
 export interface Requests {
   highlights: [{ code: string }, [length: number, style: string][]];
@@ -101,24 +113,14 @@ export interface Requests {
     { title: string; code: string; seed: string; isHandout: boolean; pieces: Pick<Piece, "statement" | "html">[] },
     string,
   ];
-  /** The script is the file whose path is empty. */
+  /** The script is the file whose path is empty. It leaves out the statements at the offsets `givenUp`. */
   mark: [
-    { key: string; seed: string; seconds: number; stackBytes: number },
+    { key: string; seed: string; seconds: number; stackBytes: number; givenUp: number[] },
     { paper: Paper; isAllRight: boolean; isSpent: boolean } | { errors: Notice[] },
   ];
   marks: [
     { title: string; seed: string; blank: Paper; papers: { file: string; paper: Paper }[] },
-    {
-      html: string;
-      csv: string;
-      report: string;
-      /** The questions that even an empty script gets right. */
-      free: string[];
-      /** The names that the key asks for and no script defines. */
-      unknown: string[];
-      /** The files that met a limit. */
-      limited: string[];
-    },
+    Marks | { errors: Notice[] },
   ];
 }
 

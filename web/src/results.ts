@@ -1,7 +1,7 @@
 // Shows what a run sends, and keeps it: whatever is saved is made from here, and needs no Worker.
 
 import { announce } from "./banner.ts";
-import { button, download, downloadCsv, focusable, make, prose, sentence } from "./dom.ts";
+import { button, download, focusable, make, prose, sentence } from "./dom.ts";
 import { addTips, standalone } from "./drawings.ts";
 import { highlighted } from "./editor.ts";
 import type { News, Notice, Piece, Place } from "./protocol.ts";
@@ -105,7 +105,7 @@ export class Results {
       const name = caption ? `${this.name} - ${caption.slice(0, 60)}` : this.name;
       const saveTable = (): void =>
         table
-          ? downloadCsv(`${name}.csv`, table)
+          ? download(`${name}.csv`, table, "text/csv")
           : announce(...prose("This table is too large to save from the page. `dice run --format csv` writes it."));
       const tools = [
         table !== null && button("Save table", saveTable, "quiet"),

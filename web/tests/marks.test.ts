@@ -71,6 +71,15 @@ marking("a slip in the key, or a browser's limit, is named", async (tab) => {
   assert.match(await tab.downloads("Save as CSV"), /bo\.dice.*browser's limits/);
 });
 
+marking("the marks say why, and a key that cannot judge gives none", async (tab) => {
+  const work = { "ann.dice": "let gold = 0.666667", "bo.dice": "let Gold = 2/3", "cy.dice": "let gold = 2/3" };
+  await marks(tab, () => tab.drops({ "key.dice": "check(gold == 2/3)" }, work));
+  await tab.sees("right, but rounded", tab.page.locator("#marks"));
+  await tab.sees("must be named gold, and not Gold", tab.page.locator("#marks"));
+  await tab.drops({ "key.dice": "check(near(gold, 2/3))", "cy.dice": "let gold = prob(trials 99 { d3 > 1 })" });
+  await tab.sees("no marks are given", tab.page.locator("#marks"));
+});
+
 marking("a class can use the teacher's functions", async (tab) => {
   const work = { "ann.dice": 'use "aid.dice"\nlet x = six()', "aid.dice": "fn six() { 6 }" };
   await tab.drops({ "key.dice": "check(x == 6)" }, work);
