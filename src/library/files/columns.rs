@@ -30,11 +30,12 @@ pub fn table(cx: &mut dyn Context, mut body: Body) -> Result<Value> {
             .any(|(it, is_numeric)| *is_numeric && body.first(it, CellShape::Marked(mark)).is_some())
     };
     let in_file = Vec::from_iter([Point, Comma].into_iter().filter(|&mark| needs(mark)));
+    let has_points = in_file.contains(&Point) || body.columns.iter().any(|column| body.stores_decimals(column));
     let mut columns = Vec::new();
     for (index, is_numeric) in numeric.into_iter().enumerate() {
         let column = std::mem::take(&mut body.columns[index]);
         cx.spend(20 * body.rows.len() as u64)?;
-        let mark = is_numeric.then(|| body.decimal_mark(&column, &in_file)).transpose()?;
+        let mark = is_numeric.then(|| body.decimal_mark(&column, &in_file, has_points)).transpose()?;
         let values = body.values(cx, &column, mark)?;
         if is_numeric { body.check_units(&column, &values) } else { body.check_words(&column) }?;
         columns.push(values);
@@ -54,13 +55,18 @@ impl Body<'_> {
         self.rows.iter().copied().find(|&row| column.shapes[row] == wanted)
     }
 
+    fn stores_decimals(&self, column: &RawColumn) -> bool {
+        let mut stored = self.shapes(column).filter(|it| it.1 == CellShape::Stored);
+        self.reading.separator.is_none() && stored.any(|(row, _)| column.cell(row).contains('.'))
+    }
+
     fn doubt(&self, column: &RawColumn, row: usize, why: &str) -> Diagnostic {
         let (cell, name) = (clipped(column.cell(row), 40), clipped(&column.name, 40));
         error(format!("{cell} in {name:?} on {} is ambiguous: {why}", self.place(row)))
     }
 
     /// For the cells like `1,250`. The column decides, then the other columns, and last the separator.
-    fn decimal_mark(&self, column: &RawColumn, in_file: &[DecimalMark]) -> Result<DecimalMark> {
+    fn decimal_mark(&self, column: &RawColumn, in_file: &[DecimalMark], has_points: bool) -> Result<DecimalMark> {
         let (None, separator) = (self.reading.decimal, self.reading.separator) else {
             return Ok(self.reading.decimal.unwrap_or(Point));
         };
@@ -75,7 +81,8 @@ impl Body<'_> {
             has_longer || are_rising && matches!(separator, None | Some(b','))
         };
         if let [None, Some(row)] = own
-            && (in_file.len() > 1 || are_ticks())
+            && !self.stores_decimals(column)
+            && (has_points || are_ticks())
         {
             return Err(self.doubt(column, row, "it could be a number with a decimal comma, or a list").hint(format!(
                 "write `decimal: \",\"` for numbers, or `text: {:?}` for lists such as ticked boxes",

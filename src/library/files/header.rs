@@ -76,7 +76,7 @@ fn is_title(row: &Record, next: &Record, below: &[Record], width: usize) -> bool
 }
 
 fn are_years(row: &Record, columns: &[usize]) -> bool {
-    let years: Option<Vec<u16>> = columns.iter().map(|&column| row.cells.get(column)?.parse().ok()).collect();
+    let years: Option<Vec<u16>> = columns.iter().map(|&column| row.cells.get(column)?.parse::<u16>().ok()).collect();
     years.is_some_and(|years| {
         years.len() > 1 && years.is_sorted_by(|a, b| a < b) && years.iter().all(|year| (1900..2100).contains(year))
     })

@@ -37,8 +37,7 @@ const TOTALS: &[&str] = &[
 const FIGURES: &str = "sum suma all overall average averages avg mean median mittelwert durchschnitt schnitt moyenne promedio \
     gemiddelde minimum maximum highest lowest sd stdev deviation variance";
 /// These may as well be names, so they count only as the whole of a label.
-const FULL_MARKS: &str =
-    "max maximum points marks out full perfect available punkte maximalpunktzahl höchstpunktzahl barème";
+const FULL_MARKS: &str = "max maximum points marks out full total possible highest perfect available punkte maximalpunktzahl höchstpunktzahl barème";
 const EXTREMES: &str = "min high low top best worst range mode count n std dev weight of score mark class the";
 
 fn words(cell: &str) -> impl DoubleEndedIterator<Item = &str> {
@@ -149,7 +148,8 @@ impl Search<'_> {
         let has_label = columns.iter().any(|it| it.shapes[row] == CellShape::Word);
         let first_number = columns.iter().position(|it| it.shapes[row].is_number()).unwrap_or(0);
         let lacks_label = columns.iter().enumerate().any(|(place, it)| {
-            let is_label = place < first_number || !has_label && it.shapes[others[0]] == CellShape::Word;
+            let is_label = place < first_number && (at == 0 || at + 1 == data.len())
+                || !has_label && it.shapes[others[0]] == CellShape::Word;
             it.cell(row).is_empty()
                 && is_label
                 && others.len() > 1
@@ -157,12 +157,14 @@ impl Search<'_> {
         });
         let is_apart =
             at > 1 && (found.contains(&(row - 1)) || lines[row] - lines[row - 1] > lines[data[1]] - lines[data[1] - 1]);
-        if has_word && at > 0 && data[at..].iter().all(|&row| self.is_figure(row)) {
+        // No pupil is called "Out of", though one may have more than the full marks.
+        let is_plain = names_full_marks && is_made_of(label, EXTREMES) && words(label).count() > 1;
+        if is_plain || has_word && at > 0 && data[at..].iter().all(|&row| self.is_figure(row)) {
             return 0.0;
         }
         let signs = [(has_word, SIGN), (lacks_label, SIGN), (is_apart, HINT)].into_iter().filter(|sign| sign.0);
         let signs =
-            signs.map(|sign| sign.1).reduce(|a, b| a * b).unwrap_or(if at + 1 == data.len() { 1.0 } else { 20.0 });
+            signs.map(|sign| sign.1).reduce(|a, b| a * b).unwrap_or(if at + 1 == data.len() { 1.0 } else { 100.0 });
         let full_marks = if names_full_marks { Some(0.5) } else { (lacks_label && at == 0).then_some(5.0) };
         signs * self.coincidence(row, others, has_word, full_marks).unwrap_or(10.0)
     }
