@@ -6,7 +6,7 @@ mod uses;
 
 pub use key::Asked;
 pub use statements::OnError;
-pub use uses::{Reader, no_files, plain_path};
+pub use uses::{Reader, guessed_encoding, no_files, plain_path};
 
 use crate::chance::chooser::Chooser;
 use crate::diagnostic::{Diagnostic, Result};
@@ -104,11 +104,6 @@ impl Session {
     /// The rolls carry on from where they were.
     pub fn forget_everything(&mut self) {
         (self.sources, self.program, self.globals) = Default::default();
-    }
-
-    /// For an entry that can reach no file.
-    pub fn check(&mut self, name: &str, text: &str) -> Result<Checked, Vec<Diagnostic>> {
-        self.check_with(name, text, &no_files)
     }
 
     /// `name` is the path from which a `use` starts. Fails with every error, in the order of the text.

@@ -70,8 +70,9 @@ def table_source(name: str, table: Any) -> str:
     if isinstance(table, Mapping):
         names, columns = list(table), list(table.values())
     elif hasattr(table, "columns") and hasattr(table, "reset_index"):
-        # An index with a name is data, as after `groupby`.
-        if any(level is not None and level not in table.columns for level in table.index.names):
+        # An index is data, as after `groupby`, unless it only numbers the rows or repeats a column.
+        is_numbering = table.index.name is None and table.index.dtype.kind in "iu"
+        if not is_numbering and not any(level in list(table.columns) for level in table.index.names):
             table = table.reset_index()
         names = list(table.columns)
         columns = [

@@ -60,6 +60,7 @@ def test_a_frame_arrives_as_it_is() -> None:
     assert run("t", tables={"t": frame.groupby("passed")[["name"]].count()}) == [
         {"passed": [False, True], "name": [1, 1]}
     ]
+    assert run('t["index"]', tables={"t": pd.DataFrame({"a": [1]}, index=["Ada"])}) == [["Ada"]]
     assert run("len(t)", tables={"t": frame[:0]}) == [0]
     with pytest.raises(ValueError, match="length"):
         run("t", tables={"t": {"a": [1], "b": []}})

@@ -1,8 +1,9 @@
 //! Reads files within the limit, and writes them whole or not at all.
 
 use crate::diagnostic::{Result, error};
-use crate::render::html;
-use crate::{encoding, host, limits};
+use crate::render::{Style, html, report};
+use crate::sources::Sources;
+use crate::{encoding, host, limits, session};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -40,7 +41,13 @@ pub fn read_script(path: &str) -> Result<String> {
     } else {
         read(path)
     };
-    encoding::decode(&bytes?, display_name(path))
+    decode_script(&bytes?, display_name(path))
+}
+
+pub fn decode_script(bytes: &[u8], name: &str) -> Result<String> {
+    let (text, guess) = (encoding::decode(bytes, name)?, session::guessed_encoding(bytes, name));
+    super::streams::to_stderr(&report::all(guess.as_slice(), &Sources::default(), Style::PLAIN));
+    Ok(text)
 }
 
 /// These stand for a stream that is already open, and what it leads to is not ours to replace.

@@ -19,6 +19,8 @@ use std::sync::mpsc::{self, Receiver};
 
 const STYLE: &str = concat!(
     "padding: 0 1rem; display: flow-root; color: #1a1a1a; background: #fff;\n",
+    // A notebook's dark theme has colours of its own for tables.
+    "table, tr { color: inherit !important; background: none !important; }\n",
     include_str!("../render/report.css")
 );
 
@@ -82,9 +84,9 @@ impl Frontend for Cell<'_> {
         }
         let is_plain = page.is_full() || page.output()[start..].starts_with("<pre>");
         let figure = (!is_plain).then(|| &page.output()[start..]);
-        // Nested, the report's rules reach nothing else on the notebook's page.
+        // Nested, the report's rules reach nothing else on the page. MathJax would take money for formulas.
         let figure = figure
-            .map(|html| format!("<style>.dice-figure {{\n{STYLE}}}</style>\n<div class=\"dice-figure\">{html}</div>"));
+            .map(|html| format!("<style>.dice-figure {{\n{STYLE}}}</style>\n<div class=\"dice-figure tex2jax_ignore mathjax_ignore\">{html}</div>"));
         send(json!({"text": text::event(&event, Style::PLAIN), "html": figure}))
     }
 

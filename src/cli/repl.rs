@@ -8,8 +8,8 @@ use super::stopping::Status;
 use super::streams::{self, Stream, locked};
 use crate::diagnostic::{Result, clipped, closest, counted, error};
 use crate::host::Frontend;
+use crate::ide;
 use crate::render::manual;
-use crate::{encoding, ide};
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
@@ -146,7 +146,7 @@ impl Repl {
             ("load", path) => {
                 let path = files::typed_path(path);
                 // Any failure has been reported, and the prompt goes on.
-                let _ = self.enter(&path, &encoding::decode(&self.runner.terminal.read_file(&path)?, &path)?);
+                let _ = self.enter(&path, &files::decode_script(&self.runner.terminal.read_file(&path)?, &path)?);
                 Ok(())
             }
             ("save", path) => self.save(Path::new(&files::typed_path(path))),

@@ -16,4 +16,4 @@ pub use highlights::{Class, highlights};
 pub use navigation::readable_part;
 pub use problems::Problem;
 #[cfg(any(test, feature = "playground"))]
-pub use {problems::problems, sliders::sliders};
+pub use sliders::sliders;

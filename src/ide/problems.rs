@@ -38,8 +38,3 @@ impl Analysis {
         self.found.iter().map(|diagnostic| Problem::new(diagnostic, &self.sources)).collect()
     }
 }
-
-#[cfg(any(test, feature = "playground"))]
-pub fn problems(session: &mut crate::session::Session, code: &str) -> Vec<Problem> {
-    session.analyze("code", code, &crate::session::no_files).problems()
-}

@@ -1,6 +1,6 @@
 use super::*;
 use crate::eval::Settings;
-use crate::session::{Session, on_large_stack};
+use crate::session::{Session, no_files, on_large_stack};
 
 /// What Tab offers at the `|`.
 fn offered(code: &str) -> Vec<String> {
@@ -34,8 +34,13 @@ fn every_name_in_the_index_has_help() {
 
 #[test]
 fn problems_have_places_and_leave_no_names() {
-    let session = &mut Session::new(Settings::with_seed(0));
-    let mut places = |code| on_large_stack(|| problems(session, code)).unwrap().into_iter().map(|found| found.place);
+    let session = Session::new(Settings::with_seed(0));
+    let mut places = |code| {
+        on_large_stack(|| session.analyze("code", code, &no_files).problems())
+            .unwrap()
+            .into_iter()
+            .map(|found| found.place)
+    };
     assert_eq!(places("let x = 1").count(), 0);
     assert!(places("1 + x").eq([Some(4..5)]));
 }

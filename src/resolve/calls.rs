@@ -3,7 +3,7 @@
 use super::Resolver;
 use super::misuse::wrong_count;
 use super::names::FrameKind;
-use crate::diagnostic::{Span, error};
+use crate::diagnostic::{Span, error, warning};
 use crate::ir::tree::{Expr, Op, Role, Variable};
 use crate::library::{self, Builtin, Nature, Returns, Takes};
 use crate::syntax::ast::{self, SyntaxKind};
@@ -113,7 +113,7 @@ impl Resolver<'_> {
 
     fn argument(&mut self, argument: &ast::Syntax, takes: Takes, is_called: bool) -> Expr {
         if takes.has_items() {
-            self.check_items(argument);
+            self.check_items(argument, warning);
         }
         match (takes, &argument.kind) {
             (Takes::Fresh, _) => self.function(FrameKind::Argument, String::new(), &[], argument),

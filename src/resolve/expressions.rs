@@ -2,7 +2,7 @@
 
 use super::Resolver;
 use super::names::FrameKind;
-use crate::diagnostic::{Result, Span, clipped, counted, error};
+use crate::diagnostic::{Result, Span, clipped, counted, error, warning};
 use crate::ir::tree::{Expr, Op, Variable};
 use crate::library::{self, Nature, Returns};
 use crate::syntax::ast::{self, Comparison, Form, Modifier, Operator, Piece, SyntaxKind};
@@ -138,7 +138,7 @@ impl Resolver<'_> {
             let mistake = error("`cs` turns the dice into a count, so no modifier can follow it");
             self.reject(mistake.hint("put it last, as in `5d10!cs>=8`"), span);
         }
-        self.check_items(sides);
+        self.check_items(sides, warning);
         let dice = self.node(Op::Dice(kinds.into()), [count, sides].into_iter().chain(numbers), span);
         match &*dice.args {
             // Few enough that a roll need not stop to see if it should go on.
@@ -177,7 +177,7 @@ impl Resolver<'_> {
             if matches!(comparison, Comparison::In | Comparison::NotIn)
                 && !matches!(left.returns(), Some(Returns::Same | Returns::Items))
             {
-                self.check_items(operand);
+                self.check_items(operand, error);
             }
             let span = left.span.to(right.span);
             let again = if index + 1 == links.len() {

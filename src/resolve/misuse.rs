@@ -1,7 +1,7 @@
 //! Code that can be seen to be wrong before it runs, and the words for it.
 
 use super::Resolver;
-use crate::diagnostic::{Diagnostic, clipped, counted, error, warning};
+use crate::diagnostic::{Diagnostic, clipped, counted, error};
 use crate::ir::tree::{Expr, Op, Role, Variable};
 use crate::library::{Builtin, Nature, Returns, Takes};
 use crate::syntax::ast::{self, Comparison, Modifier, Operator};
@@ -56,8 +56,8 @@ impl Resolver<'_> {
         }
     }
 
-    /// Warns of `[1..6]` where its items are about to be used.
-    pub(super) fn check_items(&mut self, items: &ast::Syntax) {
+    /// Reports `[1..6]` where its items are about to be used.
+    pub(super) fn check_items(&mut self, items: &ast::Syntax, report: fn(String) -> Diagnostic) {
         let ast::SyntaxKind::List(parts) = &items.kind else { return };
         let is_range = |part: &&ast::Syntax| matches!(part.kind, ast::SyntaxKind::Binary(Operator::Range, ..));
         let is_among_numbers =
@@ -69,7 +69,7 @@ impl Resolver<'_> {
                 _ => format!("join it to the rest with `+`, as in `({range}) + [10, 10]`"),
             };
             self.diagnostics
-                .push(warning(format!("the whole of `{range}` is one item of this list")).at(items.span).hint(hint));
+                .push(report(format!("the whole of `{range}` is one item of this list")).at(items.span).hint(hint));
         }
     }
 

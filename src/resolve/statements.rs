@@ -36,7 +36,7 @@ impl Resolver<'_> {
             SyntaxKind::Die(name, body) => self.definition(name, None, body, span),
             SyntaxKind::Function { name, parameters, body } => self.definition(name, Some(parameters), body, span),
             SyntaxKind::For { pattern, items, body } => {
-                self.check_items(items);
+                self.check_items(items, warning);
                 let items = self.expression(items);
                 self.scoped(|resolver| resolver.for_loop(pattern, items, body, span))
             }

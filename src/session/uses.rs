@@ -21,6 +21,11 @@ pub fn no_files(_: &str) -> Result<Vec<u8>> {
     Err(error("no other file can be used here"))
 }
 
+pub fn guessed_encoding(script: &[u8], name: &str) -> Option<Diagnostic> {
+    let guess = format!("{name} is not UTF-8, and is read as {}, which is a guess", encoding::assumed(script)?.name());
+    Some(warning(guess).hint("save it as UTF-8"))
+}
+
 type Names = FxHashMap<String, GlobalId>;
 
 /// The top level of one file.
@@ -145,6 +150,7 @@ impl Loader<'_> {
             failure.hint("`use` takes a whole name, such as \"helpers.dice\", and looks beside the script that says it")
         })?;
         let text = encoding::decode(&bytes, &clipped(&path, 200))?;
+        self.found.extend(guessed_encoding(&bytes, &path).map(|guess| guess.at(statement)));
         let base = self.sources.add_used(&path, &text, statement)?.base;
         let outer = std::mem::take(&mut self.program.global_names);
         self.add(base);

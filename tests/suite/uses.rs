@@ -52,6 +52,16 @@ fn a_file_keeps_its_own_meaning_of_every_name() {
 }
 
 #[test]
+fn a_guess_at_the_encoding_of_a_script_is_told() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("old.dice"), b"let word = \"d\xe9j\xe0 vu \xe0 la fen\xeatre\"").unwrap();
+    for words in [["run", "old.dice"], ["eval", "use \"old.dice\""]] {
+        let ran = finish(command(DICE).current_dir(&folder).args(words), b"");
+        assert!(ran.status == Some(0) && ran.err.matches("old.dice is not UTF-8").count() == 1, "{ran:?}");
+    }
+}
+
+#[test]
 fn a_circle_is_shown() {
     let files = [("a.dice", "use \"b.dice\""), ("b.dice", "use \"./a.dice\"")];
     run(&files, "use \"a.dice\"").fails_with("a circle: a.dice → b.dice → a.dice");
