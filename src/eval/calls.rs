@@ -29,6 +29,7 @@ impl<'a> Walker<'a> {
                 }
             }
         }
+        self.release(expr);
         let result = self.call_from(start, &function).map_err(|Unwind| self.failed_call(&function, expr));
         if !self.remarks.is_empty() {
             self.place_remarks(expr)?;
@@ -206,6 +207,10 @@ impl<'a> Walker<'a> {
             }
             [first, second] => {
                 let arguments = [self.operand(first)?, self.operand(second)?];
+                self.apply(builtin, &arguments, expr)
+            }
+            [first, second, third] => {
+                let arguments = [self.operand(first)?, self.operand(second)?, self.operand(third)?];
                 self.apply(builtin, &arguments, expr)
             }
             _ => self.builtin_with_many(builtin, expr),

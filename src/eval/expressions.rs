@@ -136,8 +136,17 @@ impl Walker<'_> {
         let (left, right) = (self.operand(left)?, self.operand(right)?);
         match operators::quick_binary(operator, &left, &right) {
             Some(result) => Ok(result),
+            None if operator == Operator::Add && left.as_sequence().is_some() => self.join(left, &right, expr),
             None => self.slow_binary(operator, left, right, expr.span),
         }
+    }
+
+    /// In place, if nothing else holds the left side.
+    #[inline(never)]
+    fn join(&mut self, mut left: Value, right: &Value, expr: &Expr) -> Flow<Value> {
+        self.release(expr);
+        self.spend(2 * (left.cost_of_changing() + right.size()), expr.span)?;
+        self.check(operators::update(Operator::Add, &mut left, right), expr.span).map(|()| left)
     }
 
     #[inline(never)]
@@ -237,6 +246,7 @@ impl Walker<'_> {
     #[inline(never)]
     fn composite(&mut self, expr: &Expr) -> Flow<Value> {
         let values = self.operands(&expr.args)?;
+        self.release(expr);
         let result = match &expr.op {
             Op::Dice(modifiers) => self.dice(modifiers, &values, expr.span),
             Op::Negate => operators::negate(&values[0]),

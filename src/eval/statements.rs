@@ -2,6 +2,7 @@
 
 use super::{Binding, Flow, Inside, Jump, Unwind, Walker};
 use crate::diagnostic::{Signal, Span, counted, error, signal};
+use crate::ir::shortcut::Shortcut;
 use crate::ir::tree::{Expr, Op, Place, Slot, Variable};
 use crate::resolve::misuse::given_outside_experiment;
 use crate::syntax::ast::Operator;
@@ -101,6 +102,17 @@ impl Walker<'_> {
         }
     }
 
+    /// Lets go of the variables that a node, whose arguments are in hand, is the last to use.
+    #[inline(always)]
+    pub(super) fn release(&mut self, expr: &Expr) {
+        let Shortcut::LastUse(mut arguments) = expr.shortcut else { return };
+        while arguments != 0 {
+            let variable = expr.args[arguments.trailing_zeros() as usize].reads();
+            variable.into_iter().for_each(|variable| *self.variable(variable) = Value::None);
+            arguments &= arguments - 1;
+        }
+    }
+
     #[inline(always)]
     fn set(&mut self, variable: Variable, expr: &Expr) -> Flow<()> {
         let value = self.eval(&expr.args[0])?;
@@ -146,16 +158,25 @@ impl Walker<'_> {
 
     #[inline(never)]
     fn store(&mut self, place: &Place, expr: &Expr) -> Flow<()> {
+        if let [value, position] = &*expr.args {
+            let (value, position) = (self.operand(value)?, self.operand(position)?);
+            return self.store_at(place, &[&[position]], &value, expr.span);
+        }
         let values = self.operands(&expr.args)?;
         let mut positions = &values[1..];
         let path: smallvec::SmallVec<[_; 2]> =
             place.path.iter().filter_map(|&count| positions.split_off(..count)).collect();
+        self.store_at(place, &path, &values[0], expr.span)
+    }
+
+    #[inline(always)]
+    fn store_at(&mut self, place: &Place, path: &[&[Value]], value: &Value, span: Span) -> Flow<()> {
         let target = self.variable(place.variable);
         let is_in_place = path.len() == 1 && !matches!(target.kind(), Kind::Text | Kind::Coins);
         let work = if is_in_place { target.cost_of_changing() } else { target.size().isqrt() };
-        let result = index::assign(target, &path, place.operator, &values[0]);
-        self.check(result, expr.span)?;
-        self.spend(work, expr.span)
+        let result = index::assign(target, path, place.operator, value);
+        self.check(result, span)?;
+        self.spend(work, span)
     }
 
     #[inline(never)]

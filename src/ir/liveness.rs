@@ -1,10 +1,12 @@
-//! Which variables each loop of a function carries from round to round, and hands on when it ends.
+//! Which variables each loop of a function carries from round to round and hands on when it ends, and where each is
+//! used for the last time.
 //!
 //! Runs backwards over the tree, to a fixed point at each loop (Aho et al., *Compilers*, 9.2.5). In a loop, `n += 1`
 //! reads `n` only if something else goes on to read it. So in `let n = 0; while d6 < 6 { n += 1 }; true` nothing is
 //! live at the head of the loop, which has one state and not endlessly many.
 
-use super::tree::{Expr, Function, Op, Slot};
+use super::tree::{Expr, Function, Op, Slot, Variable};
+use crate::library::Takes;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -26,24 +28,55 @@ pub fn of_loops(function: &Function) -> FxHashMap<usize, Live> {
     liveness.loops
 }
 
+/// By the address of each node that may take a value over: a bit for each argument that is such a last use. The globals
+/// are needed after the code.
+pub(super) fn last_uses(code: &Expr, slots: usize, may_go: &dyn Fn(Variable) -> bool) -> FxHashMap<usize, u32> {
+    let mut liveness = Liveness { moving: Some((slots, may_go)), ..Liveness::default() };
+    let globals = code.nodes().flat_map(Expr::writes).filter(|variable| variable.slot().is_none());
+    let mut live = globals.filter_map(|global| liveness.place(global)).collect();
+    liveness.before(code, &mut live);
+    liveness.last_uses
+}
+
+/// The number of slots, after which the globals are counted, and the variables that are of interest.
+type Moving<'m> = (usize, &'m dyn Fn(Variable) -> bool);
+
 #[derive(Default)]
-struct Liveness {
+struct Liveness<'m> {
     loops: FxHashMap<usize, Live>,
     /// What is live where the innermost loop's `break` and `continue` lead.
     jumps: (Slots, Slots),
     /// How many loops are around the code in hand.
     depth: usize,
+    /// If set, every update reads its variable.
+    moving: Option<Moving<'m>>,
+    last_uses: FxHashMap<usize, u32>,
 }
 
-impl Liveness {
+impl Liveness<'_> {
+    fn place(&self, variable: Variable) -> Option<Slot> {
+        match (variable, self.moving) {
+            (_, Some((_, may_go))) if !may_go(variable) => None,
+            (Variable::Global(global), Some((slots, _))) => Some(slots + global as Slot),
+            _ => variable.slot(),
+        }
+    }
+
+    fn read_by(&self, node: &Expr) -> Option<Slot> {
+        self.place(node.reads()?)
+    }
+
     /// Turns what is live after the expression into what is live before it.
     fn before(&mut self, expr: &Expr, live: &mut Slots) {
         match (&expr.op, &*expr.args) {
-            (Op::Local(slot), _) => _ = live.insert(*slot),
-            (Op::Store(_), _) => live.extend(expr.reads().and_then(|variable| variable.slot())),
-            (Op::Update(variable, _), _) if self.depth == 0 => live.extend(variable.slot()),
+            (Op::Local(_) | Op::Global(_) | Op::Store(_), _) => live.extend(self.read_by(expr)),
+            (Op::Update(..), _) if self.depth == 0 || self.moving.is_some() => live.extend(self.read_by(expr)),
             (Op::Set(_) | Op::Unpack(_), _) => {
-                expr.writes().filter_map(|variable| variable.slot()).for_each(|slot| _ = live.remove(&slot))
+                expr.writes().filter_map(|variable| self.place(variable)).for_each(|slot| _ = live.remove(&slot))
+            }
+            // A failed `assert` shows the variables in its condition.
+            (_, [condition, ..]) if self.moving.is_some() && expr.takes(0) == Some(Takes::Condition) => {
+                live.extend(condition.nodes().filter_map(|node| self.read_by(node)))
             }
             (Op::Break, _) => live.clone_from(&self.jumps.0),
             (Op::Continue, _) => live.clone_from(&self.jumps.1),
@@ -59,6 +92,11 @@ impl Liveness {
             }
             _ if expr.is_loop() => return self.before_loop(expr, live),
             _ => {}
+        }
+        if self.moving.is_some() && super::moves::takes_over(expr) && expr.shortcut == super::shortcut::Shortcut::None {
+            let is_last = |arg: &Expr| arg.args.is_empty() && self.read_by(arg).is_some_and(|slot| !live.contains(&slot));
+            let bits = expr.args.iter().zip(0..32).filter(|(arg, _)| is_last(arg)).map(|(_, bit)| 1 << bit).sum();
+            self.last_uses.insert(expr.address(), bits);
         }
         expr.args.iter().rev().for_each(|arg| self.before(arg, live));
     }

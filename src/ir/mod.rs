@@ -4,6 +4,7 @@
 pub mod effects;
 mod gaps;
 pub mod liveness;
+pub mod moves;
 pub mod shortcut;
 #[cfg(test)]
 mod tests;

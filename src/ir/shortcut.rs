@@ -37,6 +37,8 @@ pub enum Shortcut {
     Subtract(u32, Whole),
     /// Never `in`.
     Compare(Comparison, Whole, Whole),
+    /// A bit for each argument that is a variable whose value nothing reads after this. See `moves`.
+    LastUse(u32),
 }
 
 impl Whole {

@@ -22,7 +22,7 @@ pub struct Expr {
     pub op: Op,
     pub args: Box<[Expr]>,
     pub span: Span,
-    /// Follows from `op` and `args`.
+    /// Follows from `op` and `args`, or from what comes after it.
     pub shortcut: Shortcut,
 }
 

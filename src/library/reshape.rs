@@ -155,7 +155,7 @@ fn end(cx: &mut dyn Context, args: Args, is_last: bool) -> Result<Value> {
             if args[0].object().is_some() {
                 cx.spend(args[0].size().min(range.len() as u64))?;
             }
-            items.slice(range)
+            args[0].slice(range)
         }
         None if items.len() == 0 => Err(nothing_in(if is_last { "last item" } else { "first item" })),
         None => Ok(items.get(if is_last { items.len() - 1 } else { 0 })),

@@ -73,6 +73,7 @@ pub fn resolve_beside(
     let (main, _) = resolver.finish_function(String::new(), 0, body);
     let mut diagnostics = resolver.diagnostics;
     effects::settle(program);
+    crate::ir::moves::mark(program, first_new);
     lint::check(program, source, first_new, &mut diagnostics);
     Entry { main, diagnostics }
 }

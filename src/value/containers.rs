@@ -9,7 +9,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::{Deref, Range};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 #[derive(Clone, Copy, Debug)]
@@ -73,19 +73,12 @@ impl Object {
         let mut copy = self.clone();
         match &mut copy {
             Object::List(items) | Object::Grid(Grid { items, .. }) | Object::Closure { captures: items, .. } => {
-                items.values.iter_mut().for_each(|value| *value = value.unshared());
+                items.unshare();
             }
             Object::Map(map) => {
                 map.entries = map.iter().map(|(key, value)| (Key(key.unshared()), value.unshared())).collect();
             }
-            Object::Table(table) => {
-                table
-                    .names
-                    .values
-                    .iter_mut()
-                    .chain(&mut table.columns.values)
-                    .for_each(|value| *value = value.unshared());
-            }
+            Object::Table(table) => [&mut table.names, &mut table.columns].into_iter().for_each(Items::unshare),
             _ => {}
         }
         copy
@@ -101,7 +94,7 @@ fn growth(len: usize, capacity: usize, more: usize) -> usize {
 /// The items of a list or a grid, or what a function has copied.
 #[derive(Debug)]
 pub struct Items {
-    values: Vec<Value>,
+    values: Store,
     size: u64,
     depth: u32,
     /// Zero until it is needed. `exact` hashes the same long list once for each of its states.
@@ -109,7 +102,69 @@ pub struct Items {
     pub(super) memo: Figures,
 }
 
+#[derive(Debug)]
+enum Store {
+    Own(Vec<Value>),
+    /// A stretch of a list that has its own items.
+    Part(Arc<Object>, Range<u32>),
+}
+
+/// A shorter slice is as quick to copy.
+const LEAST_SHARED: usize = 12;
+
+impl Value {
+    /// A slice of a list that shares its items, if it is at least half of them. So taking from the front again and
+    /// again copies each item about once, and no slice keeps more than its own size alive.
+    pub(super) fn shared_slice(&self, range: Range<usize>) -> Option<Value> {
+        let (Value::Object(object), Some(Object::List(items))) = (self, self.object()) else { return None };
+        let (whole, first) = match &items.values {
+            Store::Own(_) => (object, 0),
+            Store::Part(whole, own) => (whole, own.start),
+        };
+        if range.len() < LEAST_SHARED.max(own_items(whole).len() / 2) {
+            return None;
+        }
+        let dropped = items[..range.start].iter().chain(&items[range.end..]).map(Value::size).sum::<u64>();
+        let values = Store::Part(whole.clone(), first + range.start as u32..first + range.end as u32);
+        Some(Object::List(Items::of(values, Extent { size: items.size - dropped, depth: items.depth })).into())
+    }
+}
+
+#[inline(always)]
+fn own_items(list: &Object) -> &[Value] {
+    if let Object::List(Items { values: Store::Own(values), .. }) = list { values } else { &[] }
+}
+
 impl Items {
+    #[inline(always)]
+    fn of(values: Store, Extent { size, depth }: Extent) -> Items {
+        Items { values, size, depth, hash: AtomicU32::new(0), memo: Figures::default() }
+    }
+
+    /// Changes a buffer that ends with these items, and is given where they start. A slice that is alone in holding
+    /// its list takes that over, so a queue is never copied.
+    #[inline(always)]
+    fn edit<T>(&mut self, edit: impl FnOnce(&mut Vec<Value>, usize) -> T) -> T {
+        if let Store::Part(whole, range) = &mut self.values {
+            if let Some(Object::List(Items { values: Store::Own(values), size, .. })) = Arc::get_mut(whole) {
+                // Its size is no longer known, which `drop` must see.
+                *size = 0;
+                values.truncate(range.end as usize);
+                let result = edit(values, range.start as usize);
+                range.end = values.len() as u32;
+                return result;
+            }
+            self.values = Store::Own(self.to_vec());
+        }
+        let Store::Own(values) = &mut self.values else { unreachable!("it was just copied") };
+        edit(values, 0)
+    }
+
+    #[cfg(feature = "threads")]
+    fn unshare(&mut self) {
+        self.edit(|values, _| values.iter_mut().for_each(|value| *value = value.unshared()));
+    }
+
     #[inline(always)]
     pub fn new(values: Vec<Value>) -> Result<Items> {
         limits::check_items(values.len() as u64)?;
@@ -117,22 +172,24 @@ impl Items {
         let extent =
             if has_objects { Extent::around(&values) } else { Extent { size: 1 + values.len() as u64, depth: 1 } };
         extent.check()?;
-        Ok(Items { values, size: extent.size, depth: extent.depth, hash: AtomicU32::new(0), memo: Figures::default() })
+        Ok(Items::of(Store::Own(values), extent))
     }
 
     pub fn extend(&mut self, more: &[Value]) -> Result<()> {
         limits::check_items((self.len() + more.len()) as u64)?;
         let added = Extent::around(more);
         self.resize(Extent { size: self.size + added.size - 1, depth: self.depth.max(added.depth) })?;
-        self.values.reserve_exact(growth(self.len(), self.values.capacity(), more.len()));
-        self.values.extend_from_slice(more);
+        self.edit(|values, _| {
+            values.reserve_exact(growth(values.len(), values.capacity(), more.len()));
+            values.extend_from_slice(more);
+        });
         Ok(())
     }
 
     pub fn change(&mut self, index: usize, change: impl FnOnce(&mut Value) -> Result<()>) -> Result<()> {
-        let mut extent = Extent { size: self.size - self.values[index].size(), depth: self.depth };
-        change(&mut self.values[index])?;
-        extent.include(&self.values[index]);
+        let mut extent = Extent { size: self.size - self[index].size(), depth: self.depth };
+        self.edit(|values, start| change(&mut values[start + index]))?;
+        extent.include(&self[index]);
         self.resize(extent)
     }
 
@@ -148,8 +205,8 @@ impl Drop for Items {
     #[inline]
     fn drop(&mut self) {
         // Nothing here is an object, so there is no need to look at each item.
-        if self.depth == 1 && self.size == 1 + self.values.len() as u64 {
-            self.values.drain(..).for_each(std::mem::forget);
+        if let Store::Own(values) = &mut self.values && self.depth == 1 && self.size == 1 + values.len() as u64 {
+            values.drain(..).for_each(std::mem::forget);
         }
     }
 }
@@ -158,25 +215,22 @@ impl Deref for Items {
     type Target = [Value];
     #[inline]
     fn deref(&self) -> &[Value] {
-        &self.values
+        match &self.values {
+            Store::Own(values) => values,
+            Store::Part(whole, range) => &own_items(whole)[range.start as usize..range.end as usize],
+        }
     }
 }
 
 impl Clone for Items {
     fn clone(&self) -> Items {
-        Items {
-            values: self.values.clone(),
-            size: self.size,
-            depth: self.depth,
-            hash: AtomicU32::new(0),
-            memo: Figures::default(),
-        }
+        Items::of(Store::Own(self.to_vec()), Extent { size: self.size, depth: self.depth })
     }
 }
 
 impl PartialEq for Items {
     fn eq(&self, other: &Items) -> bool {
-        self.values == other.values
+        **self == **other
     }
 }
 
@@ -186,7 +240,7 @@ impl Hash for Items {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let mut hash = self.hash.load(Relaxed);
         if hash == 0 {
-            hash = FxBuildHasher.hash_one(&self.values) as u32;
+            hash = FxBuildHasher.hash_one(&**self) as u32;
             self.hash.store(hash, Relaxed);
         }
         hasher.write_u32(hash);
@@ -310,7 +364,7 @@ pub struct Text {
     string: String,
     characters: usize,
     /// Where each character starts. Made at the first lookup by position in a text that is not ASCII.
-    offsets: OnceLock<Box<[u32]>>,
+    offsets: OnceLock<Vec<u32>>,
 }
 
 impl Text {
@@ -343,9 +397,11 @@ impl Text {
     pub fn push(&mut self, more: &Text) -> Result<()> {
         limits::check_text(self.string.len() + more.string.len())?;
         self.string.reserve_exact(growth(self.string.len(), self.string.capacity(), more.string.len()));
+        if let Some(offsets) = self.offsets.get_mut() {
+            offsets.extend(more.string.char_indices().map(|(at, _)| (self.string.len() + at) as u32));
+        }
         self.string.push_str(&more.string);
         self.characters += more.characters;
-        self.offsets = OnceLock::new();
         Ok(())
     }
 }

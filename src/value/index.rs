@@ -17,7 +17,7 @@ pub fn get(target: &Value, positions: &[Value]) -> Result<Value> {
         (_, [position]) => {
             let sequence = target.as_sequence().ok_or_else(|| no_positions(target))?;
             match position.as_sequence() {
-                Some(Sequence::Range { first, len }) => sequence.slice(stretch(first, len, sequence.len())?),
+                Some(Sequence::Range { first, len }) => target.slice(stretch(first, len, sequence.len())?),
                 _ => Ok(sequence.get(offset(position, sequence.len(), "item")?)),
             }
         }
@@ -53,8 +53,8 @@ pub fn assign(target: &mut Value, path: &[&[Value]], operator: Option<Operator>,
         if operator.is_some() || !rest.is_empty() {
             table.position(name)?;
         }
-        *target = table.changed(name, change)?;
-        return Ok(());
+        let Some(Object::Table(table)) = target.object_mut() else { unreachable!("it is a table") };
+        return table.change(name, change);
     }
     if let Some(range @ Sequence::Range { .. }) = target.as_sequence() {
         *target = Value::list(range.items()?.into_owned())?;
@@ -135,10 +135,10 @@ pub fn slice(target: &Value, first: &Value, last: &Value) -> Result<Value> {
     match (target.as_sequence(), first, last) {
         (Some(sequence), &Value::Int(first), &Value::Int(last)) if last < 0 && first > 0 => {
             let is_empty = first > sequence.len() as i64 + last + 1;
-            sequence.slice(if is_empty { 0..0 } else { slice_between(first, last, sequence.len())? })
+            target.slice(if is_empty { 0..0 } else { slice_between(first, last, sequence.len())? })
         }
         (Some(sequence), &Value::Int(first), &Value::Int(last)) if first <= last => {
-            sequence.slice(slice_between(first, last, sequence.len())?)
+            target.slice(slice_between(first, last, sequence.len())?)
         }
         _ => get(target, &[operators::binary(Operator::Range, first, last)?]),
     }

@@ -45,6 +45,12 @@ impl Value {
             .maybe_hint((self.kind() == super::Kind::Number).then_some(slips::DICE_ARE_A_TOTAL))
     }
 
+    /// Some of the items of a sequence.
+    #[inline(always)]
+    pub fn slice(&self, range: Range<usize>) -> Result<Value> {
+        self.shared_slice(range.clone()).map_or_else(|| self.sequence()?.slice(range), Ok)
+    }
+
     /// The value as `for` goes through it.
     #[inline]
     pub fn looped_over(&self) -> Result<Cow<'_, Value>> {
@@ -67,7 +73,14 @@ impl Value {
 
 #[inline(never)]
 fn part_of_text(text: &Text, characters: Range<usize>) -> Value {
-    Object::Text(Text::new(text.slice(characters).into())).into()
+    thread_local! {
+        /// A text is mostly read one letter at a time. Each thread has its own, as they would fight over a shared count.
+        static LETTERS: [Value; 128] = std::array::from_fn(|code| Object::Text(Text::new(char::from(code as u8).into())).into());
+    }
+    match text.slice(characters) {
+        part if part.len() == 1 => LETTERS.with(|letters| letters[usize::from(part.as_bytes()[0])].clone()),
+        part => Object::Text(Text::new(part.into())).into(),
+    }
 }
 
 impl<'a> Sequence<'a> {

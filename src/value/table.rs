@@ -185,22 +185,23 @@ impl Table {
     }
 
     /// The table after `t[name] = …`, or after a change to a part of that column.
-    pub fn changed(&self, name: &str, change: impl FnOnce(&mut Value) -> Result<()>) -> Result<Value> {
-        let (mut names, mut columns) = (self.names.to_vec(), self.columns.to_vec());
-        let position = self.position(name).unwrap_or(names.len());
-        if position == names.len() {
-            names.push(Value::text(name)?);
-            columns.push(Value::None);
+    pub fn change(&mut self, name: &str, change: impl FnOnce(&mut Value) -> Result<()>) -> Result<()> {
+        let (position, len) = (self.position(name).unwrap_or(self.names.len()), self.len());
+        if position == self.names.len() {
+            self.names.extend(&[Value::text(name)?]).and(self.columns.extend(&[Value::None]))?;
         }
-        let column = &mut columns[position];
-        change(column)?;
-        let items = column.as_sequence().filter(|_| matches!(column.kind(), Kind::List | Kind::Coins));
-        let items = items.ok_or_else(|| column.is_not("a list with a cell for each row"))?;
-        if items.len() != self.len() {
-            return Err(unequal(name, items.len(), self.len()));
-        }
-        *column = Value::list(items.items()?.into_owned())?;
-        Table::of_lists(names, columns, Look { note: self.look.note.clone(), has_shares: false })
+        (self.rows, self.look.has_shares) = (OnceLock::new(), false);
+        self.columns.change(position, |column| {
+            change(column)?;
+            let items = column.as_sequence().filter(|_| matches!(column.kind(), Kind::List | Kind::Coins));
+            let items = items.ok_or_else(|| column.is_not("a list with a cell for each row"))?;
+            if items.len() != len {
+                return Err(unequal(name, items.len(), len));
+            } else if !matches!(column.object(), Some(Object::List(_))) {
+                *column = Value::list(items.items()?.into_owned())?;
+            }
+            Ok(())
+        })
     }
 
     #[inline(never)]

@@ -275,7 +275,7 @@ impl<'a> Explorer<'_, 'a> {
                     let all = registers[rest].looped_over().map_err(|it| it.at(span))?.into_owned();
                     match all.sequence().map_err(|it| it.at(span))? {
                         items if items.len() == 0 => next = to,
-                        items => (registers[rest + 1], registers[rest]) = (items.get(0), items.slice(1..items.len())?),
+                        items => (registers[rest + 1], registers[rest]) = (items.get(0), all.slice(1..items.len())?),
                     }
                     self.walker.meter.spend(6 + all.size() / 4)?;
                 }

@@ -27,9 +27,6 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     pub(super) fn last_round(&mut self, expr: &'a Expr, facts: &LoopFacts) -> Solving<()> {
         let (condition, body) = if expr.op == Op::While { expr.pair() } else { (expr.pair().1, expr.pair().0) };
-        if condition.nodes().any(|node| matches!(node.op, Op::Break | Op::Continue)) {
-            return Err(unfit());
-        }
         let enters = if expr.op == Op::While { self.condition(condition)? } else { Wire::TRUE };
         if !self.decided(enters, expr)? {
             return Ok(());

@@ -26,7 +26,6 @@ pub struct Footprint {
     pub written: Vec<Slot>,
     /// Whether it is too little work to be worth a narrower batch.
     pub is_slight: bool,
-    pub leaves_loop: bool,
 }
 
 pub struct Batch<'b, 'w> {

@@ -73,10 +73,6 @@ impl Batch<'_, '_> {
                 self.visit(last, is_wanted)
             }
             (Op::If, [condition, then, otherwise]) => self.fork(condition, then, otherwise, is_wanted),
-            // A jump in a loop's condition belongs to the loop around it.
-            (Op::While, [condition, _]) | (Op::Until, [_, condition]) if self.footprint(condition).leaves_loop => {
-                self.defer_active()
-            }
             (Op::While | Op::Until | Op::Repeat | Op::For(_), [head, _]) => {
                 if let Some(course) = self.course(&expr.op, head) {
                     self.go_round(expr, &course, 0);
@@ -397,7 +393,6 @@ impl Batch<'_, '_> {
             Rc::new(Footprint {
                 touched: distinct(&mut expr.nodes().flat_map(Expr::touches).filter_map(Variable::slot)),
                 written: distinct(&mut expr.slots_written()),
-                leaves_loop: expr.nodes().any(|node| matches!(node.op, Op::Break | Op::Continue)),
                 is_slight: expr.nodes().map(work).sum::<usize>() < 10,
             })
         });
