@@ -1,5 +1,5 @@
-//! The random generator: wyrand, from the crate `fastrand`. Its state is one word, so that thousands of trials can
-//! each keep a stream of their own in a column.
+//! The random generator: Wang Yi's wyrand. Its state is one word that only counts, so that thousands of trials can
+//! each keep a stream of their own in a column, and skip ahead in it. None of `rand`'s generators allows that.
 //!
 //! A small die takes a *piece*, which is a quarter of a word. The state takes one of wyrand's steps for each piece, so
 //! its last two bits tell how many pieces of the word are used, and the words are every fourth one of wyrand's.
@@ -21,16 +21,17 @@ fn product_by_halves(a: u64, b: u64) -> (u64, u64) {
     ((a >> 32) * (b >> 32) + (first >> 32) + (second >> 32), second << 32 | low(lowest))
 }
 
+#[inline(always)]
+fn product(a: u64, b: u64) -> (u64, u64) {
+    let wide = || a as u128 * b as u128;
+    if cfg!(target_arch = "wasm32") { product_by_halves(a, b) } else { ((wide() >> 64) as u64, wide() as u64) }
+}
+
 /// What wyrand gives next from this state.
 #[inline(always)]
 fn wyrand(state: u64) -> u64 {
-    if cfg!(target_arch = "wasm32") { wyrand_by_halves(state) } else { fastrand::Rng::with_seed(state).u64(..) }
-}
-
-#[inline(always)]
-fn wyrand_by_halves(state: u64) -> u64 {
     let next = state.wrapping_add(WYRAND_STEP);
-    let (high, low) = product_by_halves(next, next ^ WYRAND_MIX);
+    let (high, low) = product(next, next ^ WYRAND_MIX);
     high ^ low
 }
 
@@ -101,12 +102,7 @@ impl Rng {
     /// A word, scaled to the range from 0 up to `bound`.
     #[inline(always)]
     pub fn scaled(&mut self, bound: u32) -> u64 {
-        let (word, bound) = (self.word(), u64::from(bound));
-        if cfg!(target_arch = "wasm32") {
-            product_by_halves(word, bound).0
-        } else {
-            ((word as u128 * bound as u128) >> 64) as u64
-        }
+        product(self.word(), bound.into()).0
     }
 
     /// Moves on if `mask` is all ones, and stays if it is 0.
@@ -136,20 +132,20 @@ impl rand::TryRng for Rng {
 
 #[cfg(test)]
 mod tests {
-    use super::{Rng, face_of, unfair_pieces, wyrand, wyrand_by_halves};
+    use super::{Rng, face_of, product, product_by_halves, unfair_pieces};
     use std::io::{BufWriter, Write};
     use std::process::{Command, Stdio};
 
-    /// If `fastrand` took another step, these would no longer be the words of one stream.
+    /// The first and the fifth word from this seed, by wyrand's definition worked out in Python.
     #[test]
     fn the_words_are_every_fourth_of_wyrand() {
-        let (mut ours, mut theirs) = (Rng(2028), fastrand::Rng::with_seed(2028));
-        assert!((0..100).all(|_| ours.word() == [(); 4].map(|()| theirs.u64(..))[0]));
+        let mut rng = Rng(2028);
+        assert_eq!([rng.word(), rng.word()], [0x5867e6f551ab7d1b, 0x17803b7aac9c59a8]);
     }
 
     #[test]
     fn a_browser_gets_the_same_words() {
-        assert!((0..10_000u64).map(|n| n.pow(4)).all(|state| wyrand(state) == wyrand_by_halves(state)));
+        assert!((0..10_000u64).map(|n| n.pow(4)).all(|a| product(a, !a) == product_by_halves(a, !a)));
     }
 
     #[test]

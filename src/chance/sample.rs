@@ -14,9 +14,8 @@ use dashu_int::UBig;
 use dashu_ratio::RBig;
 
 use rand::{Rng as _, RngExt};
-use rand_distr::{Binomial, Poisson};
+use rand_distr::{Binomial, Exp1, Poisson, StandardNormal};
 use rustc_hash::FxHashMap;
-use std::sync::LazyLock;
 
 /// A die with more sides would meet an unfair piece too often, and takes a word.
 pub const MOST_SIDES_OF_A_PIECE: u64 = 1 << 10;
@@ -177,7 +176,7 @@ impl Curve {
     pub fn sample(self, rng: &mut Rng, a: f64, b: f64) -> f64 {
         match self {
             Curve::Uniform => a + (b - a) * rng.random::<f64>(),
-            Curve::Normal => a + b * normal(rng),
+            Curve::Normal => a + b * rng.sample::<f64, _>(StandardNormal),
             Curve::Exponential => exponential(rng) / a,
             Curve::Gamma => libm::exp(log_of_gamma(rng, a)) / b,
             Curve::Beta => 1.0 / (1.0 + libm::exp(-log_of_gamma(rng, a) + log_of_gamma(rng, b))),
@@ -291,57 +290,19 @@ fn draw_by_shuffling(stored: &mut Rng, len: usize, count: usize, mut take: impl 
     *stored = rng;
 }
 
-/// By inversion. `rand_distr`'s calls the system's logarithm, whose last digit differs between machines.
 fn exponential(rng: &mut Rng) -> f64 {
-    -libm::log(rng.sample(rand::distr::Open01))
+    rng.sample(Exp1)
 }
 
-/// By Marsaglia and Tsang's ziggurat (2000), written out for the same reason: layers of equal area cover the curve,
-/// and nearly every point of a layer lies under it.
-#[inline]
-fn normal(rng: &mut Rng) -> f64 {
-    const TAIL: f64 = 3.654_152_885_361_009;
-    const AREA: f64 = 0.004_928_673_233_974_655;
-    fn height(x: f64) -> f64 {
-        libm::exp(-x * x / 2.0)
-    }
-    // The lowest layer is wider than the tail's start by as much as the tail's area.
-    static WIDTHS: LazyLock<[f64; 257]> = LazyLock::new(|| {
-        let mut widths = [0.0; 257];
-        (widths[0], widths[1]) = (AREA / height(TAIL), TAIL);
-        (1..255).for_each(|layer| {
-            widths[layer + 1] = (-2.0 * libm::log(AREA / widths[layer] + height(widths[layer]))).sqrt()
-        });
-        widths
-    });
-    loop {
-        let word = rng.word();
-        let (layer, across) = (word as u8 as usize, ((word as i64 >> 12) as f64 + 0.5) / (1u64 << 51) as f64);
-        let (width, above) = (WIDTHS[layer], WIDTHS[layer + 1]);
-        let x = across * width;
-        if x.abs() < above {
-            return x;
-        } else if layer == 0 {
-            loop {
-                let beyond = exponential(rng) / TAIL;
-                if 2.0 * exponential(rng) > beyond * beyond {
-                    return (TAIL + beyond).copysign(x);
-                }
-            }
-        } else if height(width) + (height(above) - height(width)) * rng.random::<f64>() < height(x) {
-            return x;
-        }
-    }
-}
-
-/// By Marsaglia and Tsang's method (2000). As a logarithm, since with a small shape the value itself would be 0.
+/// By Marsaglia and Tsang's method (2000). `rand_distr`'s gives 0 for a small shape, and rounds its test
+/// away for a huge one, so this works in logarithms.
 fn log_of_gamma(rng: &mut Rng, shape: f64) -> f64 {
     if shape < 1.0 {
         return log_of_gamma(rng, shape + 1.0) - exponential(rng) / shape;
     }
     let centre = shape - 1.0 / 3.0;
     loop {
-        let z = normal(rng);
+        let z: f64 = rng.sample(StandardNormal);
         let step = z / (3.0 * centre.sqrt());
         let log_of_cube = 3.0 * libm::log1p(step);
         if step > -1.0 && -exponential(rng) < z * z / 2.0 + centre * (log_of_cube - libm::expm1(log_of_cube)) {

@@ -94,7 +94,8 @@ impl Liveness<'_> {
             _ => {}
         }
         if self.moving.is_some() && super::moves::takes_over(expr) && expr.shortcut == super::shortcut::Shortcut::None {
-            let is_last = |arg: &Expr| arg.args.is_empty() && self.read_by(arg).is_some_and(|slot| !live.contains(&slot));
+            let is_last =
+                |arg: &Expr| arg.args.is_empty() && self.read_by(arg).is_some_and(|slot| !live.contains(&slot));
             let bits = expr.args.iter().zip(0..32).filter(|(arg, _)| is_last(arg)).map(|(_, bit)| 1 << bit).sum();
             self.last_uses.insert(expr.address(), bits);
         }

@@ -21,10 +21,12 @@ pub fn mark(program: &mut Program, first: FunctionId) {
     });
     for statement in entry.body.args.iter().filter(|statement| statement.nodes().any(Expr::is_loop)) {
         let written: FxHashSet<Variable> = statement.nodes().flat_map(Expr::writes).collect();
-        let may_go = |variable| written.contains(&variable) && (variable.slot().is_some() || !in_functions.contains(&variable));
+        let may_go =
+            |variable| written.contains(&variable) && (variable.slot().is_some() || !in_functions.contains(&variable));
         last_uses.extend(liveness::last_uses(statement, entry.slots.len(), &may_go));
     }
-    let mut waiting: Vec<&mut Expr> = program.functions[first..].iter_mut().map(|function| &mut function.body).collect();
+    let mut waiting: Vec<&mut Expr> =
+        program.functions[first..].iter_mut().map(|function| &mut function.body).collect();
     while let Some(node) = waiting.pop() {
         if let Some(&arguments @ 1..) = last_uses.get(&node.address()) {
             node.shortcut = Shortcut::LastUse(arguments);

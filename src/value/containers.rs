@@ -9,8 +9,8 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::{Deref, Range};
-use std::sync::{Arc, OnceLock};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Extent {
@@ -205,7 +205,10 @@ impl Drop for Items {
     #[inline]
     fn drop(&mut self) {
         // Nothing here is an object, so there is no need to look at each item.
-        if let Store::Own(values) = &mut self.values && self.depth == 1 && self.size == 1 + values.len() as u64 {
+        if let Store::Own(values) = &mut self.values
+            && self.depth == 1
+            && self.size == 1 + values.len() as u64
+        {
             values.drain(..).for_each(std::mem::forget);
         }
     }

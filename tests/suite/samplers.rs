@@ -168,6 +168,11 @@ fn counts() {
     fits("binomial(1000, 0.9)", 0..=1000, binomial(1000.0, 0.9));
     fits("binomial(10^15, 3e-15)", 0..=40, poisson(3.0));
     fits("binomial(10^15, 5e-14)", 0..=200, poisson(50.0));
+    for (tries, chance) in [("10^15", "3e-13"), ("10^12", "3e-10"), ("3 * 10^7", "1e-5")] {
+        fits(&format!("binomial({tries}, {chance})"), 0..=600, poisson(300.0));
+    }
+    fits("floor(4 * (binomial(10^15, 1/10) - 10^14) / sqrt(9e13))", -30..=30, quarter_deviations);
+    is_uniform("binomial(10^15, 1/3) % 16", 0..=15);
     fits("10^15 - binomial(10^15, 1 - 3e-15)", 0..=40, poisson(3.0));
     fits("floor(4 * (binomial(10^14, 1/2) - 10^14 / 2) / (10^7 / 2))", -30..=30, quarter_deviations);
     fits("geometric(1/6)", 1..=200, |tries| (5.0f64 / 6.0).powi(tries as i32 - 1) / 6.0);

@@ -10,7 +10,7 @@ use super::tail::{self, Tail};
 use super::{Engine, Query, Question, Solving, Stop, blame};
 use crate::chance::odds::Odds;
 use crate::diagnostic::{Failure, Result, Signal, signal};
-use crate::experiment::{impossible_given, title};
+use crate::experiment::{audit, impossible_given, title};
 use crate::limits;
 use crate::value::Value;
 use crate::value::distribution::{Distribution, MOST_UNEXPLORED, Method};
@@ -18,6 +18,7 @@ use crate::value::endless::Derived;
 use crate::value::number::{NumberStyle, ratio_to_f64, share};
 use crate::value::weights::Weights;
 use dashu_base::Gcd;
+use dashu_int::UBig;
 use dashu_ratio::RBig;
 
 /// The first pass. Chances down to 1e-24 leave room for millions of them to be dropped.
@@ -251,7 +252,7 @@ impl Engine<'_, '_> {
     }
 
     fn finding(&mut self, mut odds: Odds<Cell>, work: u64) -> Result<Finding> {
-        let lost = &odds.denominator - odds.mass();
+        let lost = UBig::try_from(odds.denominator.as_ibig() - odds.mass()).map_err(|_| audit::own_fault())?;
         let has_rejections = odds.weights.swap_remove(&Cell::REJECTED).is_some();
         let kept = odds.weights.into_iter().map(|(cell, weight)| Ok((self.value(cell)?, weight)));
         let kept = Weights::new(kept.collect::<Solving<Vec<_>>>().map_err(|_| blame::cannot_follow(None))?);
