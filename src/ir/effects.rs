@@ -1,4 +1,5 @@
-//! Which code may roll, reject a run with `given`, or reach the world outside, and which may call itself. Errs only towards "may".
+//! Which code may roll, reject a run with `given`, or reach the world outside, and which may call itself. Errs only
+//! towards "may".
 
 use super::tree::{Effects, Expr, FunctionId, GlobalId, Op, Program, Recursion, Variable};
 use crate::diagnostic::Span;
@@ -115,7 +116,8 @@ impl Program {
     }
 }
 
-/// Works out the effects of the functions that are new, and of the older ones only if the new code changes what they see.
+/// Works out the effects of the functions that are new, and of the older ones only if the new code changes what they
+/// see.
 pub fn settle(program: &mut Program) {
     if settle_new(program) && std::mem::take(&mut program.settled) > 0 {
         settle_new(program);

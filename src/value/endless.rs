@@ -28,8 +28,8 @@ pub struct Derived {
     pub variance: Option<Value>,
     /// No outcome is below the first, or above the second.
     pub bounds: [Option<Value>; 2],
-    /// A size that the code shows an unexplored outcome may have. Infinite if the table stops short of a number that the
-    /// code compares with, since anything may happen there.
+    /// A size that the code shows an unexplored outcome may have. Infinite if the table stops short of a number that
+    /// the code compares with, since anything may happen there.
     pub furthest: f64,
     /// The outcomes whose chances are known as fractions. Its total also counts all the others.
     pub head: Weights,

@@ -87,7 +87,7 @@ fn compare_with_trials(exact: &Distribution, simulated: &Distribution) {
     }
 }
 
-/// What was derived from tails must be what the table, which was stepped through, comes to.
+/// What was derived from residuals must be what the table, which was stepped through, comes to.
 fn compare_with_own_table(exact: &Distribution) {
     let Some(derived) = &exact.derived else { return };
     let is_near = |a: f64, b: f64| (a - b).abs() <= 1e-9 * (1.0 + a.abs());

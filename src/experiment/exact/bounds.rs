@@ -38,7 +38,7 @@ impl Bounds {
                 len: value.as_sequence().map(|items| items.len()),
                 ..Bounds::UNKNOWN
             },
-            _ if cells.tail(cell).is_some() => Bounds::EXACT,
+            _ if cells.residual(cell).is_some() => Bounds::EXACT,
             _ if matches!(cells.content(cell), Some(Content::Labels { .. })) => {
                 Bounds { kind: Some(Kind::List), ..Bounds::UNKNOWN }
             }

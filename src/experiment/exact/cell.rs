@@ -1,7 +1,7 @@
 //! A value as one word, so that states are small and quick to compare. Whole numbers are their own word, and all
 //! else is stored once. A cell can also hold what no script can see, such as an error that may never be reached.
 
-use super::tail::Tail;
+use super::residual::Residual;
 use crate::chance::odds::Ordered;
 use crate::diagnostic::Diagnostic;
 use crate::value::Value;
@@ -67,17 +67,17 @@ pub enum Content {
     Value(Value),
     Mark(Cell),
     Tuple(Row),
-    Tail(Box<Tail>),
-    /// A list or a map with tails among its values. The outline has, for each value, its position in `parts`.
+    Residual(Box<Residual>),
+    /// A list or a map with residuals among its values. The outline has, for each value, its position in `parts`.
     Holder {
         outline: Value,
         parts: Row,
     },
-    /// A range with so many numbers, which is a tail.
+    /// A range with so many numbers, which is a residual.
     Stretch(Cell),
     /// Several ways into a loop, each a tuple with its weight.
     Starts(Vec<(Cell, UBig)>),
-    /// A face of which only this is known: which other faces of its urn it equals. Outside the job that drew it,
+    /// A face of which only this is known: which other faces of its urn it equals. Outside the subproblem that drew it,
     /// it is sealed, and not even that is known.
     Label {
         urn: u32,
@@ -112,7 +112,7 @@ pub enum FaceRole {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Doubt {
     /// An endless number was not known well enough. It may be the counter at this position of a loop's state.
-    Tail(Need, Option<usize>),
+    Residual(Need, Option<usize>),
     /// The faces of this urn are more than labels.
     Labels(u32),
     /// A fold met items about which only the built-in itself can judge.
@@ -147,7 +147,7 @@ pub enum Reading {
 
 pub struct Cells {
     contents: Numbered<Content>,
-    /// For each content, whether it is or holds a tail, and a label.
+    /// For each content, whether it is or holds a residual, and a label.
     holds: Vec<(bool, bool)>,
     faults: Ordered<Result<String, Doubt>, Fault>,
     /// The size of all the contents, in values.
@@ -173,9 +173,9 @@ impl Cells {
             let (holds, size) = match &self.contents[index] {
                 Content::Tuple(parts) | Content::Holder { parts, .. } | Content::Labels { labels: parts, .. } => {
                     let any = |test: fn(&Cells, Cell) -> bool| parts.iter().any(|&part| test(self, part));
-                    ((any(Cells::has_tail), any(Cells::has_label)), parts.len() as u64 / 4)
+                    ((any(Cells::has_residual), any(Cells::has_label)), parts.len() as u64 / 4)
                 }
-                Content::Tail(_) => ((true, false), 30),
+                Content::Residual(_) => ((true, false), 30),
                 Content::Stretch(_) => ((true, false), 0),
                 Content::Label { .. } => ((false, true), 0),
                 Content::ByFace { entries, .. } => ((false, true), entries.len() as u64 / 4),
@@ -228,11 +228,11 @@ impl Cells {
         }
     }
 
-    pub fn tail(&self, cell: Cell) -> Option<&Tail> {
-        if let Some(Content::Tail(tail)) = self.content(cell) { Some(tail) } else { None }
+    pub fn residual(&self, cell: Cell) -> Option<&Residual> {
+        if let Some(Content::Residual(residual)) = self.content(cell) { Some(residual) } else { None }
     }
 
-    pub fn has_tail(&self, cell: Cell) -> bool {
+    pub fn has_residual(&self, cell: Cell) -> bool {
         self.holds.get(cell.0 as usize).is_some_and(|holds| holds.0)
     }
 
@@ -241,7 +241,7 @@ impl Cells {
     }
 
     pub fn is_hidden(&self, cell: Cell) -> bool {
-        self.has_tail(cell) || self.has_label(cell)
+        self.has_residual(cell) || self.has_label(cell)
     }
 
     pub fn is_sealed(&self, cell: Cell) -> bool {
@@ -249,20 +249,22 @@ impl Cells {
             || self.parts(cell).iter().any(|&part| self.is_sealed(part))
     }
 
-    /// Whether it is a tail of which only bounds are known.
-    pub fn is_blurred(&self, cell: Cell) -> bool {
-        self.tail(cell).is_some_and(|tail| tail.sum.is_none())
+    /// Whether it is a residual of which only bounds are known.
+    pub fn is_lumped(&self, cell: Cell) -> bool {
+        self.residual(cell).is_some_and(|residual| residual.sum.is_none())
     }
 
-    pub fn tails_in(&self, cell: Cell) -> Vec<&Tail> {
+    pub fn residuals_in(&self, cell: Cell) -> Vec<&Residual> {
         let cell = if let Some(&Content::Stretch(count)) = self.content(cell) { count } else { cell };
-        let inner = self.parts(cell).iter().filter(|&&part| self.has_tail(part)).flat_map(|&part| self.tails_in(part));
-        self.tail(cell).into_iter().chain(inner).collect()
+        let inner =
+            self.parts(cell).iter().filter(|&&part| self.has_residual(part)).flat_map(|&part| self.residuals_in(part));
+        self.residual(cell).into_iter().chain(inner).collect()
     }
 
-    pub fn of_tail(&mut self, tail: Tail) -> Result<Cell, Doubt> {
-        let Some(number) = tail.as_number() else { return Ok(self.store(Content::Tail(Box::new(tail)))) };
-        let value = Value::exact(number.clone(), tail.style).map_err(|_| Doubt::Tail(Need::Everything, None))?;
+    pub fn of_residual(&mut self, residual: Residual) -> Result<Cell, Doubt> {
+        let Some(number) = residual.as_number() else { return Ok(self.store(Content::Residual(Box::new(residual)))) };
+        let value =
+            Value::exact(number.clone(), residual.style).map_err(|_| Doubt::Residual(Need::Everything, None))?;
         Ok(self.of(value))
     }
 
@@ -289,7 +291,7 @@ impl Cells {
         self.parts(cell).iter().for_each(|&part| self.count_labels(part, issued));
     }
 
-    /// The cell with `change` applied to each tail and label in it.
+    /// The cell with `change` applied to each residual and label in it.
     pub fn rewritten(&mut self, cell: Cell, change: &mut dyn FnMut(&mut Cells, Content) -> Cell) -> Cell {
         let Some(content) = self.content(cell).filter(|_| self.is_hidden(cell)).cloned() else { return cell };
         let parts: Row =
@@ -371,7 +373,7 @@ impl Cells {
     }
 
     pub fn is_doubt(&self, cell: Cell) -> bool {
-        cell.is_fault() && matches!(self.faults[(cell.0 ^ FAULT) as usize], Fault::Doubt(Doubt::Tail(..)))
+        cell.is_fault() && matches!(self.faults[(cell.0 ^ FAULT) as usize], Fault::Doubt(Doubt::Residual(..)))
     }
 
     /// Whether it is a fault that stands for a value which the script does get.
@@ -382,7 +384,7 @@ impl Cells {
     /// Why the walker cannot be given this cell.
     pub fn doubt(&self, cell: Cell) -> Doubt {
         match self.content(cell) {
-            Some(Content::Tail(tail)) => tail.doubt(Need::Everything),
+            Some(Content::Residual(residual)) => residual.doubt(Need::Everything),
             Some(&Content::Stretch(count)) => self.doubt(count),
             Some(Content::Label { urn, .. } | Content::ByFace { urn, .. }) => Doubt::Labels(*urn),
             _ => self

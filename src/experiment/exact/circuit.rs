@@ -156,9 +156,9 @@ impl Circuit {
         let operation = super::planted::in_place_of(operation);
         if let Some(cells) = inputs.iter().map(|&input| self.cell(input)).collect::<Option<Row>>() {
             let cell = engine.evaluate(operation, &cells)?;
-            // Which of two blurred values is the greater may turn out not to matter.
-            let is_blurred = |&cell: &Cell| engine.cells.is_blurred(cell);
-            if !cell.is_fault() || !matches!(operation, Operation::Compare(_)) || !cells.iter().all(is_blurred) {
+            // Which of two lumped values is the greater may turn out not to matter.
+            let is_lumped = |&cell: &Cell| engine.cells.is_lumped(cell);
+            if !cell.is_fault() || !matches!(operation, Operation::Compare(_)) || !cells.iter().all(is_lumped) {
                 return Ok(self.constant(engine, cell));
             }
         } else if let Some(wire) = self.simplified(engine, operation, inputs)? {
@@ -177,7 +177,7 @@ impl Circuit {
         let Some((draw, first)) = inputs.iter().find_map(|&input| self.leaf(input)) else { return Ok(None) };
         let column = |&input: &Wire| match self.leaf(input) {
             Some((own, table)) => (own == draw).then_some(Ok(table)),
-            None => self.cell(input).filter(|&cell| !engine.cells.has_tail(cell)).map(Err),
+            None => self.cell(input).filter(|&cell| !engine.cells.has_residual(cell)).map(Err),
         };
         let faces = engine.lookups[first as usize].len();
         let columns = inputs.iter().map(column).collect::<Option<_>>();

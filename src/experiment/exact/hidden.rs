@@ -1,9 +1,9 @@
-//! Operations on tails. Where the result is not certain, it is a doubt.
+//! Operations on residuals. Where the result is not certain, it is a doubt.
 
 use super::Engine;
 use super::cell::{Cell, Content, Doubt};
 use super::operation::{Operation, Reducer};
-use super::tail::Tail;
+use super::residual::Residual;
 use crate::ir::tree::Op;
 use crate::library::Fold;
 use crate::syntax::ast::{Comparison, Operator};
@@ -13,7 +13,7 @@ use crate::value::sequence::Sequence;
 use dashu_ratio::RBig;
 
 impl Engine<'_, '_> {
-    /// At least one input is a tail or a label.
+    /// At least one input is a residual or a label.
     pub(super) fn on_hidden(&mut self, operation: Operation, inputs: &[Cell]) -> Result<Cell, Doubt> {
         use Operation::*;
         let hidden = inputs.iter().copied().find(|&input| self.cells.value(input).is_none());
@@ -28,19 +28,20 @@ impl Engine<'_, '_> {
         if is_equality && inputs.contains(&Cell::NONE) {
             return Ok((operation == Compare(Comparison::NotEqual)).into());
         }
-        if let (Compare(comparison @ (Comparison::In | Comparison::NotIn)), Some(tail)) =
-            (operation, self.cells.tail(inputs[0]))
+        if let (Compare(comparison @ (Comparison::In | Comparison::NotIn)), Some(residual)) =
+            (operation, self.cells.residual(inputs[0]))
         {
             let items = self.cells.value(inputs[1]).ok_or(doubt)?;
-            return is_absent(tail, &items).ok_or(doubt)?.map(|()| (comparison == Comparison::NotIn).into());
+            return is_absent(residual, &items).ok_or(doubt)?.map(|()| (comparison == Comparison::NotIn).into());
         }
-        let tails: Vec<Tail> = inputs.iter().map(|&input| self.as_tail(input)).collect::<Option<_>>().ok_or(doubt)?;
-        let tail = match (operation, &tails[..]) {
+        let residuals: Vec<Residual> =
+            inputs.iter().map(|&input| self.as_residual(input)).collect::<Option<_>>().ok_or(doubt)?;
+        let residual = match (operation, &residuals[..]) {
             (Binary(operator), [a, b]) => a.binary(operator, b, self.new_stamp())?,
             (Reduce(Reducer::Add), [a, b]) => a.plus(b)?,
             (Repeated(Reducer::Add), [times, value]) => {
                 let mut total = value.binary(Operator::Multiply, times, self.new_stamp())?;
-                // Blurred values that look alike may each be another multiple of their step.
+                // Lumped values that look alike may each be another multiple of their step.
                 if let (None, Some((step, _)), Some((own, _))) = (&value.sum, &mut total.residue, &value.residue) {
                     step.clone_from(own);
                 }
@@ -55,7 +56,8 @@ impl Engine<'_, '_> {
             (Summand | Rankable | Offset, _) => return Ok(inputs[0]),
             (Repeats, [count]) => return count.check_count().map(|()| inputs[0]),
             (Walk(template), [value]) if self.fold_of(template) == Some(Fold::Abs) => {
-                let is_positive = value.compare(Comparison::AtLeast, &Tail::number(RBig::ZERO, NumberStyle::Plain))?;
+                let is_positive =
+                    value.compare(Comparison::AtLeast, &Residual::number(RBig::ZERO, NumberStyle::Plain))?;
                 if is_positive { value.clone() } else { value.times(&RBig::NEG_ONE, NumberStyle::Plain) }
             }
             (Walk(template), [first, last])
@@ -63,23 +65,23 @@ impl Engine<'_, '_> {
                     && inputs[0].as_whole().is_some()
                     && last.carrier().is_none() =>
             {
-                let before = first.plus(&Tail::number(RBig::NEG_ONE, NumberStyle::Plain))?;
+                let before = first.plus(&Residual::number(RBig::NEG_ONE, NumberStyle::Plain))?;
                 let count = last.binary(Operator::Subtract, &before, 0)?;
-                let count = count.check_count().and_then(|()| self.cells.of_tail(count))?;
+                let count = count.check_count().and_then(|()| self.cells.of_residual(count))?;
                 return Ok(self.cells.store(Content::Stretch(count)));
             }
             (Origin, _) => return Ok(Cell::ZERO),
             _ => return Err(doubt),
         };
-        self.cells.of_tail(tail)
+        self.cells.of_residual(residual)
     }
 
     pub(super) fn fold_of(&self, template: u32) -> Option<Fold> {
         if let Op::Builtin(builtin) = self.templates[template as usize].op { builtin.fold } else { None }
     }
 
-    pub(super) fn as_tail(&self, cell: Cell) -> Option<Tail> {
-        self.cells.tail(cell).cloned().or_else(|| Tail::of(&self.cells.value(cell)?))
+    pub(super) fn as_residual(&self, cell: Cell) -> Option<Residual> {
+        self.cells.residual(cell).cloned().or_else(|| Residual::of(&self.cells.value(cell)?))
     }
 
     pub(super) fn new_stamp(&mut self) -> u64 {
@@ -88,18 +90,18 @@ impl Engine<'_, '_> {
     }
 }
 
-/// A tail is in no list of numbers that are all on one side of it. `None` if the items are something else.
-fn is_absent(tail: &Tail, items: &Value) -> Option<Result<(), Doubt>> {
-    let numbers: Vec<Tail> = match items.as_sequence()? {
+/// A residual is in no list of numbers that are all on one side of it. `None` if the items are something else.
+fn is_absent(residual: &Residual, items: &Value) -> Option<Result<(), Doubt>> {
+    let numbers: Vec<Residual> = match items.as_sequence()? {
         range @ Sequence::Range { len: 1.., .. } => {
-            [0, range.len() - 1].into_iter().map(|end| Tail::of(&range.get(end))).collect::<Option<_>>()?
+            [0, range.len() - 1].into_iter().map(|end| Residual::of(&range.get(end))).collect::<Option<_>>()?
         }
-        Sequence::Items(items) => items.iter().map(Tail::of).collect::<Option<_>>()?,
+        Sequence::Items(items) => items.iter().map(Residual::of).collect::<Option<_>>()?,
         _ => return None,
     };
     let sides: Result<Vec<_>, Doubt> = numbers
         .iter()
-        .map(|number| Ok((tail.compare(Comparison::Less, number)?, tail.compare(Comparison::Greater, number)?)))
+        .map(|number| Ok((residual.compare(Comparison::Less, number)?, residual.compare(Comparison::Greater, number)?)))
         .collect();
     match sides {
         Ok(sides) => sides.iter().all(|side| *side == sides[0] && side.0 != side.1).then_some(Ok(())),

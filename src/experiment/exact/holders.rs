@@ -1,5 +1,5 @@
-//! A short list or map that holds tails, as `[winner, rounds]` does when a loop or a recursion returns it. It can be
-//! built and taken apart. The walker does that on an outline, in which each value is a position.
+//! A short list or map that holds residuals, as `[winner, rounds]` does when a loop or a recursion returns it. It can
+//! be built and taken apart. The walker does that on an outline, in which each value is a position.
 
 use super::Engine;
 use super::cell::{Cell, Cells, Content, Row};

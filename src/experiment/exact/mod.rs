@@ -5,26 +5,26 @@
 //! Always, kept + rejected + unexplored = 1. Only the end of the experiment divides by what was kept.
 
 mod blame;
-mod blur;
 mod bounds;
 mod cell;
 mod circuit;
 mod driver;
+mod estimate;
 mod explain;
 mod floor;
-mod foresight;
 mod hidden;
 mod holders;
-mod jobs;
 mod labels;
 mod loops;
+mod lumping;
 mod operation;
 mod passes;
 mod plan;
 #[cfg(test)]
 mod planted;
+mod residual;
 mod solve;
-mod tail;
+mod subproblems;
 mod trace;
 
 use crate::chance::odds::{Effort, Ordered, Pass};
@@ -82,7 +82,7 @@ enum Stop {
     Fault(Cell),
     /// Something was learnt that the pass should have known from its start.
     Again,
-    /// A job was nested too deeply, and waits in `Memo::put_off`.
+    /// A subproblem was nested too deeply, and waits in `Memo::put_off`.
     Later,
     Failed(Diagnostic),
 }
@@ -112,7 +112,7 @@ struct Learnt<'a> {
     deep: FxHashSet<FunctionId>,
     /// The functions that gave a single value.
     scalar: FxHashSet<FunctionId>,
-    /// The jobs that were too much work to do just in case.
+    /// The subproblems that were too much work to do just in case.
     costly: FxHashSet<(u32, Row)>,
     /// These four go by address: the loops, those that could not be unrolled, those with endlessly many states, and
     /// the code whose list must keep its order.
@@ -128,7 +128,7 @@ struct Learnt<'a> {
     /// The variables of loops that do not keep the same positions or keys.
     reshaped: FxHashSet<HistoryKey>,
     /// The operands, by address and position, that hold one random value against many others.
-    hubs: FxHashSet<(usize, usize)>,
+    cutsets: FxHashSet<(usize, usize)>,
     /// The urns whose faces could be labels, with the lookup of those, and the urns whose faces turned out to be more.
     labels: FxHashMap<u32, u32>,
     unlabelled: FxHashSet<u32>,
@@ -162,9 +162,9 @@ struct Engine<'w, 'a> {
     /// How far counters are listed, and by what they are divided. Without a horizon, endless things are cut off.
     horizon: Option<u64>,
     modulus: u64,
-    has_tails: bool,
+    has_residuals: bool,
     /// Whether all that is past the horizon is taken for one value, outside loops.
-    is_blurred: bool,
+    is_lumped: bool,
     wants_variances: bool,
     /// A roll without fractions can still show which outcomes are possible, given weights that mean nothing.
     wants_bounds: bool,
@@ -181,8 +181,8 @@ struct Engine<'w, 'a> {
     /// By the address of a node, the number of arguments, and how many other operations have stood in its place.
     templates: Ordered<(usize, usize, usize), Rc<Expr>>,
     piles: FxHashMap<Cell, Rc<circuit::Urn>>,
-    jobs: Numbered<jobs::Job<'a>>,
-    memo: jobs::Memo,
+    subproblems: Numbered<subproblems::Subproblem<'a>>,
+    memo: subproblems::Memo,
     suspect: Option<blame::Suspect>,
     /// The work that a stage would have taken, if it was given up early.
     foreseen: Option<u64>,
@@ -195,9 +195,9 @@ pub fn solve(walker: &mut Walker, block: &Value, question: Question, share: f64)
 
 impl<'w, 'a> Engine<'w, 'a> {
     fn new(walker: &'w mut Walker<'a>, pass: Pass, plan: Plan) -> Self {
-        let (noticed, learnt, cells, lookups, lookup_bounds, tabulated, results, templates, piles, jobs, memo) =
+        let (noticed, learnt, cells, lookups, lookup_bounds, tabulated, results, templates, piles, subproblems, memo) =
             Default::default();
-        let (horizon, modulus, has_tails, stamps, suspect, foreseen) = (Some(0), 1, false, 0, None, None);
+        let (horizon, modulus, has_residuals, stamps, suspect, foreseen) = (Some(0), 1, false, 0, None, None);
         Engine {
             walker,
             pass,
@@ -206,7 +206,7 @@ impl<'w, 'a> Engine<'w, 'a> {
             learnt,
             horizon,
             modulus,
-            has_tails,
+            has_residuals,
             stamps,
             cells,
             lookups,
@@ -215,7 +215,7 @@ impl<'w, 'a> Engine<'w, 'a> {
             results,
             templates,
             piles,
-            jobs,
+            subproblems,
             memo,
             suspect,
             foreseen,
@@ -224,7 +224,7 @@ impl<'w, 'a> Engine<'w, 'a> {
             is_first_try: false,
             may_cut: true,
             has_cut: false,
-            is_blurred: false,
+            is_lumped: false,
             wants_variances: false,
             wants_bounds: false,
             has_made_up_weights: false,

@@ -50,9 +50,9 @@ pub enum Operation {
         urn: u32,
         rank: u32,
     },
-    /// guard, inputs. One of the job's outcomes, if the guard holds.
-    Job {
-        job: u32,
+    /// guard, inputs. One of the subproblem's outcomes, if the guard holds.
+    Subproblem {
+        subproblem: u32,
         stamp: u64,
     },
     /// a draw

@@ -1,12 +1,12 @@
 //! Runs passes over an experiment until its answer is known.
 //!
-//! First, what is endless is held as tails, with a horizon that moves out as far as the question needs. That gives
+//! First, what is endless is held as residuals, with a horizon that moves out as far as the question needs. That gives
 //! fractions. Where it cannot, endless things are cut off, ever deeper, until what is unexplored cannot matter.
 
 use super::Strategy;
 use super::cell::{Cell, Doubt, Fault, Need};
-use super::jobs::Memo;
-use super::tail::{self, Tail};
+use super::residual::{self, Residual};
+use super::subproblems::Memo;
 use super::{Engine, Query, Question, Solving, Stop, blame};
 use crate::chance::odds::Odds;
 use crate::diagnostic::{Failure, Result, Signal, signal};
@@ -50,7 +50,7 @@ impl Answer {
     }
 }
 
-/// What a pass without tails found.
+/// What a pass without residuals found.
 struct Finding {
     kept: Weights,
     is_whole: bool,
@@ -66,11 +66,13 @@ impl Engine<'_, '_> {
         let (mut first, mut derived) = (None, None);
         self.wants_bounds = matches!(query.question, Question::Table);
         self.wants_variances |= self.wants_bounds;
-        let (found, was_cheap) = self.sharp_or_blurred(query)?;
+        let (found, was_cheap) = self.sharp_or_lumped(query)?;
         let is_doubted = found.is_none() && was_cheap;
         match found {
-            Some(odds) if !self.has_made_up_weights && !odds.weights.keys().any(|&cell| self.cells.has_tail(cell)) => {
-                first = Some(self.finding(odds, 0)?).filter(|finding| finding.is_whole || !self.has_tails);
+            Some(odds)
+                if !self.has_made_up_weights && !odds.weights.keys().any(|&cell| self.cells.has_residual(cell)) =>
+            {
+                first = Some(self.finding(odds, 0)?).filter(|finding| finding.is_whole || !self.has_residuals);
             }
             Some(odds) => derived = self.derived(odds),
             None => {}
@@ -99,11 +101,11 @@ impl Engine<'_, '_> {
         self.cut_off(query, first, derived)
     }
 
-    /// What tails show with little work, also of rolls that have no fractions.
+    /// What residuals show with little work, also of rolls that have no fractions.
     fn briefly_derived(&mut self, query: Query, horizon: Option<u64>) -> Result<Option<Derived>> {
         (self.horizon, self.wants_bounds) = (horizon, true);
         let limit = self.walker.meter.allow(limits::EXACT_WORK / 200)?;
-        let found = self.with_tails(query);
+        let found = self.with_residuals(query);
         self.walker.meter.restore(limit);
         match found {
             Err(failure) if failure.cause == Failure::OverBudget && self.walker.meter.spent() <= limit => Ok(None),
@@ -111,20 +113,20 @@ impl Engine<'_, '_> {
         }
     }
 
-    /// Tries tails with their moments and without, the likelier first. Also says whether that was little work.
-    fn sharp_or_blurred(&mut self, query: Query) -> Result<(Option<Odds<Cell>>, bool)> {
+    /// Tries residuals with their moments and without, the likelier first. Also says whether that was little work.
+    fn sharp_or_lumped(&mut self, query: Query) -> Result<(Option<Odds<Cell>>, bool)> {
         let start = self.walker.meter.spent();
         let little = self.pass.scaled(limits::EXACT_WORK) / 16;
-        self.is_blurred = matches!(query.question, Question::Truth | Question::Fraction);
-        let mut found = self.with_tails(query)?;
+        self.is_lumped = matches!(query.question, Question::Truth | Question::Fraction);
+        let mut found = self.with_residuals(query)?;
         if found.is_none() && self.walker.meter.spent() - start < little && !matches!(query.question, Question::Mean) {
-            (self.is_blurred, self.horizon, self.modulus) = (!self.is_blurred, Some(0), 1);
-            found = self.with_tails(query)?;
+            (self.is_lumped, self.horizon, self.modulus) = (!self.is_lumped, Some(0), 1);
+            found = self.with_residuals(query)?;
         }
         Ok((found, self.walker.meter.spent() - start < little / 4))
     }
 
-    /// One pass, begun again as often as it learns something. Fails with a doubt only about a tail.
+    /// One pass, begun again as often as it learns something. Fails with a doubt only about a residual.
     fn pass(&mut self, query: Query, bits: usize, depth: usize) -> Result<Result<Odds<Cell>, Need>> {
         let block = self.cells.of(query.block.clone());
         let code = |engine: &mut Self| -> Solving<Odds<Cell>> {
@@ -138,12 +140,12 @@ impl Engine<'_, '_> {
                 (_, Question::Mean) => engine.traced(&[], &|tracer| tracer.averaged(block))?,
                 _ => engine.traced(&[], &|tracer| tracer.through(block, query.stages))?,
             };
-            let is_unseen = |&&cell: &&Cell| engine.cells.is_hidden(cell) && engine.cells.tail(cell).is_none();
+            let is_unseen = |&&cell: &&Cell| engine.cells.is_hidden(cell) && engine.cells.residual(cell).is_none();
             let unseen = odds.weights.keys().find(is_unseen).map(|&cell| engine.cells.doubt(cell));
             unseen.map_or(Ok(odds), |doubt| Err(engine.doubtful(doubt)))
         };
         loop {
-            (self.pass.bits, self.memo, self.has_tails) = (bits, Memo::new(depth), false);
+            (self.pass.bits, self.memo, self.has_residuals) = (bits, Memo::new(depth), false);
             let pass = || {
                 self.horizon
                     .map_or(format!("pass down to chances of 2^-{bits}"), |far| format!("pass with a horizon of {far}"))
@@ -157,20 +159,20 @@ impl Engine<'_, '_> {
             };
             match fault {
                 Fault::Mistake(mistake) => return Err(mistake),
-                Fault::Doubt(Doubt::Tail(need, _)) if self.horizon.is_some() => return Ok(Err(need)),
+                Fault::Doubt(Doubt::Residual(need, _)) if self.horizon.is_some() => return Ok(Err(need)),
                 Fault::Doubt(Doubt::Labels(urn))
                     if self.learnt.unlabelled.insert(urn) && self.learnt.may_have_labels() => {}
                 Fault::Doubt(Doubt::Order(site)) if self.learnt.ordered.insert(site) => {}
                 _ if self.plan.has(Strategy::Labels) => return Err(signal(Signal::Unfit)),
-                _ if self.has_tails => return Ok(Err(Need::Everything)),
+                _ if self.has_residuals => return Ok(Err(Need::Everything)),
                 _ if !self.plan.has(Strategy::Wary) => self.plan.set(Strategy::Wary, true),
                 _ => return Err(blame::cannot_follow(None)),
             }
         }
     }
 
-    /// `None` if tails cannot answer the question, or not within a part of the budget.
-    fn with_tails(&mut self, query: Query) -> Result<Option<Odds<Cell>>> {
+    /// `None` if residuals cannot answer the question, or not within a part of the budget.
+    fn with_residuals(&mut self, query: Query) -> Result<Option<Odds<Cell>>> {
         let start = self.walker.meter.spent();
         let (left, is_first) = (self.walker.meter.limit().saturating_sub(start), self.horizon == Some(0));
         // A small share of the budget is only a first try, and must not settle for a real.
@@ -195,7 +197,7 @@ impl Engine<'_, '_> {
                 Err(failure)
                     if failure.cause != Failure::OverBudget
                         || !is_last_try
-                        || passes == 0 && is_first && !self.has_tails =>
+                        || passes == 0 && is_first && !self.has_residuals =>
                 {
                     return Err(failure);
                 }
@@ -205,24 +207,26 @@ impl Engine<'_, '_> {
         Ok(None)
     }
 
-    /// What follows from a table of numbers and tails.
+    /// What follows from a table of numbers and residuals.
     fn derived(&self, mut odds: Odds<Cell>) -> Option<Derived> {
         odds.is_whole().then(|| odds.weights.shift_remove(&Cell::REJECTED))?;
-        let number =
-            |cell: Cell| self.cells.tail(cell).cloned().or_else(|| Tail::of(&*self.cells.value(cell)?.summand().ok()?));
-        let all: Vec<Tail> = odds.weights.keys().map(|&cell| number(cell)).collect::<Option<_>>()?;
-        let style = all.iter().map(|tail| tail.style).max()?;
+        let number = |cell: Cell| {
+            self.cells.residual(cell).cloned().or_else(|| Residual::of(&*self.cells.value(cell)?.summand().ok()?))
+        };
+        let all: Vec<Residual> = odds.weights.keys().map(|&cell| number(cell)).collect::<Option<_>>()?;
+        let style = all.iter().map(|residual| residual.style).max()?;
         let figure = |ratio, style| match self.pass.met_real_weight {
             _ if self.has_made_up_weights => None,
             true => Value::nearest_real(&ratio).ok(),
             false => Value::exact(ratio, style).ok(),
         };
-        let (mean, variance) = tail::mixed(all.iter().zip(odds.weights.values()));
-        let tails = || all.iter().filter(|tail| tail.as_number().is_none());
-        let is_apart = |number: &Tail| {
-            let beyond =
-                |tail: &Tail| tail.least > number.least || tail.greatest.is_some() && tail.greatest < number.least;
-            number.as_number().is_some() && tails().all(beyond)
+        let (mean, variance) = residual::mixed(all.iter().zip(odds.weights.values()));
+        let residuals = || all.iter().filter(|residual| residual.as_number().is_none());
+        let is_apart = |number: &Residual| {
+            let beyond = |residual: &Residual| {
+                residual.least > number.least || residual.greatest.is_some() && residual.greatest < number.least
+            };
+            number.as_number().is_some() && residuals().all(beyond)
         };
         let is_exact = !self.has_made_up_weights && !self.pass.met_real_weight;
         let bound = |ends: Option<Vec<RBig>>, pick: fn(RBig, RBig) -> RBig| {
@@ -237,12 +241,12 @@ impl Engine<'_, '_> {
                 figure(variance, if style == NumberStyle::Money { NumberStyle::Decimal } else { style })
             }),
             bounds: [
-                bound(all.iter().map(|tail| tail.least.clone()).collect(), RBig::min),
-                bound(all.iter().map(|tail| tail.greatest.clone()).collect(), RBig::max),
+                bound(all.iter().map(|residual| residual.least.clone()).collect(), RBig::min),
+                bound(all.iter().map(|residual| residual.greatest.clone()).collect(), RBig::max),
             ],
             furthest: all
                 .iter()
-                .flat_map(|tail| tail.least.iter().chain(&tail.greatest))
+                .flat_map(|residual| residual.least.iter().chain(&residual.greatest))
                 .map(|end| ratio_to_f64(end).abs())
                 .fold(0.0, f64::max),
             head: Weights { total: odds.mass(), ..head },
@@ -302,7 +306,7 @@ impl Engine<'_, '_> {
         // A mean needs to know how large the rest may be, and an outcome that was not seen whether it can happen.
         let is_of_truth = matches!(query.question, Question::Truth) || fine.kept.are_all(crate::value::Kind::Boolean);
         if !self.wants_bounds && derived.furthest == 0.0 && (!is_of_truth || fine.kept.entries.len() == 1) {
-            self.is_blurred = is_of_truth;
+            self.is_lumped = is_of_truth;
             derived = self.briefly_derived(query, self.horizon)?.unwrap_or(derived);
         }
         if let [Some(least), Some(greatest)] = &derived.bounds
@@ -314,7 +318,7 @@ impl Engine<'_, '_> {
         if matches!(query.question, Question::Table) {
             derived.recipe = query.recipe(self.walker)?;
         }
-        // Tails that got through have gone past every comparison. Without them, the table itself must.
+        // Residuals that got through have gone past every comparison. Without them, the table itself must.
         let is_blind = !is_of_truth && derived.bounds == [None, None] && derived.furthest == 0.0;
         let [largest, compared] = if is_blind { query.constants(self.walker) } else { [0.0; 2] };
         let furthest = derived.furthest.max(largest);

@@ -2,8 +2,8 @@
 //! each roll to the next, once for each outcome, and merges the runs that will go on alike. The states and the steps
 //! between them are a Markov chain. It shares nothing with the circuit, and knows no endless number.
 //!
-//! `let t = 0; repeat 3 { t += d2 }; t > 4` has one state before the first roll, two before the second, with `t` 1 or 2,
-//! and three before the last.
+//! `let t = 0; repeat 3 { t += d2 }; t > 4` has one state before the first roll, two before the second, with `t` 1 or
+//! 2, and three before the last.
 
 mod demands;
 mod rolls;

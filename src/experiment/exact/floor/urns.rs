@@ -1,5 +1,6 @@
-//! Cards and dice that nothing has looked at. `shuffle`, `draw` and `rolls` give a list of *unseen* items, each of which
-//! only names its urn. They can be dealt, sliced, joined and counted as they are, and are drawn when they are read.
+//! Cards and dice that nothing has looked at. `shuffle`, `draw` and `rolls` give a list of *unseen* items, each of
+//! which only names its urn. They can be dealt, sliced, joined and counted as they are, and are drawn when they are
+//! read.
 //!
 //! After `pile = shuffle(cards); hand = first(pile, 5); pile = pile[6..-1]` there is still one state. `sum(hand)` then
 //! draws five at once, in no order, since nothing tells them apart. The rest of the pile stays unseen.

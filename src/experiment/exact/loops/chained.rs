@@ -1,5 +1,5 @@
-//! A process as a Markov chain. A counter that is past the horizon is no part of the state: it is one tail, and what
-//! each step adds to it is a reward, whose moments the chain carries to the exits.
+//! A process as a Markov chain. A counter that is past the horizon is no part of the state: it is one residual, and
+//! what each step adds to it is a reward, whose moments the chain carries to the exits.
 //!
 //! `let n = 1; while d6 != 6 { n += 1 }` has one state, with a reward of 1 on the step that stays in it. Asked for
 //! `n <= 3`, the horizon is 4, and there are three states more.
@@ -9,7 +9,7 @@ use super::{GOING, Process};
 use crate::chance::chain::{Chain, Endings, Moments, Steps, Target};
 use crate::chance::odds::{Odds, Ordered};
 use crate::experiment::exact::cell::{Cell, Content, Doubt, Need, Numbered, Row};
-use crate::experiment::exact::tail::{Counters, Tail, Unknown};
+use crate::experiment::exact::residual::{Counters, Residual, Unknown};
 use crate::experiment::exact::{Engine, Solving};
 use crate::limits;
 use crate::value::number::NumberStyle;
@@ -108,7 +108,7 @@ impl<'w, 'a> Engine<'w, 'a> {
     }
 
     fn is_carried(&self, cell: Cell) -> bool {
-        self.cells.tail(cell).is_some_and(|tail| tail.carried().next().is_some())
+        self.cells.residual(cell).is_some_and(|residual| residual.carried().next().is_some())
     }
 
     fn explore(
@@ -188,7 +188,7 @@ impl<'w, 'a> Engine<'w, 'a> {
                 for part in 1..next.len().max(state.len()) {
                     let (before, after) =
                         (state.get(part).copied().unwrap_or(Cell::NONE), next.get(part).copied().unwrap_or(Cell::NONE));
-                    if is_listed[part] && !self.cells.has_tail(after) || memo.asked[part].anchor.is_some() {
+                    if is_listed[part] && !self.cells.has_residual(after) || memo.asked[part].anchor.is_some() {
                         continue;
                     }
                     let key = (part, self.is_carried(before), after);
@@ -231,51 +231,51 @@ impl<'w, 'a> Engine<'w, 'a> {
         is_listed: &mut [bool],
         (part, was_carried, after): (usize, bool, Cell),
     ) -> Solving<Option<(Cell, Cell)>> {
-        let (asked, reach, tail) = (memo.asked[part], self.horizon.unwrap_or(0), self.as_tail(after));
+        let (asked, reach, residual) = (memo.asked[part], self.horizon.unwrap_or(0), self.as_residual(after));
         let carried: Vec<(usize, bool)> = self
             .cells
-            .tails_in(after)
+            .residuals_in(after)
             .iter()
-            .flat_map(|tail| tail.carried())
+            .flat_map(|residual| residual.carried())
             .map(|(part, factor)| (part, factor.is_one()))
             .collect();
         let misused = carried
             .iter()
-            .find(|&&(other, is_once)| other != part || !is_once || tail.is_none())
+            .find(|&&(other, is_once)| other != part || !is_once || residual.is_none())
             .map(|&(other, _)| other);
         if let Some(misused) = misused.or((was_carried && carried.is_empty()).then_some(part)) {
             is_listed[misused] = true;
             return Ok(None);
         }
-        let Some(tail) = tail else {
-            return if self.cells.has_tail(after) {
-                Err(self.doubtful(Doubt::Tail(Need::Everything, None)))
+        let Some(residual) = residual else {
+            return if self.cells.has_residual(after) {
+                Err(self.doubtful(Doubt::Residual(Need::Everything, None)))
             } else {
                 Ok(Some((after, Cell::ZERO)))
             };
         };
         let is_within = |number: &RBig| asked.sides != Sides::Neither && number.clone().abs() < RBig::from(reach);
-        let added = if was_carried { tail.less_unknown(&Unknown::Carried(part)) } else { tail.clone() };
+        let added = if was_carried { residual.less_unknown(&Unknown::Carried(part)) } else { residual.clone() };
         let is_counter = !is_listed[part] && asked.horizon.is_some() && added.mean().is_some();
-        let held = match asked.stand_in(part, &tail, reach, self.modulus).filter(|_| is_counter) {
-            Some(held) if !tail.as_number().is_some_and(is_within) => held,
-            _ if tail.as_number().is_some() => return Ok(Some((after, Cell::ZERO))),
+        let held = match asked.stand_in(part, &residual, reach, self.modulus).filter(|_| is_counter) {
+            Some(held) if !residual.as_number().is_some_and(is_within) => held,
+            _ if residual.as_number().is_some() => return Ok(Some((after, Cell::ZERO))),
             _ if !is_counter && !was_carried => {
                 return Ok(Some((
-                    self.cells.store(Content::Tail(Box::new(tail.blurred(reach, self.modulus)))),
+                    self.cells.store(Content::Residual(Box::new(residual.lumped(reach, self.modulus)))),
                     Cell::ZERO,
                 )));
             }
             _ => {
                 let near = RBig::from(asked.horizon.unwrap_or(0));
-                let short = tail
+                let short = residual
                     .least
                     .as_ref()
                     .map(|least| &near - least)
-                    .or(tail.greatest.as_ref().map(|greatest| greatest + &near));
+                    .or(residual.greatest.as_ref().map(|greatest| greatest + &near));
                 match (short.and_then(|short| u64::try_from(short.ceil()).ok()), asked.sides) {
                     (Some(short), _) if !was_carried => {
-                        return Err(self.doubtful(Doubt::Tail(Need::Horizon(short), None)));
+                        return Err(self.doubtful(Doubt::Residual(Need::Horizon(short), None)));
                     }
                     (_, Sides::ZeroRises) if is_counter && asked.horizon == Some(0) => {
                         memo.revise(part, Demand { sides: Sides::ZeroFalls, ..asked })
@@ -288,13 +288,14 @@ impl<'w, 'a> Engine<'w, 'a> {
                 return Ok(None);
             }
         };
-        let added = self.cells.of_tail(added).map_err(|doubt| self.doubtful(doubt))?;
-        Ok(Some((self.cells.store(Content::Tail(Box::new(held))), added)))
+        let added = self.cells.of_residual(added).map_err(|doubt| self.doubtful(doubt))?;
+        Ok(Some((self.cells.store(Content::Residual(Box::new(held))), added)))
     }
 
-    fn reward(&self, explored: &Explored, reward: u32, part: usize) -> Tail {
+    fn reward(&self, explored: &Explored, reward: u32, part: usize) -> Residual {
         let own = explored.rewards[reward as usize].as_chunks().0.iter().find(|[owner, _]| *owner == Cell::count(part));
-        own.and_then(|&[_, added]| self.as_tail(added)).unwrap_or_else(|| Tail::number(RBig::ZERO, NumberStyle::Plain))
+        own.and_then(|&[_, added]| self.as_residual(added))
+            .unwrap_or_else(|| Residual::number(RBig::ZERO, NumberStyle::Plain))
     }
 
     /// 1 if no round lowers a counter, and -1 if none raises it.
@@ -330,12 +331,13 @@ impl<'w, 'a> Engine<'w, 'a> {
     fn endings(&mut self, explored: &mut Explored, counters: &[usize]) -> Solving<Odds<Cell>> {
         let mut has_covariances = self.wants_variances;
         let moments = |reward: usize| -> Moments {
-            let added: Vec<Tail> = counters.iter().map(|&part| self.reward(explored, reward as u32, part)).collect();
+            let added: Vec<Residual> =
+                counters.iter().map(|&part| self.reward(explored, reward as u32, part)).collect();
             let products: Vec<_> = added.iter().flat_map(|a| added.iter().map(|b| a.mean_product(b))).collect();
             has_covariances &= !products.contains(&None);
             [Some(RBig::ONE)]
                 .into_iter()
-                .chain(added.iter().map(Tail::mean))
+                .chain(added.iter().map(Residual::mean))
                 .chain(products)
                 .map(Option::unwrap_or_default)
                 .collect()
@@ -347,14 +349,14 @@ impl<'w, 'a> Engine<'w, 'a> {
             unreachable!("no state is trapped")
         };
         if !counters.is_empty() && !odds.is_whole() {
-            return Err(self.doubtful(Doubt::Tail(Need::Everything, None)));
+            return Err(self.doubtful(Doubt::Residual(Need::Everything, None)));
         }
         let (stamp, count) = (self.new_stamp(), counters.len());
         let ended = odds.map(|exit| {
             let parts = &explored.exits[exit as usize];
             let cell = if parts.is_empty() { Cell::REJECTED } else { self.cells.tuple(parts) };
             let Some((means, products)) =
-                moments.get(&exit).filter(|_| self.cells.has_tail(cell)).map(|all| all[1..].split_at(count))
+                moments.get(&exit).filter(|_| self.cells.has_residual(cell)).map(|all| all[1..].split_at(count))
             else {
                 return cell;
             };
@@ -364,7 +366,9 @@ impl<'w, 'a> Engine<'w, 'a> {
                 covariances: has_covariances.then(|| (0..count * count).map(covariance).collect()),
             });
             self.cells.rewritten(cell, &mut |cells, content| match content {
-                Content::Tail(tail) => cells.of_tail(tail.gathered(stamp, &found, counters)).unwrap_or(Cell::BLANK),
+                Content::Residual(residual) => {
+                    cells.of_residual(residual.gathered(stamp, &found, counters)).unwrap_or(Cell::BLANK)
+                }
                 other => cells.store(other),
             })
         });

@@ -1,6 +1,6 @@
 //! The rounds of a process, each worked out once for many states.
 //!
-//! A number in a state is handed to the round as a tail that says only "some number from h up". If the round asks
+//! A number in a state is handed to the round as a residual that says only "some number from h up". If the round asks
 //! more of it, h is raised and the round is tried again. So with `while hp > 0 { hp -= d6; turns += 1 }`, one round
 //! serves every `hp` from 1 up, and every `turns`.
 
@@ -9,7 +9,7 @@ use crate::chance::odds::Odds;
 use crate::experiment::exact::Strategy;
 use crate::experiment::exact::cell::{Cell, Content, Doubt, Fault, Need, Row};
 use crate::experiment::exact::operation::Operation;
-use crate::experiment::exact::tail::{Tail, Unknown};
+use crate::experiment::exact::residual::{Residual, Unknown};
 use crate::experiment::exact::{Engine, Solving, Stop};
 use crate::value::number::NumberStyle;
 use dashu_base::Gcd;
@@ -37,7 +37,7 @@ pub struct Demand {
     pub anchor: Option<usize>,
 }
 
-/// Which bound a tail has.
+/// Which bound a residual has.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sides {
     /// A least value if the number is 0 or more, and otherwise a greatest.
@@ -49,9 +49,9 @@ pub enum Sides {
 #[derive(Clone, Copy)]
 pub enum Change {
     To(Cell),
-    /// This part of the old state, plus a whole number. Also as the tail that says so.
+    /// This part of the old state, plus a whole number. Also as the residual that says so.
     Shift(usize, i64, Cell),
-    /// Some other tail that is made of the old state.
+    /// Some other residual that is made of the old state.
     Follows(Cell),
 }
 
@@ -61,7 +61,7 @@ pub struct Round {
     /// Without any parts if `given` rejected the run.
     pub moves: Vec<(SmallVec<[Change; 4]>, UBig)>,
     pub denominator: UBig,
-    pub has_tails: bool,
+    pub has_residuals: bool,
 }
 
 pub type Recent = [Option<(Cell, Cell)>; 8];
@@ -72,7 +72,7 @@ pub struct RoundMemo {
     /// The endless counters that only rise, with 1, or only fall, with -1.
     pub one_way: Vec<(usize, f64)>,
     rounds: FxHashMap<(Row, Cell), Rc<Round>>,
-    /// For a part and a number, the tail that stands for it.
+    /// For a part and a number, the residual that stands for it.
     stand_ins: FxHashMap<(usize, Cell), Cell>,
 }
 
@@ -89,9 +89,9 @@ impl RoundMemo {
 }
 
 impl Demand {
-    /// The tail that stands for `number` as this part of a state, if it is as far out as the rounds need. Its bound
+    /// The residual that stands for `number` as this part of a state, if it is as far out as the rounds need. Its bound
     /// is no further out than `reach`.
-    pub fn stand_in(self, part: usize, number: &Tail, reach: u64, modulus: u64) -> Option<Tail> {
+    pub fn stand_in(self, part: usize, number: &Residual, reach: u64, modulus: u64) -> Option<Residual> {
         let (near, far) = (RBig::from(self.horizon?), RBig::from(reach.max(self.horizon?)));
         let rises = number.least.as_ref().filter(|least| **least >= near).map(|least| least.min(&far).clone());
         let falls = number
@@ -106,7 +106,7 @@ impl Demand {
             _ => (Some(rises?), None),
         };
         let residue = number.residue_by(self.modulus / self.modulus.gcd(modulus) * modulus);
-        Some(Tail { style: number.style, sum: Tail::unknown(Unknown::Carried(part)), least, greatest, residue })
+        Some(Residual { style: number.style, sum: Residual::unknown(Unknown::Carried(part)), least, greatest, residue })
     }
 }
 
@@ -157,19 +157,19 @@ impl<'w, 'a> Engine<'w, 'a> {
         if let Some(&known) = self
             .results
             .get(&key)
-            .or((old == new && !self.cells.has_tail(cell) && !self.cells.has_tail(old)).then_some(&cell))
+            .or((old == new && !self.cells.has_residual(cell) && !self.cells.has_residual(old)).then_some(&cell))
         {
             return Some(known);
         }
         _ = self.walker.meter.spend(60);
-        let moved = self.as_tail(new)?.plus(&self.as_tail(cell)?.lead_over(&self.as_tail(old)?)?).ok()?;
-        self.cells.of_tail(moved).ok().map(|moved| self.remember(key, moved))
+        let moved = self.as_residual(new)?.plus(&self.as_residual(cell)?.lead_over(&self.as_residual(old)?)?).ok()?;
+        self.cells.of_residual(moved).ok().map(|moved| self.remember(key, moved))
     }
 
     fn handed(&mut self, memo: &mut RoundMemo, part: usize, cell: Cell) -> Cell {
         let asked = memo.asked[part];
         let Some(horizon) = asked.horizon else { return cell };
-        // Whole numbers that get the same tail share an entry.
+        // Whole numbers that get the same residual share an entry.
         let period = (asked.modulus * self.modulus) as i64;
         let like = match cell.as_whole() {
             Some(whole) if whole.unsigned_abs() < horizon => return cell,
@@ -180,16 +180,17 @@ impl<'w, 'a> Engine<'w, 'a> {
         };
         let like = like.unwrap_or(cell);
         let known = *memo.stand_ins.entry((part, like)).or_insert_with(|| {
-            let number =
-                self.as_tail(cell).filter(|tail| tail.as_number().is_some() || tail.carried().next().is_some());
-            let tail = number.and_then(|number| asked.stand_in(part, &number, 0, self.modulus));
-            tail.map_or(Cell::NOTHING, |tail| self.cells.store(Content::Tail(Box::new(tail))))
+            let number = self
+                .as_residual(cell)
+                .filter(|residual| residual.as_number().is_some() || residual.carried().next().is_some());
+            let residual = number.and_then(|number| asked.stand_in(part, &number, 0, self.modulus));
+            residual.map_or(Cell::NOTHING, |residual| self.cells.store(Content::Residual(Box::new(residual))))
         });
         if known == Cell::NOTHING { cell } else { known }
     }
 
     /// A horizon that moves again may be chasing another part, with which it is compared. Handing all the numbers
-    /// over as tails shows that.
+    /// over as residuals shows that.
     fn hidden_gap(
         &mut self,
         process: &Process<'_, 'w, 'a>,
@@ -197,18 +198,20 @@ impl<'w, 'a> Engine<'w, 'a> {
         (position, item): &(Row, Cell),
         fault: Cell,
     ) -> Solving<Option<(Row, Cell)>> {
-        let is_chasing = matches!(self.cells.fault_in(fault), Fault::Doubt(Doubt::Tail(Need::Horizon(_), Some(part))) if matches!(memo.asked[part].moves, 1..4));
+        let is_chasing = matches!(self.cells.fault_in(fault), Fault::Doubt(Doubt::Residual(Need::Horizon(_), Some(part))) if matches!(memo.asked[part].moves, 1..4));
         let mut vague = position.clone();
         for (part, asked) in memo.asked.iter().enumerate().take(position.len()).skip(1).filter(|_| is_chasing) {
             let horizon = position[part].as_whole().filter(|_| asked.horizon.is_some() && asked.anchor.is_none());
             let asked = Demand { horizon: horizon.map(i64::unsigned_abs), ..*asked };
-            if let Some(tail) = self.as_tail(position[part]).and_then(|number| asked.stand_in(part, &number, 0, 1)) {
-                vague[part] = self.cells.store(Content::Tail(Box::new(tail)));
+            if let Some(residual) =
+                self.as_residual(position[part]).and_then(|number| asked.stand_in(part, &number, 0, 1))
+            {
+                vague[part] = self.cells.store(Content::Residual(Box::new(residual)));
             }
         }
         match (vague != *position).then(|| self.one_round(process, &vague, *item)) {
             Some(Err(Stop::Fault(found))) => {
-                let is_gap = matches!(self.cells.fault_in(found), Fault::Doubt(Doubt::Tail(Need::Gap(_), _)));
+                let is_gap = matches!(self.cells.fault_in(found), Fault::Doubt(Doubt::Residual(Need::Gap(_), _)));
                 Ok(is_gap.then_some((vague, found)))
             }
             other => other.transpose().map(|_| None),
@@ -218,12 +221,12 @@ impl<'w, 'a> Engine<'w, 'a> {
     fn ask_more(&mut self, memo: &mut RoundMemo, position: &[Cell], fault: Cell) -> Solving<()> {
         let is_carried = |part: &usize| {
             memo.asked[*part].anchor.is_none()
-                && self.cells.tail(position[*part]).is_some_and(|tail| tail.carried().next().is_some())
+                && self.cells.residual(position[*part]).is_some_and(|residual| residual.carried().next().is_some())
         };
         let (need, part) = match (self.cells.fault_in(fault), (0..position.len()).find(is_carried)) {
-            (Fault::Doubt(Doubt::Tail(need, Some(part))), _) => (need, part),
-            // Without a horizon, every tail comes from the state.
-            (Fault::Doubt(Doubt::Tail(..)), Some(part)) if self.horizon.is_none() => (Need::Everything, part),
+            (Fault::Doubt(Doubt::Residual(need, Some(part))), _) => (need, part),
+            // Without a horizon, every residual comes from the state.
+            (Fault::Doubt(Doubt::Residual(..)), Some(part)) if self.horizon.is_none() => (Need::Everything, part),
             // An error, too, is best worded with the numbers themselves.
             (Fault::Doubt(Doubt::Kinds) | Fault::Mistake(_), Some(part)) => (Need::Everything, part),
             _ => return Err(Stop::Fault(fault)),
@@ -250,20 +253,26 @@ impl<'w, 'a> Engine<'w, 'a> {
     }
 
     fn as_round(&mut self, position: Row, odds: Odds<Cell>) -> Round {
-        let mut has_tails = false;
+        let mut has_residuals = false;
         let odds = if self.plan.has(Strategy::Labels) { odds.map(|next| self.cells.relabelled(next)) } else { odds };
         let mut known: FxHashMap<Cell, Change> = FxHashMap::default();
         let mut change = |cell: Cell| {
-            let tails = self.cells.tails_in(cell);
-            has_tails |= tails.iter().any(|tail| tail.sum.is_none() || tail.carried().count() < tail.unknowns().len());
-            let shift = self.cells.tail(cell).filter(|tail| tail.style == NumberStyle::Plain).and_then(Tail::as_shift);
+            let residuals = self.cells.residuals_in(cell);
+            has_residuals |= residuals
+                .iter()
+                .any(|residual| residual.sum.is_none() || residual.carried().count() < residual.unknowns().len());
+            let shift = self
+                .cells
+                .residual(cell)
+                .filter(|residual| residual.style == NumberStyle::Plain)
+                .and_then(Residual::as_shift);
             match shift {
                 Some((part, by)) => Change::Shift(part, by, cell),
-                None if tails.iter().any(|tail| tail.carried().next().is_some()) => Change::Follows(cell),
+                None if residuals.iter().any(|residual| residual.carried().next().is_some()) => Change::Follows(cell),
                 None => Change::To(cell),
             }
         };
-        let mut change = |&cell: &Cell| match self.cells.has_tail(cell) {
+        let mut change = |&cell: &Cell| match self.cells.has_residual(cell) {
             true => *known.entry(cell).or_insert_with(|| change(cell)),
             false => Change::To(cell),
         };
@@ -271,10 +280,10 @@ impl<'w, 'a> Engine<'w, 'a> {
             .weights
             .into_iter()
             .map(|(next, weight)| (self.cells.parts(next).iter().map(&mut change).collect(), weight));
-        Round { moves: moves.collect(), position, denominator: odds.denominator, has_tails }
+        Round { moves: moves.collect(), position, denominator: odds.denominator, has_residuals }
     }
 
-    /// The state that one of a round's moves leads to from this one. `recent` remembers, for each part, the tail
+    /// The state that one of a round's moves leads to from this one. `recent` remembers, for each part, the residual
     /// that was last filled in from this state, and the result.
     #[inline]
     pub(super) fn moved(
@@ -295,7 +304,7 @@ impl<'w, 'a> Engine<'w, 'a> {
                 }
                 Change::Shift(.., cell) | Change::Follows(cell) => {
                     let recent = &mut recent[at % 8];
-                    let known = recent.filter(|&(tail, _)| tail == cell);
+                    let known = recent.filter(|&(residual, _)| residual == cell);
                     recent.insert(known.unwrap_or_else(|| (cell, self.filled_in(cell, &round.position, state)))).1
                 }
             });
@@ -313,8 +322,13 @@ impl<'w, 'a> Engine<'w, 'a> {
     }
 
     fn filled_in(&mut self, cell: Cell, position: &[Cell], state: &[Cell]) -> Cell {
-        let parts: SmallVec<[usize; 2]> =
-            self.cells.tails_in(cell).iter().flat_map(|tail| tail.carried()).map(|(part, _)| part).collect();
+        let parts: SmallVec<[usize; 2]> = self
+            .cells
+            .residuals_in(cell)
+            .iter()
+            .flat_map(|residual| residual.carried())
+            .map(|(part, _)| part)
+            .collect();
         let key = (
             Operation::Tuple,
             [cell].into_iter().chain(parts.iter().flat_map(|&part| [position[part], state[part]])).collect(),
@@ -324,17 +338,22 @@ impl<'w, 'a> Engine<'w, 'a> {
         }
         _ = self.walker.meter.spend(150);
         let filled = self.cells.rewritten(cell, &mut |cells, content| {
-            let Content::Tail(mut tail) = content else { return cells.store(content) };
-            let carried: Vec<(usize, RBig)> = tail.carried().map(|(part, factor)| (part, factor.clone())).collect();
-            let number = |cell: Cell| cells.tail(cell).cloned().or_else(|| Tail::of(&cells.value(cell)?));
+            let Content::Residual(mut residual) = content else { return cells.store(content) };
+            let carried: Vec<(usize, RBig)> = residual.carried().map(|(part, factor)| (part, factor.clone())).collect();
+            let number = |cell: Cell| cells.residual(cell).cloned().or_else(|| Residual::of(&cells.value(cell)?));
             for (part, factor) in &carried {
-                *tail = number(position[*part])
-                    .map_or(*tail.clone(), |stand_in| tail.apart_from(&stand_in.times(factor, NumberStyle::Plain)));
+                *residual = number(position[*part]).map_or(*residual.clone(), |stand_in| {
+                    residual.apart_from(&stand_in.times(factor, NumberStyle::Plain))
+                });
             }
-            let add = |sum: Tail, (part, factor): &(usize, RBig)| {
+            let add = |sum: Residual, (part, factor): &(usize, RBig)| {
                 sum.plus(&number(state[*part])?.times(factor, NumberStyle::Plain)).ok()
             };
-            carried.iter().try_fold(*tail, add).and_then(|tail| cells.of_tail(tail).ok()).unwrap_or(Cell::BLANK)
+            carried
+                .iter()
+                .try_fold(*residual, add)
+                .and_then(|residual| cells.of_residual(residual).ok())
+                .unwrap_or(Cell::BLANK)
         });
         self.remember(key, filled)
     }

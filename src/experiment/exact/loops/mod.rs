@@ -13,7 +13,7 @@ mod stepped;
 
 use super::blame::{self, Growth, Suspect};
 use super::cell::{Cell, Content, Row};
-use super::tail::Tail;
+use super::residual::Residual;
 use super::trace::rounds::Looping;
 use super::{Engine, Solving, Stop};
 use crate::chance::chain::{Chain, Steps, Target};
@@ -67,7 +67,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         let odds = (process.round)(self, state, item);
         self.memo.open_rounds -= 1;
         let odds = odds?;
-        let put_off = odds.weights.keys().flat_map(|&next| self.cells.tails_in(next)).find_map(Tail::put_off);
+        let put_off = odds.weights.keys().flat_map(|&next| self.cells.residuals_in(next)).find_map(Residual::put_off);
         put_off.map_or(Ok(odds), |(_, doubt)| Err(self.doubtful(doubt)))
     }
 
@@ -105,7 +105,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         };
         let reads_item = matches!(site.op, Op::For(slot) if site.args[1].slots_read().any(|read| read == slot));
         match (&site.op, self.cells.content(inputs[0])) {
-            (Op::Repeat, Some(Content::Tail(_))) => return self.repeated_endlessly(&process, inputs[0]),
+            (Op::Repeat, Some(Content::Residual(_))) => return self.repeated_endlessly(&process, inputs[0]),
             (Op::For(_), Some(&Content::Stretch(count))) if !reads_item => {
                 return self.repeated_endlessly(&process, count);
             }

@@ -6,7 +6,7 @@
 use super::{BROKE, GOING, Process};
 use crate::chance::odds::Odds;
 use crate::experiment::exact::cell::{Cell, Content, Row};
-use crate::experiment::exact::tail::{Counters, Tail, Unknown};
+use crate::experiment::exact::residual::{Counters, Residual, Unknown};
 use crate::experiment::exact::{Engine, Solving, Stop};
 use crate::ir::tree::{Expr, Op};
 use crate::library::{Builtin, Fold};
@@ -37,7 +37,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         };
         match inputs[0].as_count().filter(|&count| count <= limits::ITEMS) {
             Some(count) => self.run_process(&process, Some((count as u64, None))),
-            None if self.cells.has_tail(inputs[0]) => self.repeated_endlessly(&process, inputs[0]),
+            None if self.cells.has_residual(inputs[0]) => self.repeated_endlessly(&process, inputs[0]),
             None => Err(self.keep_whole((site.address(), 0))),
         }
     }
@@ -52,7 +52,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         let op = builtin.map_or_else(|| site.op.clone(), Op::Builtin);
         let is_total = builtin.is_some_and(|builtin| builtin.fold == Some(Fold::Tries))
             || matches!(&op, Op::Dice(modifiers) if !modifiers.iter().any(|modifier| modifier.selects()));
-        if !is_total || !self.cells.has_tail(inputs[0]) {
+        if !is_total || !self.cells.has_residual(inputs[0]) {
             return Ok(None);
         }
         self.values(&inputs[1..])?;
@@ -67,12 +67,12 @@ impl<'w, 'a> Engine<'w, 'a> {
     }
 
     pub(super) fn repeated_endlessly(&mut self, process: &Process<'_, 'w, 'a>, count: Cell) -> Solving<Odds<Cell>> {
-        self.cells.tail(count).map_or(Ok(()), Tail::check_count).map_err(|doubt| self.doubtful(doubt))?;
+        self.cells.residual(count).map_or(Ok(()), Residual::check_count).map_err(|doubt| self.doubtful(doubt))?;
         // Each number is handed over as one of which nothing is known.
-        let unknown = |(part, &cell): (usize, &Cell)| match self.as_tail(cell).filter(|_| part > 1) {
-            Some(Tail { style, .. }) => {
-                let sum = Tail::unknown(Unknown::Carried(part));
-                self.cells.store(Content::Tail(Box::new(Tail {
+        let unknown = |(part, &cell): (usize, &Cell)| match self.as_residual(cell).filter(|_| part > 1) {
+            Some(Residual { style, .. }) => {
+                let sum = Residual::unknown(Unknown::Carried(part));
+                self.cells.store(Content::Residual(Box::new(Residual {
                     style,
                     sum,
                     least: None,
@@ -92,17 +92,17 @@ impl<'w, 'a> Engine<'w, 'a> {
 
     /// The state after `count` rounds, if all that they do is to add numbers.
     fn after_rounds(&mut self, process: &Process, position: &[Cell], round: &Odds<Cell>, count: Cell) -> Option<Cell> {
-        let count = self.cells.tail(count).filter(|_| process.starts.len() == 1 && round.is_whole())?.clone();
-        // A blurred count gives blurred totals, whatever is taken for its mean.
+        let count = self.cells.residual(count).filter(|_| process.starts.len() == 1 && round.is_whole())?.clone();
+        // A lumped count gives lumped totals, whatever is taken for its mean.
         let mean_count = if count.sum.is_some() { count.mean()? } else { RBig::ZERO };
         // For each part that changes, what each outcome of the round adds to it.
-        let mut totals: Vec<(usize, Vec<Tail>)> = Vec::new();
+        let mut totals: Vec<(usize, Vec<Residual>)> = Vec::new();
         for (part, &before) in position.iter().enumerate() {
             let after = || round.weights.keys().map(|&next| self.cells.parts(next).get(part).copied());
             if after().any(|after| after != Some(before)) {
-                let before = self.cells.tail(before)?;
+                let before = self.cells.residual(before)?;
                 let added =
-                    |after| Some(self.cells.tail(after?)?.apart_from(before)).filter(|it| it.as_number().is_some());
+                    |after| Some(self.cells.residual(after?)?.apart_from(before)).filter(|it| it.as_number().is_some());
                 totals.push((part, after().map(added).collect::<Option<_>>()?));
             }
         }
@@ -123,21 +123,21 @@ impl<'w, 'a> Engine<'w, 'a> {
         let counters = Rc::new(Counters { means: vec![RBig::ZERO; totals.len()], covariances });
         let (stamp, mut state) = (self.new_stamp(), Row::from_slice(process.start()));
         for (which, ((part, added), mean)) in totals.iter().zip(&means).enumerate() {
-            let (steps, style) = (|| added.iter().filter_map(Tail::as_number), added[0].style);
+            let (steps, style) = (|| added.iter().filter_map(Residual::as_number), added[0].style);
             let mut total = count.times(mean, style);
             if steps().any(|step| step != mean) {
                 let bound = |step: Option<&RBig>| Some(step? * count.least.as_ref()?);
-                let sum = Tail::unknown(Unknown::Gathered { stamp, counters: counters.clone(), which });
-                total = Tail {
+                let sum = Residual::unknown(Unknown::Gathered { stamp, counters: counters.clone(), which });
+                total = Residual {
                     least: bound(steps().min().filter(|step| **step > RBig::ZERO)),
                     greatest: bound(steps().max().filter(|step| **step < RBig::ZERO)),
                     residue: whole_step(steps()).map(|step| (step, IBig::ZERO)),
-                    ..total.plus(&Tail { sum, ..Tail::number(RBig::ZERO, NumberStyle::Plain) }).ok()?
+                    ..total.plus(&Residual { sum, ..Residual::number(RBig::ZERO, NumberStyle::Plain) }).ok()?
                 };
             }
             let total =
-                total.plus(&self.as_tail(state[*part])?).ok().filter(|_| added.iter().all(|it| it.style == style));
-            state[*part] = self.cells.of_tail(total?).ok()?;
+                total.plus(&self.as_residual(state[*part])?).ok().filter(|_| added.iter().all(|it| it.style == style));
+            state[*part] = self.cells.of_residual(total?).ok()?;
         }
         state[0] = BROKE;
         Some(self.cells.tuple(&state))

@@ -7,7 +7,7 @@ use crate::chance::pool::{Faces, Pool};
 use crate::chance::source::{Choices, Source};
 use crate::experiment::exact::cell::{Cell, Doubt, Need, Row};
 use crate::experiment::exact::operation::{Operation, Reducer};
-use crate::experiment::exact::tail::Tail;
+use crate::experiment::exact::residual::Residual;
 use crate::experiment::exact::{Engine, Solving};
 use crate::ir::tree::Expr;
 use crate::syntax::ast::Modifier;
@@ -32,14 +32,14 @@ impl<'a> Engine<'_, 'a> {
         self.run_process(&process, None)
     }
 
-    /// The odds of an endless source as numbers and tails, if this pass has a horizon.
+    /// The odds of an endless source as numbers and residuals, if this pass has a horizon.
     pub(in super::super) fn endless_source(&mut self, source: &Source) -> Solving<Option<Odds<Cell>>> {
         let Some(horizon) = self.horizon else { return Ok(None) };
         match (source.as_series(&mut self.effort())?, source) {
             (Some(series), _) => self.sum_of_series(&series).map(Some),
             (_, Source::Dice(pool)) => self.capped(pool, horizon),
             (_, Source::Poisson(_)) if self.wants_bounds && horizon > 1_000 => {
-                Err(self.doubtful(Doubt::Tail(Need::Everything, None)))
+                Err(self.doubtful(Doubt::Residual(Need::Everything, None)))
             }
             (_, Source::Poisson(mean)) if self.wants_bounds && mean.to_f64()? > 0.0 => {
                 self.has_made_up_weights = true;
@@ -52,8 +52,8 @@ impl<'a> Engine<'_, 'a> {
 
     /// Some whole number from the horizon up.
     fn beyond(&mut self, horizon: u64) -> Option<Cell> {
-        let start = Tail::of(&Value::Int(horizon as i64))?;
-        self.cells.of_tail(Tail { sum: None, greatest: None, residue: start.residue_by(1), ..start }).ok()
+        let start = Residual::of(&Value::Int(horizon as i64))?;
+        self.cells.of_residual(Residual { sum: None, greatest: None, residue: start.residue_by(1), ..start }).ok()
     }
 
     /// A state is the total so far, and whether the first term is still to come.
@@ -100,14 +100,16 @@ impl<'a> Engine<'_, 'a> {
         }
         let (cap, count) = (Value::Int(horizon as i64), rest.iter().find(|(modifier, _)| !modifier.selects()));
         if let Some((_, target)) = count.filter(|(_, target)| compare(target, &cap).is_ge()) {
-            return Err(
-                self.doubtful(Doubt::Tail(Need::Horizon((target.to_f64()? as u64).saturating_add(1) - horizon), None))
-            );
+            return Err(self.doubtful(Doubt::Residual(
+                Need::Horizon((target.to_f64()? as u64).saturating_add(1) - horizon),
+                None,
+            )));
         }
         let faces = self.sum_of_series(&series)?;
         let face =
             |cell: Cell| self.cells.value(cell).filter(|face| compare(face, &cap).is_lt()).unwrap_or(cap.clone());
-        let is_short = |&cell: &Cell| self.cells.tail(cell).is_some_and(|tail| tail.least < Some(horizon.into()));
+        let is_short =
+            |&cell: &Cell| self.cells.residual(cell).is_some_and(|residual| residual.least < Some(horizon.into()));
         if !faces.is_whole() || faces.weights.keys().any(is_short) {
             return Ok(None);
         }

@@ -115,8 +115,8 @@ impl<'w, 'a> Engine<'w, 'a> {
                     break round;
                 }
             };
-            if round.has_tails {
-                return Err(self.doubtful(Doubt::Tail(Need::Everything, None)));
+            if round.has_residuals {
+                return Err(self.doubtful(Doubt::Residual(Need::Everything, None)));
             }
             self.effort().products(
                 2 + 2 * round.moves.len(),

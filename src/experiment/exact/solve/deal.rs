@@ -40,8 +40,8 @@ pub enum Deal<'d> {
         weight: &'d UBig,
         later: UBig,
     },
-    Job {
-        job: u32,
+    Subproblem {
+        subproblem: u32,
         stamp: u64,
     },
 }
@@ -94,8 +94,8 @@ pub fn deals<'d>(engine: &mut Engine, fused: &'d Fused, plan: &Plan) -> Solving<
                     Deal::Take { urn, classes: classes.clone(), next }
                 }
             },
-            (Operation::Job { job, stamp }, _) => Deal::Job { job, stamp },
-            _ => unreachable!("only draws and jobs are dealt"),
+            (Operation::Subproblem { subproblem, stamp }, _) => Deal::Subproblem { subproblem, stamp },
+            _ => unreachable!("only draws and subproblems are dealt"),
         };
         deals.insert(wire, deal);
     }
@@ -110,7 +110,9 @@ impl Deal<'_> {
     /// For an urn's first draw there are no inputs.
     pub fn outcomes(&self, engine: &mut Engine, inputs: &[Cell]) -> Solving<Dealt> {
         let whole = |outcomes, denominator| Ok(Dealt { outcomes, denominator, is_whole: true });
-        if inputs.iter().any(|input| input.is_fault()) || matches!(self, Deal::Job { .. }) && inputs[0] == Cell::FALSE {
+        if inputs.iter().any(|input| input.is_fault())
+            || matches!(self, Deal::Subproblem { .. }) && inputs[0] == Cell::FALSE
+        {
             return whole(vec![(smallvec![Cell::BLANK; 2], UBig::ONE)], UBig::ONE);
         }
         match *self {
@@ -190,8 +192,8 @@ impl Deal<'_> {
                 };
                 whole(shares(&left, weight, later, lot.urn.replaces).into_iter().map(outcome).collect(), denominator)
             }
-            Deal::Job { job, stamp } => {
-                let solved = engine.outcomes(job, &inputs[1..])?;
+            Deal::Subproblem { subproblem, stamp } => {
+                let solved = engine.outcomes(subproblem, &inputs[1..])?;
                 engine.effort().products(2 * solved.odds.len(), solved.odds.bits(), 0)?;
                 let outcome =
                     |(&cell, weight): (&Cell, &UBig)| (smallvec![engine.stamped(cell, stamp, inputs)], weight.clone());

@@ -3,7 +3,7 @@
 use super::propagate::{Layer, Propagation};
 use crate::chance::odds::Ordered;
 use crate::experiment::exact::blame::{Growth, Suspect};
-use crate::experiment::exact::foresight::is_large;
+use crate::experiment::exact::estimate::is_large;
 use crate::experiment::exact::{Engine, Solving};
 use rustc_hash::FxHashSet;
 

@@ -9,7 +9,7 @@ use crate::diagnostic::Failure;
 use crate::experiment::exact::cell::{Cell, Content, Row};
 use crate::experiment::exact::circuit::{Checkpoint, Wire};
 use crate::experiment::exact::operation::Operation;
-use crate::experiment::exact::tail::{self, Tail};
+use crate::experiment::exact::residual::{self, Residual};
 use crate::experiment::exact::{Engine, Solving, Stop};
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;
@@ -88,8 +88,8 @@ impl Engine<'_, '_> {
             std::mem::swap(&mut layer, &mut other);
         }
         let is_kept = |register: &Register| plan.registers[*register].needed_until > index + 1;
-        if let Some(&Deal::Job { job, .. }) = deal {
-            self.pool_starts(job, stage, &mut layer, &is_kept, &mut run.registers);
+        if let Some(&Deal::Subproblem { subproblem, .. }) = deal {
+            self.pool_starts(subproblem, stage, &mut layer, &is_kept, &mut run.registers);
         }
         let added = other.columns.iter().copied().chain(stage.outputs()).filter(is_kept).collect();
         let mut kernel = Kernel { stage, deal, other, added, places };
@@ -103,7 +103,7 @@ impl Engine<'_, '_> {
         })?;
         let rows_before = std::mem::take(&mut layer).rows.len();
         let mut layer = self.pruned(next, plan, index)?;
-        self.collapse_tails(&mut layer);
+        self.collapse_residuals(&mut layer);
         self.foresee_plan(run, &layer, rows_before, start).inspect_err(|_| self.blame_columns(run, &[&layer]))?;
         layer.is_whole &= layer.rows.bits() < LONGEST_EXACT_BITS || index < 10_000;
         if !layer.is_whole && layer.open_lots == 0 {
@@ -231,34 +231,42 @@ impl Engine<'_, '_> {
         Ok(results)
     }
 
-    /// While one column alone holds tails, nothing can depend on how they were made up. Rows that differ only there
+    /// While one column alone holds residuals, nothing can depend on how they were made up. Rows that differ only there
     /// become one, with the moments of their mixture.
-    fn collapse_tails(&mut self, layer: &mut Layer) {
-        let has_tails = |&column: &usize| layer.rows.weights.keys().any(|row| self.cells.has_tail(row[column]));
-        let columns: Vec<usize> = (0..layer.columns.len()).filter(|_| self.has_tails).filter(has_tails).collect();
+    fn collapse_residuals(&mut self, layer: &mut Layer) {
+        let has_residuals = |&column: &usize| layer.rows.weights.keys().any(|row| self.cells.has_residual(row[column]));
+        let columns: Vec<usize> =
+            (0..layer.columns.len()).filter(|_| self.has_residuals).filter(has_residuals).collect();
         let [column] = columns[..] else { return };
         let is_free = |row: &Row| {
-            self.cells.tail(row[column]).map_or(!self.cells.has_tail(row[column]), |tail| tail.carrier().is_none())
+            self.cells
+                .residual(row[column])
+                .map_or(!self.cells.has_residual(row[column]), |residual| residual.carrier().is_none())
         };
         if !layer.rows.weights.keys().all(is_free) {
             return;
         }
-        let mut groups: Ordered<_, Vec<(Tail, UBig)>> = Ordered::default();
-        for (mut row, weight) in layer.rows.weights.extract_if(.., |row, _| self.cells.has_tail(row[column])) {
-            let Some(tail) = self.cells.tail(std::mem::replace(&mut row[column], Cell::BLANK)) else { continue };
-            let sides = (tail.least.is_some(), tail.greatest.is_some());
-            groups.entry((row, tail.style, sides, tail.residue.clone())).or_default().push((tail.clone(), weight));
+        let mut groups: Ordered<_, Vec<(Residual, UBig)>> = Ordered::default();
+        for (mut row, weight) in layer.rows.weights.extract_if(.., |row, _| self.cells.has_residual(row[column])) {
+            let Some(residual) = self.cells.residual(std::mem::replace(&mut row[column], Cell::BLANK)) else {
+                continue;
+            };
+            let sides = (residual.least.is_some(), residual.greatest.is_some());
+            groups
+                .entry((row, residual.style, sides, residual.residue.clone()))
+                .or_default()
+                .push((residual.clone(), weight));
         }
         for ((mut row, style, _, residue), parts) in groups {
-            let (mean, variance) = tail::mixed(parts.iter().map(|(tail, weight)| (tail, weight)));
-            let tail = Tail {
+            let (mean, variance) = residual::mixed(parts.iter().map(|(residual, weight)| (residual, weight)));
+            let residual = Residual {
                 style,
-                sum: Tail::with_moments(self.new_stamp(), mean, variance),
-                least: parts.iter().filter_map(|(tail, _)| tail.least.clone()).min(),
-                greatest: parts.iter().filter_map(|(tail, _)| tail.greatest.clone()).max(),
+                sum: Residual::with_moments(self.new_stamp(), mean, variance),
+                least: parts.iter().filter_map(|(residual, _)| residual.least.clone()).min(),
+                greatest: parts.iter().filter_map(|(residual, _)| residual.greatest.clone()).max(),
                 residue,
             };
-            row[column] = self.cells.store(Content::Tail(Box::new(tail)));
+            row[column] = self.cells.store(Content::Residual(Box::new(residual)));
             layer.rows.add(row, parts.into_iter().map(|(_, weight)| weight).sum());
         }
     }

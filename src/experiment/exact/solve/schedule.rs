@@ -26,7 +26,7 @@ pub struct Instruction {
 pub enum Feed {
     /// The rows of another table, which is used up.
     Table(usize),
-    /// A draw or a job. The outputs are its value, and what is then left in its urn.
+    /// A draw or a subproblem. The outputs are its value, and what is then left in its urn.
     Deal { wire: Wire, is_share: bool, inputs: Registers, outputs: Registers },
 }
 
@@ -54,9 +54,11 @@ pub struct Plan {
     pub cost: f64,
 }
 
-/// The best plan, and then the next best. Gives up on improving a plan that is cheap, and on measuring one that is far worse than `rival`.
+/// The best plan, and then the next best. Gives up on improving a plan that is cheap, and on measuring one that is far
+/// worse than `rival`.
 pub fn best(engine: &mut Engine, fused: &Fused, rival: Option<f64>) -> Result<Vec<Plan>> {
-    let is_dealt = |wire: &Wire| matches!(fused[*wire].operation, Operation::Draw { .. } | Operation::Job { .. });
+    let is_dealt =
+        |wire: &Wire| matches!(fused[*wire].operation, Operation::Draw { .. } | Operation::Subproblem { .. });
     let written: Vec<Wire> = fused.wires().map(|(wire, _)| wire).filter(is_dealt).collect();
     let mut readers = vec![SmallVec::<[Wire; 2]>::new(); fused.gates.len()];
     fused.wires().for_each(|(wire, gate)| gate.inputs.iter().for_each(|input| readers[input.0 as usize].push(wire)));
@@ -129,7 +131,7 @@ struct Planner<'p> {
     urns: FxHashMap<(u32, bool), Register>,
     drawn: FxHashMap<u32, f64>,
     is_wanted: Vec<bool>,
-    jobs: VecDeque<Wire>,
+    subproblems: VecDeque<Wire>,
 }
 
 impl<'p> Planner<'p> {
@@ -138,7 +140,7 @@ impl<'p> Planner<'p> {
             let constant = if let Operation::Constant(cell) = gate.operation { cell } else { Cell::BLANK };
             Holding { constant, table: None, bounds: gate.bounds, wire, needed_until: 0 }
         };
-        let (ready, elsewhere, urns, drawn, jobs, joined) = Default::default();
+        let (ready, elsewhere, urns, drawn, subproblems, joined) = Default::default();
         Planner {
             fused,
             readers,
@@ -151,7 +153,7 @@ impl<'p> Planner<'p> {
             elsewhere,
             urns,
             drawn,
-            jobs,
+            subproblems,
         }
     }
 
@@ -165,8 +167,8 @@ impl<'p> Planner<'p> {
         self.settle();
         for &wire in order {
             self.is_wanted[wire.0 as usize] = true;
-            self.jobs.extend((self.missing[wire.0 as usize] == 0).then_some(wire));
-            while let Some(wire) = self.jobs.pop_front() {
+            self.subproblems.extend((self.missing[wire.0 as usize] == 0).then_some(wire));
+            while let Some(wire) = self.subproblems.pop_front() {
                 self.deal(wire);
                 self.settle();
             }
@@ -283,8 +285,8 @@ impl<'p> Planner<'p> {
             *missing -= !matches!(operation, Operation::Reduce(_)) as usize;
             match operation {
                 Operation::Reduce(_) => self.ready.push_back((reader, register)),
-                Operation::Job { .. } => {
-                    self.jobs.extend((*missing == 0 && self.is_wanted[reader.0 as usize]).then_some(reader))
+                Operation::Subproblem { .. } => {
+                    self.subproblems.extend((*missing == 0 && self.is_wanted[reader.0 as usize]).then_some(reader))
                 }
                 _ => self.ready.extend((*missing == 0).then_some((reader, register))),
             }

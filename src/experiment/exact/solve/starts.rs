@@ -6,18 +6,22 @@ use super::schedule::{Feed, Register, Stage};
 use crate::chance::odds::{Odds, Ordered};
 use crate::experiment::exact::Engine;
 use crate::experiment::exact::cell::{Cell, Content, Row};
-use crate::experiment::exact::jobs::Job;
+use crate::experiment::exact::subproblems::Subproblem;
 
 impl Engine<'_, '_> {
     pub(super) fn pool_starts(
         &mut self,
-        job: u32,
+        subproblem: u32,
         stage: &Stage,
         layer: &mut Layer,
         is_kept: &dyn Fn(&Register) -> bool,
         registers: &mut [Cell],
     ) {
-        let (Job::Loop(looping), Feed::Deal { inputs, .. }) = (&self.jobs[job as usize], &stage.feed) else { return };
+        let (Subproblem::Loop(looping), Feed::Deal { inputs, .. }) =
+            (&self.subproblems[subproblem as usize], &stage.feed)
+        else {
+            return;
+        };
         let (others, parts) = inputs.split_at(2 + looping.fixed.len());
         let is_read = |column: &Register| {
             others.contains(column) || stage.instructions.iter().any(|instruction| instruction.inputs.contains(column))

@@ -1,5 +1,5 @@
-//! Calls. Most are inlined, so that their lists stay lists of wires. The rest become jobs, which are solved apart
-//! and remembered: a function that calls itself, and one that has already been seen to give a single value.
+//! Calls. Most are inlined, so that their lists stay lists of wires. The rest become subproblems, which are solved
+//! apart and remembered: a function that calls itself, and one that has already been seen to give a single value.
 
 use super::control::Exit;
 use super::recursion::Owed;
@@ -9,8 +9,8 @@ use crate::experiment::exact::blame::{Growth, Suspect};
 use crate::experiment::exact::bounds::Bounds;
 use crate::experiment::exact::cell::{Cell, Row};
 use crate::experiment::exact::circuit::{Caller, Wire, Wires};
-use crate::experiment::exact::jobs::Job;
 use crate::experiment::exact::operation::Operation;
+use crate::experiment::exact::subproblems::Subproblem;
 use crate::experiment::exact::{Solving, Stage, Stop};
 use crate::ir::tree::{Expr, FunctionId};
 use crate::library::{self, Nature};
@@ -58,7 +58,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             let callers = std::iter::successors(self.trail.as_ref(), |caller| caller.outer.as_ref()).count();
             let is_constant = args.iter().chain(&captures).all(|arg| self.value(arg).is_some());
             let is_wire = |arg: &Term| {
-                matches!(arg, Term::Wire(_)) && !self.cell(arg).is_some_and(|cell| self.engine.cells.has_tail(cell))
+                matches!(arg, Term::Wire(_)) && !self.cell(arg).is_some_and(|cell| self.engine.cells.has_residual(cell))
             };
             let has_only_wires = args.iter().chain(&captures).all(is_wire);
             let is_laid_out = |arg: &Term| matches!(arg, Term::List(list) if list.items.iter().all(|item| self.circuit.cell(item.times).is_some()));
@@ -111,8 +111,8 @@ impl<'a> Tracer<'_, '_, 'a> {
         }
         let may_reject = self.has_effects(function);
         let known = self.closure(function).map(|(id, _)| id);
-        let job = Job::Call { site: Site(site), takes_views: known.is_some() };
-        let result = self.apart(job, &[vec![function.clone()], args].concat(), may_reject, site)?;
+        let subproblem = Subproblem::Call { site: Site(site), takes_views: known.is_some() };
+        let result = self.apart(subproblem, &[vec![function.clone()], args].concat(), may_reject, site)?;
         known.map_or(Ok(result.into()), |id| self.received(id, result))
     }
 
@@ -194,32 +194,38 @@ impl<'a> Tracer<'_, '_, 'a> {
         slots.resize(function.slots.len(), None);
         function.captures.iter().zip(captures).for_each(|(&slot, value)| slots[slot] = Some(value));
         let outer = std::mem::replace(&mut self.frame, TracedCall { function: id, slots, owed: owed.clone() });
-        let result = self.landing(Exit::Return, &|_| false, |this| this.tail(&function.body, owed.as_ref()));
+        let result = self.landing(Exit::Return, &|_| false, |this| this.in_last_place(&function.body, owed.as_ref()));
         self.frame = outer;
         result
     }
 
-    /// One outcome of a job. If its inputs are known, it is solved now and becomes a draw.
-    pub(super) fn apart(&mut self, job: Job<'a>, inputs: &[Term], may_reject: bool, site: &Expr) -> Solving<Wire> {
-        let (guard, is_source) = (self.guard()?, matches!(job, Job::Source(_)));
-        let job = self.engine.jobs.insert_full(job).0 as u32;
+    /// One outcome of a subproblem. If its inputs are known, it is solved now and becomes a draw.
+    pub(super) fn apart(
+        &mut self,
+        subproblem: Subproblem<'a>,
+        inputs: &[Term],
+        may_reject: bool,
+        site: &Expr,
+    ) -> Solving<Wire> {
+        let (guard, is_source) = (self.guard()?, matches!(subproblem, Subproblem::Source(_)));
+        let subproblem = self.engine.subproblems.insert_full(subproblem).0 as u32;
         let mut wires = inputs.iter().map(|input| self.pack(input)).collect::<Solving<Wires>>()?;
         let cells: Option<Row> = wires.iter().map(|&wire| self.circuit.cell(wire)).collect();
         let solved = match cells {
             Some(cells)
                 if guard == Wire::TRUE
-                    || self.choice(|this| this.is_cheap(job, &cells).map(Cell::from))? == Cell::TRUE =>
+                    || self.choice(|this| this.is_cheap(subproblem, &cells).map(Cell::from))? == Cell::TRUE =>
             {
-                Some(self.engine.outcomes(job, &cells).inspect_err(|_| self.blame(is_source, site))?)
+                Some(self.engine.outcomes(subproblem, &cells).inspect_err(|_| self.blame(is_source, site))?)
             }
             _ => None,
         };
         let wire = match solved.as_ref().and_then(|solved| solved.urn.as_ref()) {
-            Some(urn) => self.draw(urn, is_source.then_some(job), site),
+            Some(urn) => self.draw(urn, is_source.then_some(subproblem), site),
             None => {
                 wires.insert(0, guard);
                 let variety = solved.map_or(Bounds::UNKNOWN.variety, |solved| solved.odds.len() as f64);
-                let operation = Operation::Job { job, stamp: self.engine.new_stamp() };
+                let operation = Operation::Subproblem { subproblem, stamp: self.engine.new_stamp() };
                 let wire = self.circuit.push(operation, &wires, Bounds { variety, ..Bounds::UNKNOWN }, true);
                 self.circuit.gates[wire.0 as usize].origin = Some(site.span);
                 wire
@@ -239,17 +245,17 @@ impl<'a> Tracer<'_, '_, 'a> {
         self.engine.accuse(Suspect { span: site.span, variety, growth: Growth::Values, in_loop: None });
     }
 
-    /// The script may never get here, so a job is tried only briefly, and not at all if it may call itself.
-    fn is_cheap(&mut self, job: u32, inputs: &Row) -> Solving<bool> {
+    /// The script may never get here, so a subproblem is tried only briefly, and not at all if it may call itself.
+    fn is_cheap(&mut self, subproblem: u32, inputs: &Row) -> Solving<bool> {
         let function = inputs.first().and_then(|&function| Some(self.engine.cells.value(function)?.as_closure()?.0));
-        let key = (job, inputs.clone());
+        let key = (subproblem, inputs.clone());
         if function.is_some_and(|function| self.engine.is_recursive(function))
             || self.engine.learnt.costly.contains(&key)
         {
             return Ok(false);
         }
         let (limit, suspect) = (self.engine.walker.meter.allow(limits::EXACT_WORK / 500)?, self.engine.suspect.take());
-        let solved = self.engine.outcomes(job, inputs);
+        let solved = self.engine.outcomes(subproblem, inputs);
         self.engine.walker.meter.restore(limit);
         self.engine.suspect = suspect;
         match solved {

@@ -8,8 +8,8 @@ use crate::experiment::exact::Solving;
 use crate::experiment::exact::Strategy;
 use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::jobs::Job;
 use crate::experiment::exact::operation::{Operation, Reducer};
+use crate::experiment::exact::subproblems::Subproblem;
 use crate::ir::tree::{Expr, Op};
 use crate::library::{Builtin, Fold, Nature};
 use crate::syntax::ast::Operator;
@@ -66,7 +66,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 .into();
         }
         if has_effects {
-            self.apart(Job::Replay(Site(site), builtin), &args, true, site).map(Term::from)
+            self.apart(Subproblem::Replay(Site(site), builtin), &args, true, site).map(Term::from)
         } else {
             self.walk(op, site, &args)
         }

@@ -154,7 +154,8 @@ impl<'a> Tracer<'_, '_, 'a> {
         result
     }
 
-    /// `any` or `all`, which may take the items in any order as long as the test fails on none. So it is put to them all.
+    /// `any` or `all`, which may take the items in any order as long as the test fails on none. So it is put to them
+    /// all.
     fn searched_as_a_set(&mut self, history: &History, fold: Fold, test: &Term, site: &'a Expr) -> Solving<Term> {
         let set = Term::from(self.view(history, &[], Keep::Set, site)?);
         let (count, _) = crate::library::find("count").ok_or_else(unfit)?;

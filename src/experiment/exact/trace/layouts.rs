@@ -1,5 +1,5 @@
-//! How a value passes from one round to the next, or out of a job: whole, as the views of a history, or as the fields
-//! of a record. A part that is only added to can then be a counter, where the whole value could not.
+//! How a value passes from one round to the next, or out of a subproblem: whole, as the views of a history, or as the
+//! fields of a record. A part that is only added to can then be a counter, where the whole value could not.
 
 use super::history::{History, HistoryKey};
 use super::lists::Shape;
@@ -107,7 +107,7 @@ impl Tracer<'_, '_, '_> {
         self.assembled(&layout, key, parts.take(layout.parts()).collect())
     }
 
-    /// What a loop or a function returns, as it leaves its job. A history leaves as a tuple of views.
+    /// What a loop or a function returns, as it leaves its subproblem. A history leaves as a tuple of views.
     pub(in super::super) fn handed(&mut self, owner: usize, value: Term) -> Solving<Term> {
         let key = (owner, RESULT);
         if matches!(value, Term::History(_)) {

@@ -367,7 +367,7 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
             }
             (Op::Break, _) => self.jump(Exit::Break, none),
             (Op::Continue, _) => self.jump(Exit::Continue, none),
-            (Op::Return, [value]) => self.tail(value, self.frame.owed.clone().as_ref()),
+            (Op::Return, [value]) => self.in_last_place(value, self.frame.owed.clone().as_ref()),
             _ if expr.is_loop() => self.run_loop(expr).map(|()| none),
             (_, args) => {
                 let args = args.iter().map(|arg| self.eval(arg)).collect::<Solving<Vec<_>>>()?;
@@ -457,7 +457,7 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
 
     fn primitive(&mut self, operation: Operation, site: &Expr, args: &[Term]) -> Solving<Term> {
         let mut inputs = args.iter().map(|arg| self.pack(arg)).collect::<Solving<super::circuit::Wires>>()?;
-        self.split_hubs(&mut inputs, site)?;
+        self.split_cutsets(&mut inputs, site)?;
         self.checked(operation, &inputs, site.span).map(Term::from)
     }
 

@@ -9,8 +9,8 @@ use crate::chance::odds::{Odds, combinations};
 use crate::experiment::exact::Strategy;
 use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::jobs::Job;
 use crate::experiment::exact::operation::Operation;
+use crate::experiment::exact::subproblems::Subproblem;
 use crate::experiment::exact::{Engine, Solving, unfit};
 use crate::ir::tree::Expr;
 use crate::value::sort_order;
@@ -57,11 +57,16 @@ impl Tracer<'_, '_, '_> {
         let mut faces = faces.collect::<Solving<Vec<_>>>()?;
         faces.sort_by(|a, b| sort_order(&a.0, &b.0));
         let values = faces.into_iter().map(|(_, face)| face).collect();
-        let job = self.engine.jobs.insert_full(Job::Ranked(Ranking { values, replaces: urn.replaces }.into())).0 as u32;
+        let subproblem = self
+            .engine
+            .subproblems
+            .insert_full(Subproblem::Ranked(Ranking { values, replaces: urn.replaces }.into()))
+            .0 as u32;
         let start = self.engine.cells.tuple(&[Cell::NONE, Cell::ZERO, Cell::ZERO, Cell::count(leaves.len())]);
         let (mut state, mut items) = (self.constant(start), Vec::new());
         for _ in &leaves {
-            state = self.circuit.push(Operation::Job { job, stamp: 0 }, &[Wire::TRUE, state], bounds, false);
+            state =
+                self.circuit.push(Operation::Subproblem { subproblem, stamp: 0 }, &[Wire::TRUE, state], bounds, false);
             self.circuit.gates[state.0 as usize].origin = Some(site.span);
             items.push(Item {
                 times: once,

@@ -1,5 +1,5 @@
-//! A short list or map whose positions or keys are known is a *record*. Each of its fields can be a wire of its own, and
-//! a part of its own in the state of a loop, so that `score["rolls"] += 1` is a counter like any other.
+//! A short list or map whose positions or keys are known is a *record*. Each of its fields can be a wire of its own,
+//! and a part of its own in the state of a loop, so that `score["rolls"] += 1` is a counter like any other.
 
 use super::lists::Shape;
 use super::{Term, Tracer};

@@ -1,7 +1,7 @@
 //! A function that calls itself in last place is a loop. A state is what is owed to the result, and the next call.
 //!
-//! `fn wait() { if d6 == 6 { 1 } else { 1 + wait() } }` starts with nothing owed. Five times in six, a round owes 1 more
-//! and calls `wait` again. Otherwise it returns what is owed, plus 1.
+//! `fn wait() { if d6 == 6 { 1 } else { 1 + wait() } }` starts with nothing owed. Five times in six, a round owes 1
+//! more and calls `wait` again. Otherwise it returns what is owed, plus 1.
 
 use super::control::Exit;
 use super::layouts::{Layout, RESULT};
@@ -58,7 +58,8 @@ impl Engine<'_, '_> {
         callee.is_some_and(|callee| self.is_recursive(callee))
     }
 
-    /// How many recursive calls give the value of this expression, but for a sum or a check for a truth, if it `may_owe`.
+    /// How many recursive calls give the value of this expression, but for a sum or a check for a truth, if it
+    /// `may_owe`.
     fn last_calls(&mut self, expr: &Expr, may_owe: bool) -> usize {
         match (&expr.op, &*expr.args) {
             (Op::Block, [.., last]) => self.last_calls(last, may_owe),
@@ -151,7 +152,7 @@ impl<'a> Tracer<'_, '_, 'a> {
     }
 
     /// Returns the value of an expression. With something owed, a recursive call in last place is the next round.
-    pub(super) fn tail(&mut self, expr: &'a Expr, owed: Option<&Owed>) -> Solving<Term> {
+    pub(super) fn in_last_place(&mut self, expr: &'a Expr, owed: Option<&Owed>) -> Solving<Term> {
         let Some(so_far) = owed.filter(|_| self.engine.last_calls(expr, true) > 0) else {
             let value = self.eval(expr)?;
             return self.give(value, owed, expr);
@@ -159,11 +160,11 @@ impl<'a> Tracer<'_, '_, 'a> {
         match (&expr.op, &*expr.args) {
             (Op::Block, [earlier @ .., last]) => {
                 earlier.iter().try_for_each(|statement| self.eval(statement).map(drop))?;
-                self.tail(last, owed)
+                self.in_last_place(last, owed)
             }
             (Op::If, [condition, a, b]) => {
                 let condition = self.condition(condition)?;
-                self.branch(condition, |this| this.tail(a, owed), |this| this.tail(b, owed))
+                self.branch(condition, |this| this.in_last_place(a, owed), |this| this.in_last_place(b, owed))
             }
             (Op::And | Op::Or, _) if !*self.engine.learnt.gives_truths.entry(so_far.entry).or_insert(true) => {
                 self.eval(expr).and_then(|value| self.give(value, owed, expr))
@@ -171,7 +172,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             (Op::And | Op::Or, [a, b]) => {
                 let (left, is_or) = (self.condition(a)?, expr.op == Op::Or);
                 let (decides, truth) = if is_or { (left, Wire::TRUE) } else { (self.not(left)?, Wire::FALSE) };
-                self.branch(decides, |this| this.give(truth.into(), owed, expr), |this| this.tail(b, owed))
+                self.branch(decides, |this| this.give(truth.into(), owed, expr), |this| this.in_last_place(b, owed))
             }
             (Op::Binary(_), [a, b]) => {
                 let is_call_last = self.engine.last_calls(b, true) > 0;
@@ -185,7 +186,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 }
                 self.prefer_views((so_far.entry, OWED), &more)?;
                 let sum = self.added(so_far, more, expr)?;
-                self.tail(if is_call_last { b } else { a }, Some(&Owed { sum, ..*so_far }))
+                self.in_last_place(if is_call_last { b } else { a }, Some(&Owed { sum, ..*so_far }))
             }
             (_, args) => {
                 let function = self.engine.walker.named(args.first().unwrap_or(expr)).ok_or_else(unfit)?;

@@ -1,5 +1,5 @@
 //! Loops as the tracer meets them. One of known length is unrolled, and so is one that deals from a list, which
-//! bounds it. Any other becomes a job, whose rounds are traced one state at a time.
+//! bounds it. Any other becomes a subproblem, whose rounds are traced one state at a time.
 
 use super::control::Exit;
 use super::layouts::Layout;
@@ -9,9 +9,9 @@ use crate::diagnostic::Failure;
 use crate::experiment::exact::Strategy;
 use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::jobs::Job;
 use crate::experiment::exact::loops::{BROKE, GOING, RETURNED};
 use crate::experiment::exact::operation::{Operation, Reducer};
+use crate::experiment::exact::subproblems::Subproblem;
 use crate::experiment::exact::{Solving, Stop};
 use crate::ir::liveness::{self, Live};
 use crate::ir::tree::{Expr, FunctionId, Op, Slot};
@@ -37,7 +37,7 @@ pub struct LoopFacts {
     returns: bool,
 }
 
-/// A loop as a job. Its inputs are its count or its items, the `fixed` slots, and then the parts of `changed`.
+/// A loop as a subproblem. Its inputs are its count or its items, the `fixed` slots, and then the parts of `changed`.
 /// A state and an outcome are both a tag, a returned value, and those parts.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Looping<'a> {
@@ -256,13 +256,13 @@ impl<'a> Tracer<'_, '_, 'a> {
         let declarations = &self.engine.walker.world.program.functions[self.frame.function].slots;
         let is_declared = |slot: Slot| expr.span.contains(declarations[slot].span);
         let is_known = |slot: Slot| fixed.contains(&slot) || live.at_head.contains(&slot) || is_declared(slot);
-        let has_tails = read.iter().any(|&slot| {
+        let has_residuals = read.iter().any(|&slot| {
             self.frame.slots[slot]
                 .as_ref()
                 .and_then(|term| self.cell(term))
-                .is_some_and(|cell| self.engine.cells.has_tail(cell))
+                .is_some_and(|cell| self.engine.cells.has_residual(cell))
         });
-        let is_plain = !outline.rolls && !has_tails && expr.nodes().filter_map(is_updated).all(is_known);
+        let is_plain = !outline.rolls && !has_residuals && expr.nodes().filter_map(is_updated).all(is_known);
 
         let mut inputs = vec![head];
         let none: Term = self.constant(Cell::NONE).into();
@@ -299,7 +299,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             offsets.push(offset);
         }
         let looping = Rc::new(Looping { site: Site(expr), function: self.frame.function, fixed, changed, is_plain });
-        let outcome = self.apart(Job::Loop(looping.clone()), &inputs, outline.rejects, expr)?;
+        let outcome = self.apart(Subproblem::Loop(looping.clone()), &inputs, outline.rejects, expr)?;
         if outline.returns {
             let (tag, returned) = (self.gate(Operation::Part(0), &[outcome])?, self.constant(RETURNED));
             let value = self.gate(Operation::Part(1), &[outcome])?;
@@ -346,7 +346,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         Ok(())
     }
 
-    /// One round of a loop that is a job, from one state.
+    /// One round of a loop that is a subproblem, from one state.
     pub(in super::super) fn lone_round(
         &mut self,
         looping: &Looping<'a>,

@@ -47,12 +47,12 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     /// For each value that an item of these lists can have, ascending: how many items of each list have it.
     pub(super) fn tallied<const N: usize>(&mut self, lists: [&List; N]) -> Solving<Option<Tallies<N>>> {
-        let tallies = self.tallied_with_blur(lists)?;
+        let tallies = self.tallied_with_lump(lists)?;
         Ok(tallies.filter(|tallies| tallies.last().is_none_or(|(highest, _)| self.value(highest).is_some())))
     }
 
-    /// The same, but the last may be a blurred face, whose items need not be equal.
-    fn tallied_with_blur<const N: usize>(&mut self, lists: [&List; N]) -> Solving<Option<Tallies<N>>> {
+    /// The same, but the last may be a lumped face, whose items need not be equal.
+    fn tallied_with_lump<const N: usize>(&mut self, lists: [&List; N]) -> Solving<Option<Tallies<N>>> {
         let (mut domains, mut pairs) = (Vec::new(), 0);
         for (which, item) in
             lists.iter().enumerate().flat_map(|(which, list)| list.items.iter().map(move |item| (which, item)))
@@ -84,7 +84,7 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     /// `None` unless they can be put in one strict order.
     fn ascending(&mut self, mut cells: Vec<Cell>) -> Solving<Option<Vec<Cell>>> {
-        let blurred = cells.iter().position(|&cell| self.engine.cells.is_blurred(cell)).map(|at| cells.swap_remove(at));
+        let lumped = cells.iter().position(|&cell| self.engine.cells.is_lumped(cell)).map(|at| cells.swap_remove(at));
         let values = cells.iter().map(|&cell| Some((self.engine.cells.value(cell)?, cell)));
         let Some(mut values) = values.collect::<Option<Vec<_>>>() else { return Ok(None) };
         values.sort_by(|a, b| sort_order(&a.0, &b.0));
@@ -92,18 +92,18 @@ impl<'a> Tracer<'_, '_, 'a> {
         if values.array_windows().any(|[a, b]| equal(&a.0, &b.0)) {
             return Ok(None);
         }
-        for (&(_, cell), &blurred) in values.iter().rev().zip(blurred.iter().cycle()) {
-            match self.engine.evaluate(Operation::Compare(Comparison::Less), &[cell, blurred])? {
+        for (&(_, cell), &lumped) in values.iter().rev().zip(lumped.iter().cycle()) {
+            match self.engine.evaluate(Operation::Compare(Comparison::Less), &[cell, lumped])? {
                 Cell::TRUE => {}
                 doubt if self.engine.cells.is_doubt(doubt) => return Err(Stop::Fault(doubt)),
                 _ => return Ok(None),
             }
         }
-        Ok(Some(values.into_iter().map(|(_, cell)| cell).chain(blurred).collect()))
+        Ok(Some(values.into_iter().map(|(_, cell)| cell).chain(lumped).collect()))
     }
 
     pub(super) fn sorted(&mut self, list: &List) -> Solving<Option<List>> {
-        let Some(tallies) = self.tallied_with_blur([list])? else { return Ok(None) };
+        let Some(tallies) = self.tallied_with_lump([list])? else { return Ok(None) };
         let len = self.len(list)?;
         let items = tallies.into_iter().map(|(value, [times])| Item { times, value }).collect();
         Ok(Some(List {

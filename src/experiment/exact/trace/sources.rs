@@ -13,9 +13,9 @@ use crate::experiment::exact::Strategy;
 use crate::experiment::exact::bounds::Bounds;
 use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::{Urn, Wire};
-use crate::experiment::exact::jobs::Job;
 use crate::experiment::exact::loops::{BROKE, GOING};
 use crate::experiment::exact::operation::Operation;
+use crate::experiment::exact::subproblems::Subproblem;
 use crate::experiment::exact::{Solving, Stop, unfit};
 use crate::experiment::replay::{Attempt, Choice, attempt};
 use crate::ir::tree::{Expr, Op};
@@ -41,7 +41,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             }
         }
         if let (Some(builtin), None) = (builtin, fold) {
-            return self.apart(Job::Replay(Site(site), builtin), &args, true, site).map(Term::from);
+            return self.apart(Subproblem::Replay(Site(site), builtin), &args, true, site).map(Term::from);
         }
         if matches!(fold, Some(Fold::Rolls | Fold::Flips))
             && let Some(list) = self.ragged(op, site, &args)?
@@ -70,12 +70,12 @@ impl<'a> Tracer<'_, '_, 'a> {
             }
             (Some(Fold::Rolls), [_, function])
                 if self.value(function).is_some()
-                    && self.choice(|this| Ok(this.engine.has_tails.into()))? == Cell::TRUE
+                    && self.choice(|this| Ok(this.engine.has_residuals.into()))? == Cell::TRUE
                     && self.engine.readers((site.address(), 0)).is_some() =>
             {
                 let (key, empty) = ((site.address(), 0), self.literal(Value::list(Vec::new())?));
                 args.extend(self.views(&empty, key, Shape::List)?.into_iter().map(Term::from));
-                let outcome = self.apart(Job::Rolls(Site(site)), &args, true, site)?;
+                let outcome = self.apart(Subproblem::Rolls(Site(site)), &args, true, site)?;
                 let views = (2..args.len()).map(|part| self.gate(Operation::Part(part as u32), &[outcome]));
                 return Ok(History::of(key, Shape::List, views.collect::<Solving<_>>()?));
             }
@@ -94,7 +94,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         }
         let Some(mut values) = args.iter().map(|arg| self.value(arg)).collect::<Option<Vec<_>>>() else {
             let may_reject = matches!(fold, Some(Fold::Rolls | Fold::Fill));
-            return self.apart(Job::Apply(Site(site), builtin), &args, may_reject, site).map(Term::from);
+            return self.apart(Subproblem::Apply(Site(site), builtin), &args, may_reject, site).map(Term::from);
         };
         let template = self.engine.template(op, site, args.len());
         let template = self.engine.templates[template as usize].clone();
@@ -181,7 +181,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         (0..count).map(item).collect()
     }
 
-    /// `source` is the job whose table this is, if its faces might be mere labels.
+    /// `source` is the subproblem whose table this is, if its faces might be mere labels.
     pub(super) fn draw(&mut self, urn: &Rc<Urn>, source: Option<u32>, site: &Expr) -> Wire {
         let bounds = self.engine.lookup_bounds[urn.faces as usize].0;
         let is_plain = bounds.range.is_some() || matches!(bounds.kind, Some(Kind::Text | Kind::Card));
@@ -223,7 +223,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             Source::Flips(count, heads) => {
                 self.engine.effort().room(count, 0, 8)?;
                 let flip = |rank: usize| {
-                    let flip = self.apart(Job::Source(Source::Coin(heads.clone())), &[], false, site)?;
+                    let flip = self.apart(Subproblem::Source(Source::Coin(heads.clone())), &[], false, site)?;
                     if let Some((draw, _)) = self.circuit.leaf(flip)
                         && let Operation::Draw { rank: own, .. } = &mut self.circuit.gates[draw.0 as usize].operation
                     {
@@ -248,7 +248,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             {
                 Ok(total.into())
             }
-            source => self.apart(Job::Source(source), &[], false, site).map(Term::from),
+            source => self.apart(Subproblem::Source(source), &[], false, site).map(Term::from),
         }
     }
 
@@ -265,7 +265,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             Source::Dice(Box::new(Pool { count: 1, faces: pool.faces.clone(), modifiers: pool.modifiers.clone() }));
         let mut total = self.count(0);
         for _ in 0..pool.count {
-            let die = self.apart(Job::Source(one.clone()), &[], false, site)?;
+            let die = self.apart(Subproblem::Source(one.clone()), &[], false, site)?;
             total = self.checked(Operation::Binary(Operator::Add), &[total, die], site.span)?;
         }
         Ok(Some(total))
@@ -386,7 +386,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         } else {
             self.views(&empty, key, Shape::Coins)?.into_iter().map(Term::from).collect()
         });
-        let outcome = self.apart(Job::Flips(Site(site), patterns), &inputs, false, site)?;
+        let outcome = self.apart(Subproblem::Flips(Site(site), patterns), &inputs, false, site)?;
         let views = (2..=inputs.len())
             .map(|part| self.gate(Operation::Part(part as u32), &[outcome]))
             .collect::<Solving<Vec<_>>>()?;
@@ -424,7 +424,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         let Some(Value::Coins(progress)) = self.engine.cells.value(state[1]) else {
             unreachable!("progress is some flips")
         };
-        let flip = self.apart(Job::Source(Source::Coin(None)), &[], false, site)?;
+        let flip = self.apart(Subproblem::Source(Source::Coin(None)), &[], false, site)?;
         let (is_whole, views) =
             (self.engine.readers(key).is_none(), state[2..].iter().map(|&cell| self.constant(cell)).collect());
         let so_far = flips_so_far(key, is_whole, views);

@@ -12,9 +12,9 @@ use crate::ir::tree::Expr;
 
 /// How many times one piece of code may be traced.
 const MOST_CASES: usize = 2_000;
-/// A value that one operation holds against this many others is a *hub*, and worth a split.
+/// A value that one operation holds against this many others joins the cutset: it is worth a split.
 const MANY_PARTNERS: usize = 6;
-const MOST_VALUES_OF_A_HUB: usize = 200;
+const MOST_VALUES_OF_A_CUTSET: usize = 200;
 
 impl Tracer<'_, '_, '_> {
     /// A choice that depends on what the engine has learnt so far. Every sibling makes it in the same way.
@@ -76,8 +76,8 @@ impl Tracer<'_, '_, '_> {
         Ok(known)
     }
 
-    /// Makes the hubs among an operation's inputs constant. Finding a new one starts the pass again.
-    pub(super) fn split_hubs(&mut self, inputs: &mut [Wire], site: &Expr) -> Solving<()> {
+    /// Makes the cutsets among an operation's inputs constant. Finding a new one starts the pass again.
+    pub(super) fn split_cutsets(&mut self, inputs: &mut [Wire], site: &Expr) -> Solving<()> {
         inputs.iter_mut().for_each(|input| *input = self.known.get(input).copied().unwrap_or(*input));
         let &mut [a, b] = inputs else { return Ok(()) };
         if self.is_tentative || self.circuit.cell(a).or(self.circuit.cell(b)).is_some() {
@@ -87,14 +87,14 @@ impl Tracer<'_, '_, '_> {
             let (gate, operand) = (&self.circuit[wire], (site.address(), position));
             if gate.inputs.is_empty() || self.circuit.leaf(wire).is_some() || gate.bounds.variety > 1e3 {
                 continue;
-            } else if self.engine.learnt.hubs.contains(&operand) {
-                inputs[position] = self.split_where(Wire::TRUE, wire, MOST_VALUES_OF_A_HUB, site)?;
+            } else if self.engine.learnt.cutsets.contains(&operand) {
+                inputs[position] = self.split_where(Wire::TRUE, wire, MOST_VALUES_OF_A_CUTSET, site)?;
                 continue;
             }
             let (latest, partners) = self.partners.entry((operand.0, wire)).or_insert((wire, 0));
             *partners += (std::mem::replace(latest, partner) != partner) as usize;
             if *partners == MANY_PARTNERS {
-                self.engine.learnt.hubs.insert(operand);
+                self.engine.learnt.cutsets.insert(operand);
                 return Err(Stop::Again);
             }
         }

@@ -6,13 +6,13 @@
 
 use super::Engine;
 use super::cell::{Cell, Content, Row};
-use super::tail::Tail;
+use super::residual::Residual;
 use crate::chance::odds::Odds;
 use dashu_ratio::RBig;
 
 impl Engine<'_, '_> {
-    /// The outcomes of a job, with each part that has tails cut down to what is short of the horizon.
-    pub(super) fn blurred(&mut self, odds: Odds<Cell>, horizon: u64) -> Odds<Cell> {
+    /// The outcomes of a subproblem, with each part that has residuals cut down to what is short of the horizon.
+    pub(super) fn lumped(&mut self, odds: Odds<Cell>, horizon: u64) -> Odds<Cell> {
         let is_tuple = |engine: &Self, cell| matches!(engine.cells.content(cell), Some(Content::Tuple(_)));
         let parts = |engine: &Self, cell| match is_tuple(engine, cell) {
             true => Row::from_slice(engine.cells.parts(cell)),
@@ -22,24 +22,27 @@ impl Engine<'_, '_> {
         let mut sides: Vec<[bool; 2]> = Vec::new();
         for parts in odds.weights.keys().map(|&cell| parts(self, cell)) {
             sides.resize(sides.len().max(parts.len()), [false; 2]);
-            for ([rises, falls], tail) in sides.iter_mut().zip(parts.iter().map(|&part| self.cells.tail(part))) {
-                *rises |= tail.is_some_and(|tail| tail.greatest.is_none());
-                *falls |= tail.is_some_and(|tail| tail.least.is_none());
+            for ([rises, falls], residual) in sides.iter_mut().zip(parts.iter().map(|&part| self.cells.residual(part)))
+            {
+                *rises |= residual.is_some_and(|residual| residual.greatest.is_none());
+                *falls |= residual.is_some_and(|residual| residual.least.is_none());
             }
         }
         let (far, modulus) = (RBig::from(horizon), self.modulus);
         odds.map(|cell| {
             let mut parts = parts(self, cell);
             for (part, &[rises, falls]) in parts.iter_mut().zip(&sides) {
-                let beyond = self.cells.value(*part).and_then(|value| match Tail::of(&value)? {
-                    number if rises && number.as_number()? >= &far => Some(Tail { greatest: None, ..number }),
-                    number if falls && number.as_number()? <= &-&far => Some(Tail { least: None, ..number }),
+                let beyond = self.cells.value(*part).and_then(|value| match Residual::of(&value)? {
+                    number if rises && number.as_number()? >= &far => Some(Residual { greatest: None, ..number }),
+                    number if falls && number.as_number()? <= &-&far => Some(Residual { least: None, ..number }),
                     _ => None,
                 });
                 *part = match beyond {
-                    Some(tail) => self.cells.store(Content::Tail(Box::new(tail.blurred(horizon, modulus)))),
+                    Some(residual) => self.cells.store(Content::Residual(Box::new(residual.lumped(horizon, modulus)))),
                     None => self.cells.rewritten(*part, &mut |cells, content| match content {
-                        Content::Tail(tail) => cells.store(Content::Tail(Box::new(tail.blurred(horizon, modulus)))),
+                        Content::Residual(residual) => {
+                            cells.store(Content::Residual(Box::new(residual.lumped(horizon, modulus))))
+                        }
                         other => cells.store(other),
                     }),
                 };

@@ -1,10 +1,10 @@
-//! Jobs: rolls, calls and loops that are solved apart from the code around them, once for each set of inputs.
+//! Subproblems: rolls, calls and loops that are solved apart from the code around them, once for each set of inputs.
 
 use super::Strategy;
 use super::cell::{Cell, Content, Fault, Reading, Row};
 use super::circuit::Urn;
 use super::loops::{RETURNED, RoundMemo};
-use super::tail::{Tail, Unknown};
+use super::residual::{Residual, Unknown};
 use super::trace::layouts::{Layout, RESULT};
 use super::trace::ranked::Ranking;
 use super::trace::rounds::Looping;
@@ -25,15 +25,16 @@ use std::rc::Rc;
 
 /// The memo starts afresh when it holds about this many bytes.
 const MOST_REMEMBERED_BYTES: u64 = 200 << 20;
-/// A job within this many others is put off, and done first. A browser's stack is small.
+/// A subproblem within this many others is put off, and done first. A browser's stack is small.
 const MOST_NESTED: usize = if cfg!(target_arch = "wasm32") { 10 } else { 500 };
 /// So many different calls are enough to take the blame.
 const MOST_COUNTED: usize = 10_000;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Job<'a> {
+pub enum Subproblem<'a> {
     Source(Source),
-    /// Its inputs are the function and the arguments. Only a caller that knows the function can take views of its result.
+    /// Its inputs are the function and the arguments. Only a caller that knows the function can take views of its
+    /// result.
     Call {
         site: Site<'a>,
         takes_views: bool,
@@ -60,10 +61,10 @@ pub struct Solved {
 
 #[derive(Default)]
 pub struct Memo {
-    /// A table that met the limit on depth holds only at the depth where it was made. The last says if it is blurred.
+    /// A table that met the limit on depth holds only at the depth where it was made. The last says if it is lumped.
     tables: FxHashMap<(u32, Row, Option<usize>, bool), Rc<Solved>>,
     bytes: u64,
-    /// The calls in progress, and the jobs on the stack.
+    /// The calls in progress, and the subproblems on the stack.
     depth: usize,
     nested: usize,
     pub most_depth: usize,
@@ -80,7 +81,7 @@ pub struct Memo {
     pub rounds: FxHashMap<(usize, Row), RoundMemo>,
     /// Each with its inputs, and the `depth` and `open_rounds` at which it was met.
     put_off: Vec<(u32, Row, [usize; 2])>,
-    /// For a stamp within a job's outcome and one use of that job, the stamp outside.
+    /// For a stamp within a subproblem's outcome and one use of that subproblem, the stamp outside.
     stamps: FxHashMap<(u64, u64), u64>,
 }
 
@@ -100,10 +101,10 @@ impl Memo {
 }
 
 impl<'a> Engine<'_, 'a> {
-    /// Runs `code` again after each job that it puts off.
+    /// Runs `code` again after each subproblem that it puts off.
     pub(super) fn patiently<T>(&mut self, code: &dyn Fn(&mut Self) -> Solving<T>) -> Solving<T> {
         loop {
-            let Some((job, inputs, depths)) = self.memo.put_off.last().cloned() else {
+            let Some((subproblem, inputs, depths)) = self.memo.put_off.last().cloned() else {
                 [self.memo.depth, self.memo.open_rounds] = [0, 0];
                 match code(self) {
                     Err(Stop::Later) => continue,
@@ -111,17 +112,17 @@ impl<'a> Engine<'_, 'a> {
                 }
             };
             [self.memo.depth, self.memo.open_rounds] = depths;
-            match self.outcomes(job, &inputs) {
+            match self.outcomes(subproblem, &inputs) {
                 Err(Stop::Later) => {}
                 result => drop((result?, self.memo.put_off.pop())),
             }
         }
     }
 
-    /// A job that can fail has that failure as its one outcome, since the script may never get to it.
-    pub(super) fn outcomes(&mut self, job: u32, inputs: &[Cell]) -> Solving<Rc<Solved>> {
-        let blurs_at = self.horizon.filter(|_| self.is_blurred && self.memo.open_rounds == 0);
-        let mut key = (job, Row::from_slice(inputs), None, blurs_at.is_some());
+    /// A subproblem that can fail has that failure as its one outcome, since the script may never get to it.
+    pub(super) fn outcomes(&mut self, subproblem: u32, inputs: &[Cell]) -> Solving<Rc<Solved>> {
+        let lumps_at = self.horizon.filter(|_| self.is_lumped && self.memo.open_rounds == 0);
+        let mut key = (subproblem, Row::from_slice(inputs), None, lumps_at.is_some());
         if let Some(solved) = self.memo.tables.get(&key) {
             return Ok(solved.clone());
         }
@@ -130,12 +131,12 @@ impl<'a> Engine<'_, 'a> {
             self.memo.cuts += 1;
             return Ok(solved.clone());
         } else if self.memo.nested == MOST_NESTED {
-            self.memo.put_off.push((job, key.1, [self.memo.depth, self.memo.open_rounds]));
+            self.memo.put_off.push((subproblem, key.1, [self.memo.depth, self.memo.open_rounds]));
             return Err(Stop::Later);
         }
         let cuts = self.memo.cuts;
         self.memo.nested += 1;
-        let odds = self.run_job(self.jobs[job as usize].clone(), inputs);
+        let odds = self.run_subproblem(self.subproblems[subproblem as usize].clone(), inputs);
         self.memo.nested -= 1;
         let mut odds = match odds {
             Err(Stop::Fault(fault)) => Odds::certain(fault),
@@ -147,9 +148,9 @@ impl<'a> Engine<'_, 'a> {
         if self.plan.has(Strategy::Labels) {
             odds = odds.map(|cell| self.cells.sealed(cell));
         }
-        let has_tails = odds.weights.keys().any(|&cell| self.cells.has_tail(cell));
-        if let Some(horizon) = blurs_at.filter(|_| has_tails) {
-            odds = self.blurred(odds, horizon);
+        let has_residuals = odds.weights.keys().any(|&cell| self.cells.has_residual(cell));
+        if let Some(horizon) = lumps_at.filter(|_| has_residuals) {
+            odds = self.lumped(odds, horizon);
         }
         if self.memo.cuts == cuts {
             key.2 = None;
@@ -159,11 +160,14 @@ impl<'a> Engine<'_, 'a> {
         let odds = odds.reduced();
         self.walker.meter.spend(40 + 8 * odds.len() as u64)?;
         let is_plain = !odds.is_empty()
-            && (!has_tails || blurs_at.is_some())
+            && (!has_residuals || lumps_at.is_some())
             && odds.weights.keys().all(|&cell| !self.cells.has_label(cell));
-        self.has_tails |= has_tails;
-        let list =
-            if let Job::Source(Source::Choose(from)) = &self.jobs[job as usize] { Some(from.value()) } else { None };
+        self.has_residuals |= has_residuals;
+        let list = if let Subproblem::Source(Source::Choose(from)) = &self.subproblems[subproblem as usize] {
+            Some(from.value())
+        } else {
+            None
+        };
         let list = list.filter(|list| list.kind() == Kind::List).map(|list| self.cells.of(list.clone()));
         let urn = is_plain.then(|| self.urn(&odds, true, list));
         self.memo.bytes += 500 + odds.len() as u64 * (96 + odds.bits() as u64 / 4);
@@ -173,7 +177,8 @@ impl<'a> Engine<'_, 'a> {
         let solved = Rc::new(Solved { is_whole: odds.is_whole(), odds, urn });
         if !solved.is_whole {
             let reach = solved.odds.weights.keys().map(|&cell| self.size_of(cell)).fold(0.0, f64::max);
-            let ([least, most], is_source) = (self.memo.reach, matches!(self.jobs[job as usize], Job::Source(_)));
+            let ([least, most], is_source) =
+                (self.memo.reach, matches!(self.subproblems[subproblem as usize], Subproblem::Source(_)));
             let least = least.into_iter().chain(is_source.then_some(reach)).reduce(f64::min);
             self.memo.reach = [least, Some(reach.max(most.unwrap_or(0.0)))];
         }
@@ -188,12 +193,12 @@ impl<'a> Engine<'_, 'a> {
         self.cells.parts(cell).iter().map(|&part| self.size_of(part)).fold(own, f64::max)
     }
 
-    fn run_job(&mut self, job: Job<'a>, inputs: &[Cell]) -> Solving<Odds<Cell>> {
-        let values = match job {
-            Job::Apply(Site(site), builtin) if let Some(odds) = self.endless_tries(site, builtin, inputs)? => {
+    fn run_subproblem(&mut self, subproblem: Subproblem<'a>, inputs: &[Cell]) -> Solving<Odds<Cell>> {
+        let values = match subproblem {
+            Subproblem::Apply(Site(site), builtin) if let Some(odds) = self.endless_tries(site, builtin, inputs)? => {
                 return Ok(odds);
             }
-            Job::Loop(_) | Job::Ranked(_) | Job::Rolls(_) => Vec::new(),
+            Subproblem::Loop(_) | Subproblem::Ranked(_) | Subproblem::Rolls(_) => Vec::new(),
             _ => self.values(inputs)?,
         };
         let applied = |engine: &mut Self, op: &Op, site: &'a Expr| {
@@ -202,17 +207,17 @@ impl<'a> Engine<'_, 'a> {
                 tracer.apply(op, site, args)
             })
         };
-        match job {
-            Job::Source(source) => match self.endless_source(&source)? {
+        match subproblem {
+            Subproblem::Source(source) => match self.endless_source(&source)? {
                 Some(odds) => Ok(odds),
                 None => Ok(source.odds(&mut self.effort())?.map(|value| self.cells.of(value))),
             },
-            Job::Apply(Site(site), builtin) => {
+            Subproblem::Apply(Site(site), builtin) => {
                 applied(self, &builtin.map_or_else(|| site.op.clone(), Op::Builtin), site)
             }
-            Job::Replay(Site(site), builtin) => self.replayed(&Op::Builtin(builtin), site, values),
-            Job::Ranked(ranking) => self.next_ranked(&ranking, inputs[0]),
-            Job::Loop(looping) => {
+            Subproblem::Replay(Site(site), builtin) => self.replayed(&Op::Builtin(builtin), site, values),
+            Subproblem::Ranked(ranking) => self.next_ranked(&ranking, inputs[0]),
+            Subproblem::Loop(looping) => {
                 let (odds, address) = (self.run_loop(&looping, inputs)?, looping.site.0.address());
                 let is_news = matches!(self.layout((address, RESULT)), Layout::Views(..))
                     && odds
@@ -222,9 +227,9 @@ impl<'a> Engine<'_, 'a> {
                     && self.learnt.falling_through.insert(address);
                 if is_news { Err(Stop::Again) } else { Ok(odds) }
             }
-            Job::Flips(Site(site), patterns) => self.flip_until(&patterns, site, inputs),
-            Job::Rolls(Site(site)) => self.rolls(site, inputs),
-            Job::Call { site: Site(site), takes_views } => {
+            Subproblem::Flips(Site(site), patterns) => self.flip_until(&patterns, site, inputs),
+            Subproblem::Rolls(Site(site)) => self.rolls(site, inputs),
+            Subproblem::Call { site: Site(site), takes_views } => {
                 let functions = &self.walker.world.program.functions;
                 match (&values[0], values[0].as_closure()) {
                     (_, Some((id, _)))
@@ -325,17 +330,17 @@ impl<'a> Engine<'_, 'a> {
         Ok(total.total(&mut self.effort())?)
     }
 
-    /// An outcome of a job as one use of the job gets it: independent of that of any other use, but for what
-    /// it has from its inputs.
+    /// An outcome of a subproblem as one use of the subproblem gets it: independent of that of any other use, but for
+    /// what it has from its inputs.
     pub(super) fn stamped(&mut self, cell: Cell, own: u64, inputs: &[Cell]) -> Cell {
-        if !self.cells.has_tail(cell) {
+        if !self.cells.has_residual(cell) {
             return cell;
         }
-        let handed = inputs.iter().flat_map(|&input| self.cells.tails_in(input)).flat_map(Tail::unknowns);
+        let handed = inputs.iter().flat_map(|&input| self.cells.residuals_in(input)).flat_map(Residual::unknowns);
         let handed: Vec<Unknown> = handed.map(|(unknown, _)| unknown.clone()).collect();
         self.cells.rewritten(cell, &mut |cells, mut content| {
-            if let Content::Tail(tail) = &mut content {
-                for (unknown, _) in tail.sum.iter_mut().flat_map(|(_, unknowns)| unknowns) {
+            if let Content::Residual(residual) = &mut content {
+                for (unknown, _) in residual.sum.iter_mut().flat_map(|(_, unknowns)| unknowns) {
                     if !handed.contains(unknown)
                         && let Unknown::Gathered { stamp, .. } = unknown
                     {

@@ -1,10 +1,10 @@
 //! One value that stands for the endlessly many that a counter can take beyond some horizon.
 //!
-//! A tail knows a bound, a remainder, and how it is made up of counters whose first two moments are known. That is
+//! A residual knows a bound, a remainder, and how it is made up of counters whose first two moments are known. That is
 //! enough to add it, scale it, compare it with a number short of its bound, and take its remainder. Any other
 //! question is a doubt, which says what the next pass must know. Nothing is ever guessed.
 //!
-//! With a horizon of 3, `geometric(1/2)` is 1, 2, or with chance 1/4 a tail that is at least 3, with mean 4 and
+//! With a horizon of 3, `geometric(1/2)` is 1, 2, or with chance 1/4 a residual that is at least 3, with mean 4 and
 //! variance 2. `2 * x + 1` makes that at least 7, with mean 9. `x <= 2` is false, and `x <= 5` is a doubt.
 
 use super::cell::{Doubt, Need};
@@ -38,7 +38,7 @@ pub enum Unknown {
 
 /// Also serves for a plain number, which has no unknowns and is its own bounds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Tail {
+pub struct Residual {
     pub style: NumberStyle,
     /// It is the number plus each unknown times its factor. `None` if only the rest is known.
     pub sum: Option<(RBig, Vec<(Unknown, RBig)>)>,
@@ -52,15 +52,15 @@ fn both(a: &Option<RBig>, b: &Option<RBig>) -> Option<RBig> {
     Some(a.as_ref()? + b.as_ref()?)
 }
 
-impl Tail {
-    pub fn of(value: &Value) -> Option<Tail> {
+impl Residual {
+    pub fn of(value: &Value) -> Option<Residual> {
         let Number::Exact(ratio, style) = value.as_number()? else { return None };
-        Some(Tail::number(ratio.into_owned(), style))
+        Some(Residual::number(ratio.into_owned(), style))
     }
 
-    pub fn number(ratio: RBig, style: NumberStyle) -> Tail {
+    pub fn number(ratio: RBig, style: NumberStyle) -> Residual {
         let residue = ratio.is_int().then(|| (UBig::ZERO, ratio.numerator().clone()));
-        Tail {
+        Residual {
             style,
             least: Some(ratio.clone()),
             greatest: Some(ratio.clone()),
@@ -79,7 +79,7 @@ impl Tail {
         variance: Option<RBig>,
     ) -> Option<(RBig, Vec<(Unknown, RBig)>)> {
         let counters = Rc::new(Counters { means: vec![mean?], covariances: variance.map(|variance| vec![variance]) });
-        Tail::unknown(Unknown::Gathered { stamp, counters, which: 0 })
+        Residual::unknown(Unknown::Gathered { stamp, counters, which: 0 })
     }
 
     pub fn as_number(&self) -> Option<&RBig> {
@@ -117,27 +117,27 @@ impl Tail {
             (Need::Everything, &[(_, a), (other, b)]) if (a + b).is_zero() => Need::Gap(other),
             _ => need,
         };
-        Doubt::Tail(need, self.carrier())
+        Doubt::Residual(need, self.carrier())
     }
 
     /// Fails unless it is sure to be a plain whole number above 0.
     pub fn check_count(&self) -> Result<(), Doubt> {
         let is_whole = self.style == NumberStyle::Plain && self.residue.is_some();
-        let is_positive = is_whole && self.compare(Comparison::Greater, &Tail::number(RBig::ZERO, self.style))?;
+        let is_positive = is_whole && self.compare(Comparison::Greater, &Residual::number(RBig::ZERO, self.style))?;
         if is_positive { Ok(()) } else { Err(self.doubt(Need::Everything)) }
     }
 
     /// By how much it exceeds another of its style, if that is a number.
-    pub fn lead_over(&self, other: &Tail) -> Option<Tail> {
+    pub fn lead_over(&self, other: &Residual) -> Option<Residual> {
         let lead = self.minus(other).ok().filter(|_| self.style == other.style)?;
-        Some(Tail::number(lead.as_number()?.clone(), self.style))
+        Some(Residual::number(lead.as_number()?.clone(), self.style))
     }
 
     /// Keeps no more than a state needs: its bound as far as the horizon, and its remainder.
-    pub fn blurred(&self, horizon: u64, modulus: u64) -> Tail {
+    pub fn lumped(&self, horizon: u64, modulus: u64) -> Residual {
         let least = self.least.clone().map(|least| least.min(horizon.into()));
         let greatest = self.greatest.clone().map(|greatest| greatest.max(-RBig::from(horizon)));
-        Tail { style: self.style, sum: None, least, greatest, residue: self.residue_by(modulus) }
+        Residual { style: self.style, sum: None, least, greatest, residue: self.residue_by(modulus) }
     }
 
     /// Its residue by as much of `modulus` as is known.
@@ -156,26 +156,28 @@ impl Tail {
     }
 
     /// What was added to `term` to make this.
-    pub fn apart_from(&self, term: &Tail) -> Tail {
+    pub fn apart_from(&self, term: &Residual) -> Residual {
         let less = |mine: &Option<RBig>, theirs: &Option<RBig>| Some(mine.as_ref()? - theirs.as_ref()?);
         let rest = self.minus(term).unwrap_or_else(|_| self.clone());
         match rest.as_number() {
-            Some(number) => Tail::number(number.clone(), self.style),
-            None => {
-                Tail { least: less(&self.least, &term.least), greatest: less(&self.greatest, &term.greatest), ..rest }
-            }
+            Some(number) => Residual::number(number.clone(), self.style),
+            None => Residual {
+                least: less(&self.least, &term.least),
+                greatest: less(&self.greatest, &term.greatest),
+                ..rest
+            },
         }
     }
 
     /// Its sum without one of the unknowns, and without bounds.
-    pub fn less_unknown(&self, unknown: &Unknown) -> Tail {
+    pub fn less_unknown(&self, unknown: &Unknown) -> Residual {
         let mut sum = self.sum.clone();
         sum.iter_mut().for_each(|(_, unknowns)| unknowns.retain(|(other, _)| other != unknown));
-        Tail { style: self.style, sum, least: None, greatest: None, residue: None }
+        Residual { style: self.style, sum, least: None, greatest: None, residue: None }
     }
 
     /// With each carried counter replaced by what a chain found of it. `parts` says which is which.
-    pub fn gathered(mut self, stamp: u64, counters: &Rc<Counters>, parts: &[usize]) -> Tail {
+    pub fn gathered(mut self, stamp: u64, counters: &Rc<Counters>, parts: &[usize]) -> Residual {
         let Some((number, unknowns)) = &mut self.sum else { return self };
         unknowns.retain_mut(|(unknown, factor)| {
             let Some(which) = parts.iter().position(|&part| *unknown == Unknown::Carried(part)) else { return true };
@@ -189,7 +191,7 @@ impl Tail {
         self
     }
 
-    pub fn plus(&self, other: &Tail) -> Result<Tail, Doubt> {
+    pub fn plus(&self, other: &Residual) -> Result<Residual, Doubt> {
         let sum = match (&self.sum, &other.sum) {
             (Some((a, mine)), Some((b, theirs))) => {
                 let mut unknowns = mine.clone();
@@ -209,19 +211,19 @@ impl Tail {
             (step.clone(), if step.is_zero() { a + b } else { remainder(&(a + b), &step) })
         });
         let (least, greatest) = (both(&self.least, &other.least), both(&self.greatest, &other.greatest));
-        Ok(Tail { style: self.style.max(other.style), sum, least, greatest, residue })
+        Ok(Residual { style: self.style.max(other.style), sum, least, greatest, residue })
     }
 
     /// A round must say exactly what becomes of a counter that it was handed.
-    fn may_forget(&self, other: &Tail) -> Result<(), Doubt> {
-        let carrier = [self, other].into_iter().find(|tail| tail.carrier().is_some());
-        carrier.map_or(Ok(()), |tail| Err(tail.doubt(Need::Everything)))
+    fn may_forget(&self, other: &Residual) -> Result<(), Doubt> {
+        let carrier = [self, other].into_iter().find(|residual| residual.carrier().is_some());
+        carrier.map_or(Ok(()), |residual| Err(residual.doubt(Need::Everything)))
     }
 
-    pub fn times(&self, factor: &RBig, style: NumberStyle) -> Tail {
+    pub fn times(&self, factor: &RBig, style: NumberStyle) -> Residual {
         let style = self.style.max(style);
         if factor.is_zero() {
-            return Tail::number(RBig::ZERO, style);
+            return Residual::number(RBig::ZERO, style);
         }
         let scaled = |(unknown, own): &(Unknown, RBig)| (unknown.clone(), own * factor);
         let sum = self.sum.as_ref().map(|(number, unknowns)| (number * factor, unknowns.iter().map(scaled).collect()));
@@ -230,10 +232,10 @@ impl Tail {
         let residue = self.residue.as_ref().filter(|_| factor.is_int());
         let residue =
             residue.map(|(step, rest)| (step * factor.numerator().clone().into_parts().1, rest * factor.numerator()));
-        Tail { style, sum, least, greatest, residue }
+        Residual { style, sum, least, greatest, residue }
     }
 
-    fn minus(&self, other: &Tail) -> Result<Tail, Doubt> {
+    fn minus(&self, other: &Residual) -> Result<Residual, Doubt> {
         self.plus(&other.times(&RBig::NEG_ONE, NumberStyle::Plain))
     }
 
@@ -246,7 +248,7 @@ impl Tail {
     }
 
     /// The mean of its product with another.
-    pub fn mean_product(&self, other: &Tail) -> Option<RBig> {
+    pub fn mean_product(&self, other: &Residual) -> Option<RBig> {
         let mut total = self.mean()? * other.mean()?;
         // A product has no covariances, and its stamp does not show what it was made of.
         let is_opaque = |(unknown, _): &(Unknown, RBig)| matches!(unknown, Unknown::Gathered { counters, .. } if counters.covariances.is_none());
@@ -271,8 +273,8 @@ impl Tail {
     }
 
     /// `stamp` must be new.
-    pub fn binary(&self, operator: Operator, other: &Tail, stamp: u64) -> Result<Tail, Doubt> {
-        let unsure = self.may_forget(other).err().unwrap_or(Doubt::Tail(Need::Everything, None));
+    pub fn binary(&self, operator: Operator, other: &Residual, stamp: u64) -> Result<Residual, Doubt> {
+        let unsure = self.may_forget(other).err().unwrap_or(Doubt::Residual(Need::Everything, None));
         let is_plain = self.style == NumberStyle::Plain && other.style == NumberStyle::Plain;
         Ok(match (operator, self.as_number(), other.as_number()) {
             (Operator::Add, ..) => self.plus(other)?,
@@ -282,8 +284,8 @@ impl Tail {
             (Operator::Multiply, ..) => {
                 self.may_forget(other)?;
                 let least = self.least.as_ref().zip(other.least.as_ref()).filter(|(a, b)| **a.min(b) >= RBig::ZERO);
-                let sum = Tail::with_moments(stamp, self.mean_product(other), None);
-                Tail {
+                let sum = Residual::with_moments(stamp, self.mean_product(other), None);
+                Residual {
                     style: self.style.max(other.style),
                     sum,
                     least: least.map(|(a, b)| a * b),
@@ -300,7 +302,7 @@ impl Tail {
                 if step % modulus != 0 {
                     return Err(self.doubt(Need::Modulus(modulus)));
                 }
-                let rest = Tail::number(remainder(rest, &modulus.into()).into(), NumberStyle::Plain);
+                let rest = Residual::number(remainder(rest, &modulus.into()).into(), NumberStyle::Plain);
                 if operator == Operator::Remainder {
                     rest
                 } else {
@@ -316,13 +318,13 @@ impl Tail {
                 let exponent =
                     other.least.as_ref().and_then(|least| isize::try_from(least.floor()).ok()).ok_or(unsure)?;
                 let least = Some(base.pow(exponent.clamp(-1_000, 1_000))).filter(|_| exponent >= -1_000);
-                Tail { style: self.style.max(other.style), sum: None, least, greatest: None, residue: None }
+                Residual { style: self.style.max(other.style), sum: None, least, greatest: None, residue: None }
             }
             _ => return Err(unsure),
         })
     }
 
-    pub fn compare(&self, comparison: Comparison, other: &Tail) -> Result<bool, Doubt> {
+    pub fn compare(&self, comparison: Comparison, other: &Residual) -> Result<bool, Doubt> {
         let gap = self.minus(other)?;
         let side = |bound: &RBig| bound.cmp(&RBig::ZERO);
         let (lowest, highest) = match gap.as_number() {
@@ -345,23 +347,23 @@ impl Tail {
         Err(gap.doubt(distance.map_or(Need::Everything, |distance| Need::Horizon(distance.saturating_add(1)))))
     }
 
-    /// The one that `comparison` favours. Of two tails on the same side of the horizon, only that side is known.
-    pub fn extreme(&self, comparison: Comparison, other: &Tail, stamp: u64) -> Result<Tail, Doubt> {
+    /// The one that `comparison` favours. Of two residuals on the same side of the horizon, only that side is known.
+    pub fn extreme(&self, comparison: Comparison, other: &Residual, stamp: u64) -> Result<Residual, Doubt> {
         match self.compare(comparison, other) {
             Ok(wins) if self.style == other.style || self.compare(Comparison::NotEqual, other) == Ok(true) => {
                 Ok(if wins { self } else { other }.clone())
             }
             Ok(_) => Err(self.doubt(Need::Horizon(1))),
-            Err(doubt @ Doubt::Tail(Need::Everything | Need::Gap(_), _)) if self.style == other.style => {
+            Err(doubt @ Doubt::Residual(Need::Everything | Need::Gap(_), _)) if self.style == other.style => {
                 let pick = |a: &Option<RBig>, b: &Option<RBig>| {
                     let (a, b) = a.clone().zip(b.clone())?;
                     Some(if comparison == Comparison::AtLeast { a.max(b) } else { a.min(b) })
                 };
                 let (least, greatest) = (pick(&self.least, &other.least), pick(&self.greatest, &other.greatest));
                 let nearer = if least.is_some() && least == other.least { [other, self] } else { [self, other] };
-                let part = nearer.into_iter().find_map(Tail::carrier);
-                let sum = part.and_then(|part| Tail::unknown(Unknown::Extreme { stamp, part, doubt }));
-                Ok(Tail { style: self.style, sum, least, greatest, residue: None })
+                let part = nearer.into_iter().find_map(Residual::carrier);
+                let sum = part.and_then(|part| Residual::unknown(Unknown::Extreme { stamp, part, doubt }));
+                Ok(Residual { style: self.style, sum, least, greatest, residue: None })
             }
             Err(doubt) => Err(doubt),
         }
@@ -373,21 +375,23 @@ fn remainder(number: &IBig, modulus: &UBig) -> IBig {
     if rest < IBig::ZERO { rest + modulus } else { rest }
 }
 
-/// The first two moments of a mixture of numbers and tails.
-pub fn mixed<'t>(parts: impl Iterator<Item = (&'t Tail, &'t UBig)> + Clone) -> (Option<RBig>, Option<RBig>) {
+/// The first two moments of a mixture of numbers and residuals.
+pub fn mixed<'t>(parts: impl Iterator<Item = (&'t Residual, &'t UBig)> + Clone) -> (Option<RBig>, Option<RBig>) {
     let total: UBig = parts.clone().map(|(_, weight)| weight).sum();
-    let average = |figure: fn(&Tail) -> Option<RBig>| {
+    let average = |figure: fn(&Residual) -> Option<RBig>| {
         let (mut wholes, mut fractions) = (IBig::ZERO, RBig::ZERO);
-        for (tail, weight) in parts.clone() {
-            match figure(tail)? {
+        for (residual, weight) in parts.clone() {
+            match figure(residual)? {
                 whole if whole.is_int() => wholes += whole.numerator() * weight,
                 fraction => fractions += fraction * weight,
             }
         }
         Some((fractions + wholes) / &total)
     };
-    let mean = average(Tail::mean);
-    let variance = average(|tail| tail.mean_product(tail)).zip(mean.as_ref()).map(|(square, mean)| square - mean.sqr());
+    let mean = average(Residual::mean);
+    let variance = average(|residual| residual.mean_product(residual))
+        .zip(mean.as_ref())
+        .map(|(square, mean)| square - mean.sqr());
     (mean, variance)
 }
 
@@ -395,26 +399,29 @@ pub fn mixed<'t>(parts: impl Iterator<Item = (&'t Tail, &'t UBig)> + Clone) -> (
 mod tests {
     use super::*;
 
-    fn whole(number: i64) -> Tail {
-        Tail::of(&Value::Int(number)).unwrap()
+    fn whole(number: i64) -> Residual {
+        Residual::of(&Value::Int(number)).unwrap()
     }
 
-    fn from_three(stamp: u64) -> Tail {
-        let sum = Tail::with_moments(stamp, Some(4.into()), Some(2.into()));
-        Tail { sum, greatest: None, ..whole(3).blurred(3, 1) }
+    fn from_three(stamp: u64) -> Residual {
+        let sum = Residual::with_moments(stamp, Some(4.into()), Some(2.into()));
+        Residual { sum, greatest: None, ..whole(3).lumped(3, 1) }
     }
 
     #[test]
     fn a_comparison_is_decided_only_short_of_the_bound() {
         assert_eq!(from_three(0).compare(Comparison::AtMost, &whole(2)), Ok(false));
         assert_eq!(from_three(0).compare(Comparison::AtLeast, &whole(3)), Ok(true));
-        assert_eq!(from_three(0).compare(Comparison::AtMost, &whole(5)), Err(Doubt::Tail(Need::Horizon(3), None)));
-        assert_eq!(from_three(0).compare(Comparison::Less, &from_three(1)), Err(Doubt::Tail(Need::Everything, None)));
+        assert_eq!(from_three(0).compare(Comparison::AtMost, &whole(5)), Err(Doubt::Residual(Need::Horizon(3), None)));
+        assert_eq!(
+            from_three(0).compare(Comparison::Less, &from_three(1)),
+            Err(Doubt::Residual(Need::Everything, None))
+        );
     }
 
     #[test]
     fn one_roll_used_twice_varies_more_than_two_rolls() {
-        let variance = |tail: Tail| mixed([(&tail, &UBig::ONE)].into_iter()).1;
+        let variance = |residual: Residual| mixed([(&residual, &UBig::ONE)].into_iter()).1;
         assert_eq!(variance(from_three(0).plus(&from_three(0)).unwrap()), Some(8.into()));
         assert_eq!(variance(from_three(0).plus(&from_three(1)).unwrap()), Some(4.into()));
     }
