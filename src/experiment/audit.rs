@@ -24,8 +24,8 @@ const CONTRADICTION: f64 = 39.5;
 /// Worth four times the trials, up to this much work.
 const SUSPICION: f64 = 3.0;
 const MOST_WORK_ON_SUSPICION: u64 = 30_000_000;
-/// A longer trial is dropped, unless the solution took far longer.
-const LONG_TRIAL: u64 = 16_000;
+/// A trial with more work than this is long, unless the solution took far longer. With much more, it is dropped.
+const LONG_TRIAL: u64 = 1_500;
 
 #[derive(Default)]
 pub struct Sample {
@@ -63,14 +63,15 @@ fn simulate<'a>(
     evidence: &dyn Fn(&Sample) -> f64,
 ) -> Result<bool> {
     let (mut sample, mut done, mut wanted) = (Sample::default(), 0, LEAST_TRIALS);
+    let (long, mut long_trials) = (LONG_TRIAL.max(work / 10 / LEAST_TRIALS), 0);
     loop {
         while done < MOST_TRIALS && (done < wanted || walker.meter.spent() < work / 10) {
-            // With most trials dropped, nothing could be shown.
-            if sample.dropped > 4 + done / 2 {
-                return Ok(false);
+            // Enough long trials would cost more than the solution did.
+            if long_trials > 4 + done / 2 {
+                return Ok(evidence(&sample) >= CONTRADICTION);
             }
             walker.chooser.start_trial(STREAM, done);
-            let limit = walker.meter.allow(LONG_TRIAL.max(work / 10 / LEAST_TRIALS))?;
+            let (limit, start) = (walker.meter.allow(10 * long)?, walker.meter.spent());
             let result = trial(walker);
             walker.meter.restore(limit);
             match result {
@@ -80,8 +81,9 @@ fn simulate<'a>(
                 Err(mistake) if mistake.is_mistake() && !mistake.is_past_a_limit() => return Err(mistake),
                 Err(_) => sample.dropped += 1,
             }
-            done += 1;
-            walker.meter.spend(20)?;
+            // The walker leaves its quickest steps uncounted, which are about half of its time.
+            walker.meter.spend(20 + (walker.meter.spent() - start).min(10 * long))?;
+            (done, long_trials) = (done + 1, long_trials + u64::from(walker.meter.spent() - start > long));
         }
         let found = evidence(&sample);
         if !(SUSPICION..CONTRADICTION).contains(&found)

@@ -5,6 +5,7 @@
 //! reads `n` only if something else goes on to read it. So in `let n = 0; while d6 < 6 { n += 1 }; true` nothing is
 //! live at the head of the loop, which has one state and not endlessly many.
 
+use super::shortcut::Shortcut;
 use super::tree::{Expr, Function, Op, Slot, Variable};
 use crate::library::Takes;
 use rustc_hash::FxHashMap;
@@ -28,9 +29,9 @@ pub fn of_loops(function: &Function) -> FxHashMap<usize, Live> {
     liveness.loops
 }
 
-/// By the address of each node that may take a value over: a bit for each argument that is such a last use. The globals
-/// are needed after the code.
-pub(super) fn last_uses(code: &Expr, slots: usize, may_go: &dyn Fn(Variable) -> bool) -> FxHashMap<usize, u32> {
+/// The shortcut for each loop, and for each node that may take a value over, by its address. The globals are needed
+/// after the code.
+pub(super) fn last_uses(code: &Expr, slots: usize, may_go: &dyn Fn(Variable) -> bool) -> FxHashMap<usize, Shortcut> {
     let mut liveness = Liveness { moving: Some((slots, may_go)), ..Liveness::default() };
     let globals = code.nodes().flat_map(Expr::writes).filter(|variable| variable.slot().is_none());
     let mut live = globals.filter_map(|global| liveness.place(global)).collect();
@@ -50,7 +51,7 @@ struct Liveness<'m> {
     depth: usize,
     /// If set, every update reads its variable.
     moving: Option<Moving<'m>>,
-    last_uses: FxHashMap<usize, u32>,
+    last_uses: FxHashMap<usize, Shortcut>,
 }
 
 impl Liveness<'_> {
@@ -93,11 +94,11 @@ impl Liveness<'_> {
             _ if expr.is_loop() => return self.before_loop(expr, live),
             _ => {}
         }
-        if self.moving.is_some() && super::moves::takes_over(expr) && expr.shortcut == super::shortcut::Shortcut::None {
+        if self.moving.is_some() && super::moves::takes_over(expr) && expr.shortcut == Shortcut::None {
             let is_last =
                 |arg: &Expr| arg.args.is_empty() && self.read_by(arg).is_some_and(|slot| !live.contains(&slot));
             let bits = expr.args.iter().zip(0..32).filter(|(arg, _)| is_last(arg)).map(|(_, bit)| 1 << bit).sum();
-            self.last_uses.insert(expr.address(), bits);
+            self.last_uses.insert(expr.address(), if bits == 0 { Shortcut::None } else { Shortcut::LastUse(bits) });
         }
         expr.args.iter().rev().for_each(|arg| self.before(arg, live));
     }
@@ -131,6 +132,11 @@ impl Liveness<'_> {
         };
         (self.jumps, self.depth) = (outer, self.depth - 1);
         let after = std::mem::replace(live, at_head.clone());
+        if self.moving.is_some() {
+            let dead =
+                at_head.difference(&after).filter(|&&slot| slot < 32 && expr.slots_written().any(|own| own == slot));
+            self.last_uses.insert(expr.address(), Shortcut::DeadAfter(dead.map(|slot| 1 << slot).sum()));
+        }
         self.loops.insert(expr.address(), Live { at_head, in_body, after });
         if matches!(expr.op, Op::For(_) | Op::Repeat) {
             self.before(first, live);

@@ -2,7 +2,6 @@
 //! In `xs = add(xs, x)` the call is then the list's only holder, and adding to it copies nothing.
 
 use super::liveness;
-use super::shortcut::Shortcut;
 use super::tree::{Expr, FunctionId, Op, Program, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -28,9 +27,7 @@ pub fn mark(program: &mut Program, first: FunctionId) {
     let mut waiting: Vec<&mut Expr> =
         program.functions[first..].iter_mut().map(|function| &mut function.body).collect();
     while let Some(node) = waiting.pop() {
-        if let Some(&arguments @ 1..) = last_uses.get(&node.address()) {
-            node.shortcut = Shortcut::LastUse(arguments);
-        }
+        node.shortcut = last_uses.get(&node.address()).copied().unwrap_or(node.shortcut);
         waiting.extend(&mut node.args);
     }
 }

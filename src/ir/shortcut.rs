@@ -39,6 +39,8 @@ pub enum Shortcut {
     Compare(Comparison, Whole, Whole),
     /// A bit for each argument that is a variable whose value nothing reads after this. See `moves`.
     LastUse(u32),
+    /// For a loop: a bit for each of the first slots that it changes, and that nothing reads after it.
+    DeadAfter(u32),
 }
 
 impl Whole {

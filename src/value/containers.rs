@@ -88,7 +88,7 @@ impl Object {
 /// How much to reserve in order to add `more`. The memory limit sees only what is used, so a large buffer grows by
 /// an eighth and does not double.
 fn growth(len: usize, capacity: usize, more: usize) -> usize {
-    if capacity - len >= more { 0 } else { more.max(if len < 4096 { len.max(4) } else { len / 8 }) }
+    if capacity - len >= more { 0 } else { more.max(if len < 4096 { len.max(8) } else { len / 8 }) }
 }
 
 /// The items of a list or a grid, or what a function has copied.

@@ -199,6 +199,18 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     /// The list sorted, by position or by face.
     fn in_rank(&mut self, list: &List, site: &Expr) -> Solving<Option<List>> {
+        // The built-ins rank a text such as "9:41" by its amount, which depends on the other items.
+        let has_digits = |cell| {
+            self.engine
+                .cells
+                .value(cell)
+                .is_some_and(|it| it.as_text().is_some_and(|text| text.contains(char::is_numeric)))
+        };
+        let mut texts = list.items.iter().filter(|item| self.kind(&item.value).is_none_or(|kind| kind == Kind::Text));
+        if list.shape != Shape::Text && texts.any(|item| self.domain(&item.value).into_iter().flatten().any(has_digits))
+        {
+            return Ok(None);
+        }
         match self.ranked(list, site)? {
             Some(ranked) => Ok(Some(Rc::unwrap_or_clone(ranked))),
             None => self.sorted(list),

@@ -76,7 +76,10 @@ impl Keep {
             (_, Some(run)) => {
                 items.slice(items.find_run(run).map_or(end(run.len().saturating_sub(1), true), |at| at..at + run.len()))
             }
-            (Keep::Best(count, is_highest), _) => items.with_items(sorted[end(count as usize, is_highest)].to_vec()),
+            // Only the built-ins can rank texts.
+            (Keep::Best(count, is_highest), _) if sorted.iter().all(|item| item.as_text().is_none()) => {
+                items.with_items(sorted[end(count as usize, is_highest)].to_vec())
+            }
             (Keep::Firsts, _) => items.with_items(Numbered::from_iter(items.iter()).into_iter().collect()),
             (Keep::Set, _) => items.with_items(sequence::distinct(&sorted)),
             _ => items.with_items(sorted),

@@ -26,7 +26,7 @@ type Tallies<const N: usize> = Vec<(Term, [Wire; N])>;
 
 impl<'a> Tracer<'_, '_, 'a> {
     /// Every value that a term can have, and perhaps more.
-    fn domain(&self, term: &Term) -> Option<Vec<Cell>> {
+    pub(super) fn domain(&self, term: &Term) -> Option<Vec<Cell>> {
         let &Term::Wire(wire) = term else { return None };
         let mut cells: Vec<Cell> =
             match (self.circuit.cell(wire), self.circuit.leaf(wire), self.circuit[wire].bounds.range) {

@@ -321,7 +321,10 @@ impl Batch<'_, '_> {
         // The walker would have done the work inside the operation too, so that counts only towards a look up.
         let (work, size) = (self.walker.meter.spent() - before, result.as_ref().map_or(1, Value::size));
         self.credit += 8 * work as i64;
-        self.pay(8 * work as usize + 12 + 4 * size as usize);
+        // A list is put together for the lane, and whatever is made must be stored, where the walker would change it in place.
+        let gathered = arguments.iter().map(Lanes::size).sum::<usize>();
+        let stored = if result.as_ref().is_ok_and(|value| value.object().is_some()) { 50 } else { 0 };
+        self.pay(8 * work as usize + 12 + 4 * (size as usize + gathered) + stored);
         result
     }
 

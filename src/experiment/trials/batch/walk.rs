@@ -6,6 +6,7 @@ use super::lanes::{Columns, Lanes, MOST_ITEMS, Member};
 use super::lookups::Task;
 use super::state::{Activation, Batch, Footprint, Held};
 use crate::eval::Binding;
+use crate::ir::shortcut::Shortcut;
 use crate::ir::tree::{Expr, Op, Recursion, Slot, Variable};
 use crate::library;
 use crate::syntax::ast::{Comparison, Operator};
@@ -241,6 +242,12 @@ impl Batch<'_, '_> {
         let gone_before = gone(self);
         let inner_slots: Vec<Slot> =
             (0..self.call.slots.len()).filter(|&slot| self.call.slots[slot].is_none()).collect();
+        // What a lane holds in these no longer matters once it has left, so it need not be kept while the others go on.
+        let dead = if let Shortcut::DeadAfter(dead) = expr.shortcut { dead } else { 0 };
+        let is_dead = |slot: &Slot| {
+            dead >> slot & 1 == 1 && self.call.slots[*slot].as_ref().is_some_and(|held| held.waiting == waiting)
+        };
+        let dead_slots: Vec<Slot> = (0..self.call.slots.len().min(32)).filter(is_dead).collect();
         for round in first_round.. {
             if self.rounds_left == 0 || self.is_abandoned() {
                 self.defer_active();
@@ -257,15 +264,16 @@ impl Batch<'_, '_> {
             }
             self.rounds_left -= 1;
             self.pay(20);
-            self.round(expr, course, round, &inner_slots);
+            self.round(expr, course, round, &inner_slots, &dead_slots);
             inner_slots.iter().for_each(|&slot| self.call.slots[slot] = None);
         }
+        dead_slots.into_iter().for_each(|slot| self.call.slots[slot] = Some(Held { value: Lanes::NONE, waiting }));
         (self.call.waiting, self.call.continued) = (waiting, continued);
         self.active =
             if gone(self) == gone_before { entered } else { entered.minus(&self.ended.or(&self.call.returned)) };
     }
 
-    fn round(&mut self, expr: &Expr, course: &Course, round: usize, inner_slots: &[Slot]) {
+    fn round(&mut self, expr: &Expr, course: &Course, round: usize, inner_slots: &[Slot], dead_slots: &[Slot]) {
         let (head, body) = if expr.op == Op::Until { (expr.pair().1, expr.pair().0) } else { expr.pair() };
         let (goes_on, item) = match course {
             Course::Endless if expr.op == Op::While => (self.test(head), None),
@@ -282,6 +290,9 @@ impl Batch<'_, '_> {
             Course::Listed(_) => (Mask::Empty, None),
         };
         self.stay_in_loop(self.active.and(&goes_on));
+        for &slot in dead_slots {
+            self.call.slots[slot].iter_mut().for_each(|held| held.waiting = self.call.waiting);
+        }
         let Member { value, present } = item.unwrap_or(Lanes::NONE.into());
         if let Op::For(slot) = expr.op {
             self.call.slots[slot] = Some(Held { value, waiting: self.call.waiting });
