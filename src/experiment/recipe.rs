@@ -67,7 +67,8 @@ impl Query<'_> {
         Ok(parts.into_iter().collect::<Result<_>>().and_then(Value::list).unwrap_or_default())
     }
 
-    /// The size of the largest number that its code holds, and of the largest that it compares something with.
+    /// The size of the largest number that its code holds, and of the largest that it compares something with. A tiny
+    /// chance counts as its reciprocal.
     pub(super) fn constants(&self, walker: &Walker) -> [f64; 2] {
         fn size(value: &Value) -> f64 {
             let all =
@@ -76,7 +77,11 @@ impl Query<'_> {
                 Some(items) => {
                     items.iter().take(200).chain(items.iter().next_back()).map(|item| size(&item)).fold(0.0, f64::max)
                 }
-                None => value.as_number().map_or(0.0, |number| number.to_f64().abs()),
+                None => value
+                    .as_number()
+                    .map(|number| number.to_f64().abs())
+                    .filter(|size| *size > 0.0)
+                    .map_or(0.0, |size| size.max(1.0 / size)),
             }
         }
         let (program, Reach { functions, values, .. }) = (walker.world.program, reach(walker, self.roots()));

@@ -190,7 +190,11 @@ fn tails(cx: &mut dyn Context, args: Args, is_upper: bool) -> Result<Value> {
     let sets = data_sets(&args)?;
     let all: Vec<Value> = sets.iter().map(|set| data::distributed(cx, &set.data, "share")).collect::<Result<_>>()?;
     let all: Vec<&Distribution> = all.iter().filter_map(Value::as_distribution).collect();
-    let outcomes = sequence::distinct(&all.iter().flat_map(|one| one.weights.outcomes().cloned()).collect::<Vec<_>>());
+    // The furthest outcomes of an endless distribution would seem to have no chance.
+    let clear = all.iter().flat_map(|one| {
+        one.weights.iter().filter(|(_, weight)| one.unexplored() == 0.0 || one.sure_chance_of(weight).is_ok())
+    });
+    let outcomes = sequence::distinct(&clear.map(|(outcome, _)| outcome.clone()).collect::<Vec<_>>());
     ranks::check_for_middle(cx, outcomes.iter())?;
     let mut columns = vec![Vec::new()];
     for one in all {

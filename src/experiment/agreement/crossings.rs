@@ -125,6 +125,7 @@ pub fn far_payoffs() -> impl Iterator<Item = String> {
     const PAYOFFS: &[&str] = &[
         "2^y", "3^y", "(-2)^y", "factorial(y)", "1 / (y + 1)", "sqrt(y)", "if y == 45 { factorial(45) } else { 0 }", "if y > 130 { 10^45 } else { y }",
         "if y >= 50 { factorial(y) / y^3 / 2^y } else { 1 }", "sqrt(y) + 10^90 * (y // 140)", "min(2^y, 2^150)",
+        "10^20 * d2 + 2^y", "if chance(1e-60) { 10^60 + y } else { y }",
     ];
     let games = ROLLS.iter().flat_map(|roll| PAYOFFS.iter().map(move |payoff| (roll, payoff)));
     games.flat_map(|(roll, payoff)| {

@@ -132,7 +132,6 @@ fn compare_tables(walker: &mut Walker, block: &Value, table: &Result<Value>) {
     let query = Query { block, stages: &[], question: Question::Table };
     let plans = [plans, exact::by_plan(walker, query, Plan::PLAIN).1].concat();
     under_each_plan(walker, query, plans, &|other, how| match (other, table) {
-        (_, Err(failure)) if failure.is_past_a_limit() => {}
         (Ok(other), Ok(table)) => {
             let (other, table) = (other.as_distribution().unwrap(), table.as_distribution().unwrap());
             compare_with_own_table(other);
@@ -195,7 +194,9 @@ fn cross_check(walker: &mut Walker, form: Form, block: &Value, count: Option<&Va
     }
     let exact = exact::solve(walker, block, Question::Table, 1.0);
     assert!(!exact.as_ref().is_err_and(is_own_fault), "the second opinion disagrees");
-    compare_tables(walker, block, &exact);
+    if !exact.as_ref().is_err_and(Diagnostic::is_past_a_limit) {
+        compare_tables(walker, block, &exact);
+    }
     let limit = walker.meter.allow(3_000_000)?;
     let listed = enumerate(walker, block, 80);
     walker.meter.restore(limit);

@@ -30,6 +30,7 @@ pub enum Growth {
     Calls,
     /// What a function gives to itself.
     Results,
+    Rounds,
 }
 
 impl Engine<'_, '_> {
@@ -96,6 +97,7 @@ pub fn too_large(walker: &Walker, query: Query, suspect: Option<Suspect>, runnin
             walker.world.program.functions.iter().flat_map(|function| &function.slots).any(|slot| slot.span == span);
         let advice = match (is_variable, growth) {
             (_, Growth::Calls) => "hand on less, such as a count in place of a list, or write it as a loop",
+            (_, Growth::Rounds) => "try fewer rounds; `long_run(start, step)` gives the odds after endlessly many",
             (_, Growth::Results) => "write the function as a loop",
             (true, Growth::Values) => "keep it in a smaller range: stop sooner, or cap it with `min` or `max`",
             (false, Growth::Values) => "try fewer or smaller dice first",
@@ -108,6 +110,7 @@ pub fn too_large(walker: &Walker, query: Query, suspect: Option<Suspect>, runnin
         };
         let grew = match growth {
             Growth::Calls => "is called with too many different arguments",
+            Growth::Rounds => "has too many rounds",
             _ if is_variable => "takes too many different values",
             _ => "has too many outcomes",
         };

@@ -40,7 +40,7 @@ pub fn answer(walker: &mut Walker, query: Query, share: f64) -> Result<Value> {
             }
             explain::say(walker, explains, || "a simulation contradicts that answer".into());
             // A test must see it.
-            if cfg!(debug_assertions) {
+            if cfg!(any(test, debug_assertions)) {
                 break;
             }
         }

@@ -30,7 +30,7 @@ impl Engine<'_, '_> {
         self.afford(if is_telling { (spent / done as u64).saturating_mul((all - done) as u64) } else { 0 })
     }
 
-    fn afford(&mut self, work: u64) -> Solving<()> {
+    pub(super) fn afford(&mut self, work: u64) -> Solving<()> {
         let is_hopeless = work / 2 > self.walker.meter.limit().saturating_sub(self.walker.meter.spent());
         self.foreseen = is_hopeless.then_some(work / 2);
         if is_hopeless { Err(Stop::Failed(Failure::OverBudget.into())) } else { Ok(()) }

@@ -26,6 +26,8 @@ pub const FIRST_BITS: usize = 80;
 const MOST_BITS: usize = 3_000;
 /// Further than this, what is unexplored is too small for a real.
 const FINEST_BITS: usize = 1_000;
+/// A mean without bounds goes deeper just in case, for as long as a pass takes no more than this.
+const TRIFLING_WORK: u64 = 20_000;
 const FIRST_DEPTH: usize = 200;
 /// Leaves room under the limit on calls for the finer pass.
 const MOST_DEPTH: usize = limits::CALLS * 2 / 3;
@@ -318,9 +320,12 @@ impl Engine<'_, '_> {
         if matches!(query.question, Question::Table) {
             derived.recipe = query.recipe(self.walker)?;
         }
+        // With bounds, or with derived moments, the numbers in the code have nothing to add.
+        let is_open = !is_of_truth && derived.bounds.contains(&None) && derived.variance.is_none();
+        let [largest, compared] = if is_open { query.constants(self.walker) } else { [0.0; 2] };
         // Residuals that got through have gone past every comparison. Without them, the table itself must.
-        let is_blind = !is_of_truth && derived.bounds == [None, None] && derived.furthest == 0.0;
-        let [largest, compared] = if is_blind { query.constants(self.walker) } else { [0.0; 2] };
+        let compared = if derived.bounds == [None, None] && derived.furthest == 0.0 { compared } else { 0.0 };
+        let is_curious = is_open && matches!(query.question, Question::Mean);
         let furthest = derived.furthest.max(largest);
         loop {
             if fine.is_whole {
@@ -336,7 +341,9 @@ impl Engine<'_, '_> {
                 method,
                 Some(Box::new(derived.clone())),
             )?;
-            let is_wanted = fine.reach < largest || table.as_distribution().is_some_and(|table| !table.is_resolved());
+            let is_wanted = is_curious && fine.work < TRIFLING_WORK
+                || fine.reach < largest
+                || table.as_distribution().is_some_and(|table| !table.is_resolved());
             let patience = self.pass.scaled(limits::EXACT_WORK) / if fine.reach < compared { 40 } else { 200 };
             if !is_wanted || bits >= FINEST_BITS || fine.work >= patience {
                 return Ok(Answer::Table(table));

@@ -50,7 +50,7 @@ struct Process<'p, 'w, 'a> {
 fn keyword(site: &Expr) -> Span {
     match site.op {
         Op::While => Span { end: site.span.start + "while".len() as u32, ..site.span },
-        Op::Until => Span { end: site.span.start + "repeat".len() as u32, ..site.span },
+        Op::Until | Op::Repeat => Span { end: site.span.start + "repeat".len() as u32, ..site.span },
         _ => site.span,
     }
 }

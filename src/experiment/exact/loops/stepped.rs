@@ -1,9 +1,10 @@
 //! A process round by round: for so many rounds, or until what is still going is negligible.
 
 use super::memo::{Recent, RoundMemo};
-use super::{BROKE, GOING, Process};
+use super::{BROKE, GOING, Process, keyword};
 use crate::chance::odds::{Mixture, Odds};
-use crate::experiment::exact::cell::{Cell, Doubt, Need, Row};
+use crate::experiment::exact::blame::{Growth, Suspect};
+use crate::experiment::exact::cell::{Cell, Doubt, Need, Numbered, Row};
 use crate::experiment::exact::solve::LONGEST_EXACT_BITS;
 use crate::experiment::exact::{Engine, Solving, Stop};
 use crate::value::Value;
@@ -12,6 +13,9 @@ use std::collections::BTreeMap;
 
 /// A large table that still grows is taken to do so for this many rounds more.
 const ROUNDS_OF_GROWTH: u64 = 4;
+/// A loop with more rounds than this, among fewer states than that, may be too long without growing at all.
+const MANY_ROUNDS: u64 = 10_000;
+const FEW_STATES: usize = 5_000;
 
 impl<'w, 'a> Engine<'w, 'a> {
     pub(super) fn step_through(
@@ -29,9 +33,16 @@ impl<'w, 'a> Engine<'w, 'a> {
         let (mut table, mut ended, mut is_rounding) = (process.starts.clone(), Mixture::default(), counted.is_none());
         // Some states from along the way, to see what grew.
         let mut samples = Vec::new();
+        // While they are few, all the states so far. And the latest round that found another, or that a run left in.
+        let (mut seen, mut latest_news) = (Numbered::<Row>::default(), 0);
         for round in 0..count {
             if (round + 1).is_power_of_two() {
                 samples.extend(table.weights.keys().step_by(table.len().div_ceil(200)).cloned());
+            }
+            let is_watched =
+                counted.is_some() && items.is_none() && count > MANY_ROUNDS && seen.len() + table.len() < FEW_STATES;
+            if !is_watched || table.weights.keys().filter(|&state| seen.insert(state.clone())).count() > 0 {
+                latest_news = round;
             }
             let item = items.map_or(Cell::NONE, |items| self.cells.of(items.get(round as usize)));
             let held = if round.is_multiple_of(64) { ended.len() } else { 0 };
@@ -45,6 +56,19 @@ impl<'w, 'a> Engine<'w, 'a> {
             let (going, mut left) = stepped.inspect_err(|stop| {
                 self.blame_states(stop, process, &mut samples.iter().chain(table.weights.keys()), counted.is_some())
             })?;
+            if !left.is_empty() {
+                latest_news = round;
+            } else if round > 2 * latest_news + 64 {
+                // Nothing will ever change, so every round that is left must be paid for.
+                let work = (self.walker.meter.spent() - start).saturating_mul(count - round);
+                let suspect = process.site.map(|site| Suspect {
+                    span: keyword(site),
+                    variety: f64::MAX,
+                    growth: Growth::Rounds,
+                    in_loop: None,
+                });
+                self.afford(work).inspect_err(|_| self.suspect = suspect)?;
+            }
             // Rounding what leaves to one denominator keeps its total cheap.
             if is_rounding && left.bits() > self.pass.bits {
                 left.round_to(self.pass.bits + 16);
