@@ -6,6 +6,7 @@ use super::sample;
 use super::source::{Choices, Source};
 use crate::diagnostic::{Result, Signal, Span, signal};
 use crate::meter::Meter;
+use crate::value::density::Wanted;
 use crate::value::{Value, coins, format};
 
 /// An enum and not a trait object, so that a plain die costs no call.
@@ -34,6 +35,8 @@ pub struct Replay {
     pub position: usize,
     /// The choice that the script lacked.
     pub request: Option<Request>,
+    /// The same, if it is no roll.
+    pub query: Option<Query>,
     /// What that choice is, if it is one of the many in a source.
     pub piece: Option<&'static str>,
 }
@@ -44,6 +47,8 @@ pub enum Grain {
     /// A whole source, or a whole call of a function that rolls.
     #[default]
     Call,
+    /// The same, but a continuous roll gives a term, and whatever looks at a term is a choice too.
+    Term,
     /// One coin, one card or one piece of dice notation, as a tree shows them.
     Roll,
     /// One die, which makes replay independent of every closed form.
@@ -59,7 +64,30 @@ pub enum Request {
     Repeat(Value, usize),
 }
 
+/// What only the symbolic engine can answer.
+pub enum Query {
+    /// 1 or -1.
+    Sign(Value),
+    /// The same, where 0 is as good as 1.
+    Require(Value),
+    /// Whether it is anything but 0, and the same for a divisor. Neither needs an answer, but either may be refused.
+    Differs(Value),
+    Divisor(Value),
+    Floor(Value),
+    /// The position of the largest, or of the first among equals.
+    Largest(Vec<Value>),
+    /// The loop at this address, with this frame.
+    Loop(usize, Vec<Value>),
+    /// A figure of a continuous distribution.
+    Figure(Value, Wanted),
+}
+
 impl Chooser {
+    #[inline(always)]
+    pub fn follows_terms(&self) -> bool {
+        matches!(self, Chooser::Replaying(Replay { grain: Grain::Term, .. }))
+    }
+
     pub fn seeded(seed: u64) -> Chooser {
         Chooser::Random(Rng::for_trial(seed, 0))
     }
@@ -121,7 +149,7 @@ impl Chooser {
     #[inline(always)]
     pub fn replaying_calls(&mut self) -> Option<&mut Replay> {
         match self {
-            Chooser::Replaying(replay) if replay.grain == Grain::Call => Some(replay),
+            Chooser::Replaying(replay) if matches!(replay.grain, Grain::Call | Grain::Term) => Some(replay),
             _ => None,
         }
     }
@@ -163,6 +191,15 @@ impl Replay {
         Ok(choice.clone())
     }
 
+    pub fn ask(&mut self, query: Query) -> Result<Value> {
+        let Some(answer) = self.script.get(self.position) else {
+            self.query = Some(query);
+            return Err(signal(Signal::Suspended));
+        };
+        self.position += 1;
+        Ok(answer.clone())
+    }
+
     fn roll(&mut self, source: Source) -> Result<Value> {
         let piece = match source {
             Source::Flips(..) | Source::Race(_) | Source::FlipUntil(_) => Some("coin"),
@@ -175,6 +212,7 @@ impl Replay {
     fn roll_piece_by_piece(&mut self, source: Source) -> Result<Value> {
         match source {
             _ if self.grain == Grain::Call => self.answer(|| Request::Source(source)),
+            Source::Flips(..) | Source::Race(_) if self.grain == Grain::Term => self.answer(|| Request::Source(source)),
             #[cfg(test)]
             Source::Dice(pool) if self.grain == Grain::Die => {
                 pool.roll(|| self.roll(Source::Choose(pool.faces.choices()?)), None)

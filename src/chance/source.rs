@@ -33,7 +33,6 @@ pub enum Source {
     Binomial(u64, Probability),
     Geometric(Probability),
     Poisson(Value),
-    /// The two parameters are reals.
     Continuous(Curve, Value, Value),
 }
 
@@ -64,6 +63,11 @@ impl Probability {
             .hint("write 30% as `0.3` or `30/100`"))
     }
 
+    /// For a term, whose range only the symbolic engine can check.
+    pub fn checked_elsewhere(value: &Value) -> Probability {
+        Probability(value.clone())
+    }
+
     pub fn value(&self) -> &Value {
         &self.0
     }
@@ -92,12 +96,21 @@ impl Choices {
                 return Err(error("there is nothing to choose from: this is empty").hint("test `len(xs) > 0` first"));
             }
             (_, Some(map)) if small_total(map).is_none() => drop(weighted_keys(value, map)?),
+            (None, None) if value.kind() == Kind::Density => {
+                return Err(error("a continuous distribution cannot be rolled again")
+                    .hint("name the roll itself, as in `die wait = uniform(0, 15)`, and write `exact { wait }`"));
+            }
             (None, None) if value.kind() != Kind::Distribution => {
                 return Err(value.is_not("a list, a map of weights or a distribution"));
             }
             _ => {}
         }
         Ok(Choices(value.clone()))
+    }
+
+    /// For a map whose weights hold a term.
+    pub fn checked_elsewhere(value: &Value) -> Choices {
+        Choices(value.clone())
     }
 
     pub fn value(&self) -> &Value {
@@ -212,7 +225,7 @@ impl Source {
             Curve::Gamma | Curve::Beta if a.min(b) < 1e-300 => {
                 error(format!("both numbers must be above 0, but they are {} and {}", brief(first), brief(second)))
             }
-            _ => return Ok(Source::Continuous(curve, Value::real(a)?, Value::real(b)?)),
+            _ => return Ok(Source::Continuous(curve, first.clone(), second.clone())),
         })
     }
 }

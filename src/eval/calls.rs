@@ -127,6 +127,9 @@ impl<'a> Walker<'a> {
         if let Value::Builtin(number) = *function {
             return self.call_builtin(library::numbered(number), arguments);
         }
+        if let Some(result) = self.symbolic_call(function, &arguments) {
+            return result;
+        }
         let Some((id, _)) = function.as_closure() else {
             return Err(error(format!("only a function can be called, and this is {}", described(function))));
         };

@@ -1,7 +1,7 @@
 //! What the walker does for a built-in.
 
 use super::{Inside, Remark, Unwind, Walker};
-use crate::chance::chooser::{Chooser, Request};
+use crate::chance::chooser::{Chooser, Query, Request};
 use crate::chance::source::Source;
 use crate::diagnostic::{Diagnostic, Result, Signal, error};
 use crate::host::Event;
@@ -10,8 +10,10 @@ use crate::library::nearness::Simulated;
 use crate::library::{self, Builtin, Context, Inquiry, Nature};
 use crate::limits;
 use crate::syntax::ast::Form;
-use crate::value::Value;
+use crate::value::density::Wanted;
 use crate::value::sequence::Sequence;
+use crate::value::term::holds_term;
+use crate::value::{Object, Value};
 
 impl Walker<'_> {
     /// `None` if `inside` tries to roll.
@@ -102,6 +104,23 @@ impl Context for Walker<'_> {
     fn ask_again(&mut self, recipe: &Value, inquiry: Inquiry, function: &Value) -> Result<Value> {
         let asked = Value::list(vec![Value::count(inquiry as usize), function.clone()])?;
         (self.world.experiments)(self, Form::Probability, recipe, Some(&asked))
+    }
+
+    #[inline(always)]
+    fn follows_terms(&self) -> bool {
+        self.chooser.follows_terms()
+    }
+
+    fn query(&mut self, query: Query) -> Result<Value> {
+        let Some(replay) = self.chooser.replaying_calls() else { unreachable!("only a replay has terms") };
+        replay.ask(query)
+    }
+
+    fn derive(&mut self, subject: &Value, wanted: Wanted) -> Result<Value> {
+        if holds_term(subject) || matches!(&wanted, Wanted::Chance(Some(test)) if holds_term(test)) {
+            return self.query(Query::Figure(subject.clone(), wanted));
+        }
+        (self.world.experiments)(self, Form::Exact, subject, Some(&Object::Wanted(Box::new(wanted)).into()))
     }
 
     fn spend(&mut self, work: u64) -> Result<()> {

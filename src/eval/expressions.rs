@@ -6,6 +6,7 @@ use crate::chance::source::Source;
 use crate::diagnostic::{Diagnostic, Result, Span, clipped, error};
 use crate::ir::shortcut::Whole;
 use crate::ir::tree::{Expr, GlobalId, Op};
+use crate::library::terms;
 use crate::limits;
 use crate::syntax::ast::{Comparison, Modifier, Operator};
 use crate::value::format::described;
@@ -127,6 +128,10 @@ impl Walker<'_> {
     pub(super) fn slow_compare(&mut self, comparison: Comparison, left: Value, right: Value, span: Span) -> Flow<bool> {
         let is_search = matches!(comparison, Comparison::In | Comparison::NotIn) && right.as_map().is_none();
         self.spend(if is_search { right.size() } else { left.size().min(right.size()) }, span)?;
+        if self.chooser.follows_terms() {
+            let holds = terms::holds(self, comparison, &left, &right);
+            return self.check(holds, span);
+        }
         self.check(operators::holds(comparison, &left, &right), span)
     }
 
@@ -150,7 +155,11 @@ impl Walker<'_> {
     }
 
     #[inline(never)]
-    fn slow_binary(&mut self, operator: Operator, left: Value, right: Value, span: Span) -> Flow<Value> {
+    pub(super) fn slow_binary(&mut self, operator: Operator, left: Value, right: Value, span: Span) -> Flow<Value> {
+        if self.chooser.follows_terms() {
+            let result = terms::binary(self, operator, &left, &right);
+            return self.check(result, span);
+        }
         self.spend(operators::cost(operator, &left, &right), span)?;
         let result = self.check(operators::binary(operator, &left, &right), span)?;
         self.spend(result.size(), span).map(|()| result)
@@ -234,6 +243,9 @@ impl Walker<'_> {
         let [target, position] = &*expr.args else { return self.composite(expr) };
         let (target, position) = (self.operand(target)?, self.operand(position)?);
         if position.object().is_some() {
+            if self.chooser.follows_terms() {
+                self.check(Self::check_operands(&expr.op, &[Value::None, position.clone()]), expr.span)?;
+            }
             self.spend(
                 target.size().min(position.as_sequence().map_or(1, |positions| positions.len() as u64)),
                 expr.span,
@@ -247,6 +259,9 @@ impl Walker<'_> {
     fn composite(&mut self, expr: &Expr) -> Flow<Value> {
         let values = self.operands(&expr.args)?;
         self.release(expr);
+        if self.chooser.follows_terms() {
+            self.check(Self::check_operands(&expr.op, &values), expr.span)?;
+        }
         let result = match &expr.op {
             Op::Dice(modifiers) => self.dice(modifiers, &values, expr.span),
             Op::Negate => operators::negate(&values[0]),

@@ -7,7 +7,11 @@ mod expressions;
 mod memo;
 mod shortcuts;
 mod statements;
+mod terms;
 mod working;
+
+pub use memo::Memo;
+pub use terms::Leaving;
 
 use crate::chance::chooser::Chooser;
 use crate::diagnostic::{Diagnostic, Result, Span};
@@ -18,7 +22,6 @@ use crate::meter::Meter;
 use crate::sources::Sources;
 use crate::syntax::ast::Form;
 use crate::value::Value;
-use memo::Memo;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 

@@ -147,6 +147,10 @@ impl Walker<'_> {
 
     #[inline(never)]
     pub(super) fn slow_update(&mut self, variable: Variable, operator: Operator, right: Value, span: Span) -> Flow<()> {
+        if self.chooser.follows_terms() && right.kind() == Kind::Number {
+            let left = self.variable(variable).clone();
+            return self.slow_binary(operator, left, right, span).map(|value| self.assign(variable, value));
+        }
         let target = self.variable(variable);
         let appends = operator == Operator::Add && target.kind() != Kind::Number;
         let work =
@@ -171,6 +175,10 @@ impl Walker<'_> {
 
     #[inline(always)]
     fn store_at(&mut self, place: &Place, path: &[&[Value]], value: &Value, span: Span) -> Flow<()> {
+        if self.chooser.follows_terms() {
+            let fits = Self::check_store(place, self.variable(place.variable), path, value);
+            self.check(fits, span)?;
+        }
         let target = self.variable(place.variable);
         let is_in_place = path.len() == 1 && !matches!(target.kind(), Kind::Text | Kind::Coins);
         let work = if is_in_place { target.cost_of_changing() } else { target.size().isqrt() };
@@ -215,6 +223,9 @@ impl Walker<'_> {
 
     #[inline(never)]
     fn while_loop(&mut self, expr: &Expr) -> Flow<()> {
+        if self.hands_over(expr) {
+            return self.handed_over(expr);
+        }
         let (condition, body) = expr.pair();
         while self.loop_test(condition)? && self.round(body, expr.span)? {}
         Ok(())
@@ -222,6 +233,9 @@ impl Walker<'_> {
 
     #[inline(never)]
     fn until_loop(&mut self, expr: &Expr) -> Flow<()> {
+        if self.hands_over(expr) {
+            return self.handed_over(expr);
+        }
         let (body, condition) = expr.pair();
         while self.round(body, expr.span)? && !self.loop_test(condition)? {}
         Ok(())
@@ -229,6 +243,9 @@ impl Walker<'_> {
 
     #[inline(never)]
     fn repeat_loop(&mut self, expr: &Expr) -> Flow<()> {
+        if self.hands_over(expr) {
+            return self.handed_over(expr);
+        }
         let (times, body) = expr.pair();
         let count = self.operand(times)?.to_repeats();
         let mut left = self.check(count, times.span)?;
@@ -240,6 +257,9 @@ impl Walker<'_> {
 
     #[inline(never)]
     fn for_loop(&mut self, slot: Slot, expr: &Expr) -> Flow<()> {
+        if self.hands_over(expr) {
+            return self.handed_over(expr);
+        }
         let (source, body) = expr.pair();
         let value = self.operand(source)?;
         let iterable = self.check(value.looped_over(), source.span)?;

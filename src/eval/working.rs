@@ -17,7 +17,9 @@ impl Walker<'_> {
             return Ok(());
         }
         let is_about_dice = seen.iter().any(|roll| roll.is_dice) && seen.len() <= MOST_WITNESSED;
-        let result = if is_about_dice && !matches!(value.kind(), Kind::Distribution | Kind::Grid | Kind::Table) {
+        let result = if is_about_dice
+            && !matches!(value.kind(), Kind::Distribution | Kind::Density | Kind::Grid | Kind::Table)
+        {
             self.emit(Event::Roll { working: working(self.world.sources, expr.span, seen), value: value.clone() })
         } else {
             library::show(self, std::slice::from_ref(&value), false).map(drop)

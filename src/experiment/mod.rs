@@ -9,18 +9,21 @@ mod exact;
 mod parallel;
 mod recipe;
 mod replay;
+mod symbolic;
 mod tally;
 mod tree;
 mod trials;
 
-use crate::diagnostic::{Diagnostic, Result, error};
+use crate::diagnostic::{Diagnostic, Failure, Result, error};
 use crate::eval::{Inside, Walker};
-use crate::library;
+use crate::library::{self, Context};
 use crate::syntax::ast::Form;
-use crate::value::Value;
-use exact::Question;
+use crate::value::density::Wanted;
+use crate::value::term::holds_term;
+use crate::value::{Object, Value};
 #[cfg(feature = "cli")]
 pub use exact::STRATEGIES;
+use exact::{Query, Question};
 
 /// `count` is that of `trials`. With `exact` it is the start of a long run. With `P` it is the number of an `Inquiry`
 /// and a function, and the block is a recipe.
@@ -30,6 +33,13 @@ pub fn run(walker: &mut Walker, form: Form, block: &Value, count: Option<&Value>
         (Form::Trials, Some(count)) => trials::run(walker, block, count),
         (Form::Probability, Some(asked)) if let Some(asked) = asked.as_sequence() => {
             recipe::ask(walker, block, library::Inquiry::ALL[asked.get(0).to_count("")? as usize], &asked.get(1))
+        }
+        (Form::Exact, Some(wanted)) if let Some(Object::Wanted(figure)) = wanted.object() => {
+            let key = (Some(form), Value::list(vec![block.clone(), wanted.clone()])?);
+            let known = walker.solved.get(&key).cloned();
+            known
+                .map_or_else(|| symbolic::solve(walker, block, Some(figure)), Ok)
+                .inspect(|value| walker.solved.insert(key, value))
         }
         (Form::Exact, Some(start)) => exact::solve(walker, block, Question::LongRun(start), 1.0),
         (Form::Tree, _) => tree::draw(walker, block),
@@ -43,16 +53,26 @@ pub fn run(walker: &mut Walker, form: Form, block: &Value, count: Option<&Value>
 }
 
 fn remembered(walker: &mut Walker, form: Form, block: &Value) -> Result<Value> {
+    let (question, wanted) = match form {
+        Form::Probability => (Question::Truth, Some(Wanted::Chance(None))),
+        Form::Expectation => (Question::Mean, Some(Wanted::Mean)),
+        _ => (Question::Table, None),
+    };
+    if walker.chooser.follows_terms() && holds_term(block) {
+        let density = symbolic::density(walker, block, Value::None);
+        return wanted.map_or(Ok(density.clone()), |wanted| walker.derive(&density, wanted));
+    }
     let key = (Some(form), block.clone());
     if let Some(known) = walker.solved.get(&key) {
         return Ok(known.clone());
     }
-    let question = match form {
-        Form::Probability => Question::Truth,
-        Form::Expectation => Question::Mean,
-        _ => Question::Table,
+    let solved = match exact::solve(walker, block, question, 1.0) {
+        Err(failure) if failure.cause == Failure::Continuous => {
+            let derived = symbolic::answer(walker, Query { block, stages: &[], question }, wanted.as_ref());
+            derived.map_err(|refusal| failure.span.into_iter().fold(refusal, Diagnostic::at))?
+        }
+        solved => solved?,
     };
-    let solved = exact::solve(walker, block, question, 1.0)?;
     let value = match (form, solved.as_distribution()) {
         (Form::Probability, Some(distribution)) => {
             distribution.sure_chance_of(&library::weight_of_true(distribution)?)?

@@ -7,6 +7,7 @@ use crate::eval::{Binding, Walker};
 use crate::ir::tree::{Expr, FunctionId, GlobalId, Op};
 use crate::library::{Fold, Inquiry};
 use crate::value::Value;
+use crate::value::sequence::Sequence;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
@@ -23,6 +24,9 @@ fn reach(walker: &Walker, mut waiting: Vec<Value>) -> Reach {
     let mut reach = Reach::default();
     while let Some(value) = waiting.pop() {
         let Some((function, captures)) = value.as_closure() else {
+            let items = value.as_map().into_iter().flat_map(|map| map.iter().map(|(_, item)| item));
+            let listed = if let Some(Sequence::Items(listed)) = value.as_sequence() { listed } else { &[] };
+            waiting.extend(items.chain(listed).filter(|item| item.as_closure().is_some()).cloned());
             reach.values.push(value);
             continue;
         };
@@ -99,16 +103,28 @@ impl Query<'_> {
     }
 }
 
-/// A distribution, or `none` if that is out of reach. A global that the recipe missed is unset, so it gives an error
-/// and never a wrong answer.
-pub fn ask(walker: &mut Walker, recipe: &Value, inquiry: Inquiry, function: &Value) -> Result<Value> {
-    let Some(parts) = recipe.as_sequence() else { return Ok(Value::None) };
-    let (block, mut globals) = (parts.get(0), vec![Binding::Unset; walker.globals.len()]);
+fn stage(filters: bool, function: &Value) -> Stage {
+    if filters { Stage::Filter(function.clone()) } else { Stage::Map(function.clone()) }
+}
+
+/// The block, its stages and the globals. One that the recipe missed is unset, so it gives an error and never a wrong
+/// answer.
+pub fn unpacked(walker: &Walker, recipe: &Value) -> Result<Option<(Value, Vec<Stage>, Vec<Binding>)>> {
+    let Some(parts) = recipe.as_sequence() else { return Ok(None) };
+    let mut globals = vec![Binding::Unset; walker.globals.len()];
     for [global, is_die, value] in parts.get(2).sequence()?.items()?.as_chunks().0 {
         let die = value.as_closure().filter(|_| *is_die == Value::True);
         globals[global.to_count("")? as usize] =
             die.map_or(Binding::Value(value.clone()), |(die, _)| Binding::Die(die));
     }
+    let stages =
+        parts.get(1).sequence()?.items()?.chunks(2).map(|pair| stage(pair[0] == Value::True, &pair[1])).collect();
+    Ok(Some((parts.get(0), stages, globals)))
+}
+
+/// A distribution, or `none` if that is out of reach.
+pub fn ask(walker: &mut Walker, recipe: &Value, inquiry: Inquiry, function: &Value) -> Result<Value> {
+    let Some((block, mut stages, mut globals)) = unpacked(walker, recipe)? else { return Ok(Value::None) };
     // The function reads the globals as they are now, so the two must agree on those that they share.
     for (global, now) in reach(walker, vec![function.clone()]).globals {
         if as_value(&std::mem::replace(&mut globals[global], now.clone()))
@@ -117,11 +133,6 @@ pub fn ask(walker: &mut Walker, recipe: &Value, inquiry: Inquiry, function: &Val
             return Ok(Value::None);
         }
     }
-    let stage = |filters: bool, function: &Value| {
-        if filters { Stage::Filter(function.clone()) } else { Stage::Map(function.clone()) }
-    };
-    let mut stages: Vec<Stage> =
-        parts.get(1).sequence()?.items()?.chunks(2).map(|pair| stage(pair[0] == Value::True, &pair[1])).collect();
     stages.push(stage(inquiry == Inquiry::Filter, function));
     let question = match inquiry {
         Inquiry::Fraction => Question::Fraction,
@@ -129,7 +140,11 @@ pub fn ask(walker: &mut Walker, recipe: &Value, inquiry: Inquiry, function: &Val
         Inquiry::Map | Inquiry::Filter => Question::Table,
     };
     let outer = (std::mem::replace(&mut walker.globals, globals), std::mem::take(&mut walker.solved));
-    let answer = exact::answer(walker, Query { block: &block, stages: &stages, question }, 0.25);
+    let query = Query { block: &block, stages: &stages, question };
+    let answer = match exact::answer(walker, query, 0.25) {
+        Err(failure) if failure.cause == Failure::Continuous => super::symbolic::answer(walker, query, None),
+        answer => answer,
+    };
     (walker.globals, walker.solved) = outer;
     answer.or_else(|failure| {
         if failure.is_mistake() || failure.cause == Failure::OverBudget { Ok(Value::None) } else { Err(failure) }

@@ -51,19 +51,19 @@ rows! {
     /// A count of rare, independent events with this mean.
     poisson(mean: Number) -> Number, Rolls as Source:
     "E(poisson(2.5))" => "2.5", |cx, args| cx.roll(Source::poisson(&args[0])?);
-    /// A real spread evenly from a to b. Not for `exact`.
+    /// A real spread evenly from a to b.
     uniform(a: Number, b: Number) -> Drawn, Rolls as Source:
     "0 <= uniform(0, 1) < 1" => "true", |cx, args| cx.roll(Source::continuous(Curve::Uniform, &args[0], &args[1])?);
-    /// A real from the bell curve. Not for `exact`.
+    /// A real from the bell curve.
     normal(mean: Number, sd: Number) -> Drawn, Rolls as Source:
     "normal(170, 8) > 100" => "true", |cx, args| cx.roll(Source::continuous(Curve::Normal, &args[0], &args[1])?);
-    /// A real waiting time with mean 1 / rate. Not for `exact`.
+    /// A real waiting time with mean 1 / rate.
     exponential(rate: Number) -> Drawn, Rolls as Source:
     "exponential(2) >= 0" => "true", |cx, args| cx.roll(Source::continuous(Curve::Exponential, &args[0], &args[0])?);
-    /// A real above 0 with mean shape / rate: for a whole shape, the wait for that many events. Not for `exact`.
+    /// A real above 0 with mean shape / rate: for a whole shape, the wait for that many events.
     gamma(shape: Number, rate: Number) -> Drawn, Rolls as Source:
     "gamma(3, 2) > 0" => "true", |cx, args| cx.roll(Source::continuous(Curve::Gamma, &args[0], &args[1])?);
-    /// A real from 0 to 1 with mean a / (a + b), for a chance that is not known. Not for `exact`.
+    /// A real from 0 to 1 with mean a / (a + b), for a chance that is not known.
     beta(a: Number, b: Number) -> Drawn, Rolls as Source:
     "0 <= beta(2, 5) <= 1" => "true", |cx, args| cx.roll(Source::continuous(Curve::Beta, &args[0], &args[1])?);
     /// The 52 playing cards, in order.

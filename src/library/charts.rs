@@ -1,14 +1,15 @@
 //! Turns values into charts. Says what to draw, never how.
 
-use super::bins::{Bins, decimal};
+use super::bins::decimal;
 use super::data::Quantiles;
 use super::describe::{data_sets, few_enough, quartile_note};
 use super::output::side_by_side;
-use super::{Args, Context, rows};
-use crate::diagnostic::{Result, counted, error};
+use super::{Args, Context, histograms, rows};
+use crate::diagnostic::{Result, clipped, counted, error};
 use crate::host::{Chart, ChartKind, Event, Mark, Series};
 use crate::value::format::{described, printed, rounded};
-use crate::value::number::{NumberStyle, ratio_to_f64, round_step, share};
+use crate::value::formula::Formula;
+use crate::value::number::{NumberStyle, ratio_to_f64, round_step};
 use crate::value::table::Table;
 use crate::value::{Key, Kind, Map, Value, compare, slips};
 use dashu_ratio::RBig;
@@ -22,13 +23,18 @@ const CURVE_STEPS: f64 = 500.0;
 rows! {
     /// Draws distributions and counts as bars, lists of numbers as lines, lists of pairs as dots, a table's columns
     /// against its first, and a function as a curve. A number adds a straight line, and a map's keys name its values.
+    /// A continuous distribution is drawn as its density, and so is a function beside a distribution.
     plot(x: Any, more: Any) -> Nothing
     with (title: Text, x: Text, y: Text, from: Number, to: Number, order: Sequence), Outside:
     "plot(running_mean(rolls(500, d6)), 7/2, title: \"The long run\")" => "", plot;
     /// Draws how many values of each list or distribution fall in each bin. `bins:` is how many, or a list of even
-    /// edges. A number adds an upright line.
+    /// edges. A number adds an upright line. A function or a continuous distribution adds its density as a curve.
     histogram(xs: Collection, more: Any) -> Nothing with (title: Text, x: Text, y: Text, bins: Any), Outside:
-    "histogram(rolls(200, normal(170, 8)), bins: 12)" => "", histogram;
+    "histogram(rolls(200, normal(170, 8)), bins: 12)" => "", |cx, args| {
+        let (args, [title, x, y, bins]) = args.with_options();
+        let chart = histograms::histogram(cx, &args, bins, [None, None])?.0;
+        draw(cx, chart, [title, x, y])
+    };
     /// Draws the ends and quartiles of each list, distribution or column of numbers, as `summary` gives them.
     boxplot(xs: Collection, more: Collection) -> Nothing with (title: Text, x: Text, y: Text, method: Text), Outside:
     "boxplot([\"3d6\": exact { 3d6 }, \"d20\": exact { d20 }])" => "", boxplot;
@@ -42,14 +48,14 @@ fn draw(cx: &mut dyn Context, mut chart: Chart, words: [Option<&Value>; 3]) -> R
     cx.emit(Event::Chart(Box::new(chart))).map(|()| Value::None)
 }
 
-fn position(value: &Value) -> Result<f64> {
+pub fn position(value: &Value) -> Result<f64> {
     // The margin leaves room for the arithmetic of the axes.
     let real = value.summand()?.to_f64()?;
     Value::real(real * 1e8).map(|_| real)
 }
 
 /// Each argument, or each value of a map with its key as its name.
-fn named(args: &[Value]) -> Result<Vec<(Option<String>, &Value)>> {
+pub fn named(args: &[Value]) -> Result<Vec<(Option<String>, &Value)>> {
     let mut all = Vec::new();
     for argument in args {
         match argument.as_map() {
@@ -68,7 +74,7 @@ fn is_numbers(value: &Value) -> bool {
 }
 
 /// The arguments that are not numbers, and an upright line for each that is.
-fn with_uprights(args: &[Value]) -> Result<(Vec<Value>, Vec<Series>)> {
+pub fn with_uprights(args: &[Value]) -> Result<(Vec<Value>, Vec<Series>)> {
     let (numbers, rest): (Vec<Value>, Vec<Value>) = args.iter().cloned().partition(is_numbers);
     let upright = |(name, number): (Option<String>, &Value)| {
         let (at, shown) = (position(number)?, rounded(number.to_f64()?, 6));
@@ -80,6 +86,10 @@ fn with_uprights(args: &[Value]) -> Result<(Vec<Value>, Vec<Series>)> {
 
 fn plot(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let (args, [title, x, y, from, to, order]) = args.with_options();
+    if histograms::has_curve(&args) && order.is_none() {
+        let chart = histograms::histogram(cx, &args, None, [from, to])?.0;
+        return draw(cx, chart, [title, x, y]);
+    }
     let (rest, uprights) = with_uprights(&args).unwrap_or_else(|_| (args.to_vec(), Vec::new()));
     let mut chart = if let Some(distributions) = side_by_side(cx, &rest)? {
         let is_numeric = |one: &Value| one.as_distribution().is_some_and(|one| one.weights.are_all(Kind::Number));
@@ -247,15 +257,20 @@ fn lines(cx: &mut dyn Context, args: &[Value], ends: [Option<&Value>; 2]) -> Res
         chart.series.iter_mut().for_each(|series| series.mark = Mark::Dot);
     }
     let (around, is_only_functions) = (span(&chart), chart.series.is_empty());
+    let mut across = String::from("x");
     for ((name, function), place) in of_kind(Kind::Function).zip(1..) {
-        let end = |which: usize| ends[which].map(position).transpose().map(|given| given.or(around[which]));
+        let formula = function.as_formula().filter(|formula| formula.names.len() == 1);
+        let own = formula.map_or([None; 2], Formula::stretch);
+        let end =
+            |which: usize| ends[which].map(position).transpose().map(|given| given.or(around[which]).or(own[which]));
+        across = formula.map_or(across, |formula| formula.names[0].clone());
+        let name = name.clone().or(formula.map(|formula| clipped(&formula.text(), 60)));
         let (Some(from), Some(to)) = (end(0)?, end(1)?) else {
             return Err(
                 error("a function needs a stretch to be drawn over").hint("write `plot(x => x * x, from: 0, to: 1)`")
             );
         };
-        let name =
-            name.clone().unwrap_or_else(|| if place == 1 { "function".into() } else { format!("function {place}") });
+        let name = name.unwrap_or_else(|| if place == 1 { "function".into() } else { format!("function {place}") });
         let (points, has_gaps) = curve(cx, function, from, to)?;
         chart.note =
             chart.note.or(has_gaps.then(|| "the curve joins the places where the function has a value".into()));
@@ -263,7 +278,7 @@ fn lines(cx: &mut dyn Context, args: &[Value], ends: [Option<&Value>; 2]) -> Res
     }
     let mut chart = with_levels(chart, of_kind(Kind::Number).cloned())?;
     chart.series = few_enough(chart.series)?;
-    Ok(if is_only_functions { Chart { x: Some("x".into()), ..chart } } else { chart })
+    Ok(if is_only_functions { Chart { x: Some(across), ..chart } } else { chart })
 }
 
 /// The least and the greatest position across.
@@ -309,7 +324,7 @@ fn points(cx: &mut dyn Context, data: &Value) -> Result<(Vec<(f64, f64)>, bool)>
 }
 
 /// At round, exact places, so that a function of whole numbers is asked about those too. Also says if it has gaps.
-fn curve(cx: &mut dyn Context, function: &Value, from: f64, to: f64) -> Result<(Vec<(f64, f64)>, bool)> {
+pub fn curve(cx: &mut dyn Context, function: &Value, from: f64, to: f64) -> Result<(Vec<(f64, f64)>, bool)> {
     let (from, to) = (decimal(from), decimal(to));
     if from >= to {
         return Err(error("the stretch to draw the function over is empty").hint("give a `from:` below `to:`"));
@@ -334,73 +349,6 @@ fn curve(cx: &mut dyn Context, function: &Value, from: f64, to: f64) -> Result<(
         failure if points.len() < 2 => Err(failure.unwrap_or_else(|| error("this function gives no numbers to draw"))),
         failure => Ok((points, failure.is_some())),
     }
-}
-
-fn histogram(cx: &mut dyn Context, args: Args) -> Result<Value> {
-    let (args, [title, x, y, bins]) = args.with_options();
-    let (rest, uprights) = with_uprights(&args)?;
-    let sets = data_sets(&rest)?;
-    let all = sets
-        .iter()
-        .map(|set| set.check_numbers(cx).and_then(|()| super::data::distributed(cx, &set.data, "histogram")));
-    let all: Vec<Value> = all.collect::<Result<_>>()?;
-    let all: Vec<_> = all.iter().filter_map(Value::as_distribution).collect();
-    let is_counted =
-        sets.iter().zip(&all).all(|(set, one)| set.data.kind() != Kind::Distribution || one.kept().is_some());
-    // An endless distribution is drawn as far as anything would show.
-    let is_endless = all.iter().any(|one| one.unexplored() > 0.0);
-    let tail = if is_endless { RBig::ONE / RBig::from(10_000) } else { RBig::ZERO };
-    let ends = all.iter().flat_map(|one| [one.weights.quantile(&tail), one.weights.quantile(&(RBig::ONE - &tail))]);
-    let mut ends: Vec<RBig> =
-        ends.map(|end| position(end).and(end.number()).map(|end| end.into_ratio())).collect::<Result<_>>()?;
-    ends.sort();
-    let is_whole = all
-        .iter()
-        .flat_map(|one| one.weights.outcomes())
-        .all(|outcome| outcome.as_f64().is_some_and(|x| x.fract() == 0.0));
-    let items = if is_counted { share(&all[0].weights.total, &1u8.into()) } else { 1_000.0 };
-    let bins = Bins::new(bins, [ends[0].clone(), ends[ends.len() - 1].clone()], is_whole, items)?;
-    let (start, width) = (ratio_to_f64(&bins.start), ratio_to_f64(&bins.width));
-    if width < 1e-9 * start.abs().max(1e-280) {
-        return Err(error("these values are too close together for their size to be drawn")
-            .hint("subtract the smallest from each first"));
-    }
-    let edges: Vec<Value> =
-        (0..=bins.count).map(|index| Value::exact(bins.edge(index), NumberStyle::Plain)).collect::<Result<_>>()?;
-    // Sets of different sizes are compared by their shares.
-    let has_shares = !is_counted || all.iter().any(|one| one.weights.total != all[0].weights.total);
-    let mut series = Vec::new();
-    for (set, one) in sets.into_iter().zip(all) {
-        let (entries, whole) = (&one.weights.entries, if has_shares { one.weights.total.clone() } else { 1u8.into() });
-        let place = |edge: usize| {
-            entries.partition_point(|(outcome, _)| {
-                compare(outcome, &edges[edge]).is_lt() || edge == bins.count && compare(outcome, &edges[edge]).is_eq()
-            })
-        };
-        let height =
-            |bin: usize| share(&entries[place(bin)..place(bin + 1)].iter().map(|(_, weight)| weight).sum(), &whole);
-        let points = (0..bins.count).map(|bin| (start + (bin as f64 + 0.5) * width, height(bin))).collect();
-        series.push(Series { name: set.name, mark: Mark::Bar, points });
-    }
-    let across = (series.len() == 1 && series[0].name != "list").then(|| series[0].name.clone());
-    series.extend(uprights);
-    let upward = if !has_shares {
-        "count"
-    } else if is_counted {
-        "share"
-    } else {
-        "probability"
-    };
-    let note = is_endless.then(|| "not drawn: far tails holding less than 0.01%".into());
-    let chart = Chart {
-        series,
-        has_shares,
-        note,
-        x: across,
-        y: Some(upward.into()),
-        ..Chart::new(ChartKind::Histogram { width })
-    };
-    draw(cx, chart, [title, x, y])
 }
 
 fn boxplot(cx: &mut dyn Context, args: Args) -> Result<Value> {

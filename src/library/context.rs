@@ -2,9 +2,11 @@
 
 use super::nearness::Simulated;
 use super::signature::Takes;
+use crate::chance::chooser::Query;
 use crate::chance::source::{Probability, Source};
-use crate::diagnostic::{Diagnostic, Result, error};
+use crate::diagnostic::{Diagnostic, Failure, Result, error};
 use crate::host::Event;
+use crate::value::density::Wanted;
 use crate::value::distribution::Distribution;
 use crate::value::sequence::Sequence;
 use crate::value::{Grid, Kind, Map, Value, equal, format};
@@ -36,6 +38,18 @@ pub trait Context {
     fn long_run(&mut self, start: &Value, step: &Value) -> Result<Value>;
     /// Works an endless experiment out again, with a function applied to its result. `none` if that is out of reach.
     fn ask_again(&mut self, recipe: &Value, inquiry: Inquiry, function: &Value) -> Result<Value>;
+    /// Whether the symbolic engine is replaying this code, so that a value may hold a term.
+    #[inline(always)]
+    fn follows_terms(&self) -> bool {
+        false
+    }
+    fn query(&mut self, _: Query) -> Result<Value> {
+        Err(Failure::OverBudget.into())
+    }
+    /// Has the symbolic engine derive something from a continuous distribution or a function.
+    fn derive(&mut self, _: &Value, _: Wanted) -> Result<Value> {
+        Err(Failure::OverBudget.into())
+    }
     fn spend(&mut self, work: u64) -> Result<()>;
     fn emit(&mut self, event: Event) -> Result<()>;
     /// Said once for each place, however often the call is made.

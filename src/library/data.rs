@@ -1,8 +1,9 @@
 //! Figures from distributions and from lists of data.
 
-use super::{Args, Context, Inquiry, list_of, nothing_in, ranks, rows, search, verdict};
+use super::{Args, Context, Inquiry, densities, list_of, nothing_in, ranks, rows, search, verdict};
 use crate::diagnostic::{Result, error};
 use crate::syntax::ast::Operator;
+use crate::value::density::{Density, Wanted};
 use crate::value::distribution::{Distribution, MOST_UNEXPLORED, Method};
 use crate::value::format::{self, described};
 use crate::value::memo::Figure;
@@ -26,6 +27,9 @@ rows! {
     /// The same distribution, with a title for tables and charts.
     named(d: Distribution, title: Text) -> Distribution:
     "mean(named(exact { d6 }, \"one die\"))" => "7/2", |_, args| {
+        if let Some(density) = args[0].as_density() {
+            return Ok(Density { name: args.text(1)?.into(), ..density.clone() }.into());
+        }
         let Distribution { weights, method, derived, .. } = args.distribution(0)?.clone();
         Distribution::endless(args.text(1)?.into(), weights, method, derived)
     };
@@ -57,6 +61,7 @@ rows! {
     sd(xs: Data) -> Figure as Unordered:
     "sd([2, 4, 4, 4, 5, 5, 7, 9])" => "2", |cx, args| match args[0].as_distribution() {
         Some(distribution) => distribution.sd(),
+        None if args[0].kind() == Kind::Density => densities::sd(cx, &args[0]),
         None => figure(cx, &args[0], Figure::Sd, |items| spread(items, false, Precision::Ample)?.root()),
     };
     /// The variance of a sample. Divides by n - 1.
@@ -94,6 +99,9 @@ pub fn weight_of_true(distribution: &Distribution) -> Result<UBig> {
 }
 
 fn prob(cx: &mut dyn Context, args: Args) -> Result<Value> {
+    if args[0].kind() == Kind::Density {
+        return cx.derive(&args[0], Wanted::Chance(args.get(1).cloned()));
+    }
     let (all, weight) = (args.distribution(0)?, weight_of(cx, args)?);
     let Some((derived, test)) = all.derived.as_ref().zip(args.get(1)) else { return all.sure_chance_of(&weight) };
     if let Some(fraction) = all.fraction_of(test, &weight) {
@@ -285,6 +293,9 @@ impl Quantiles {
 }
 
 pub fn quantile(cx: &mut dyn Context, data: &Value, level: &RBig, method: Quantiles) -> Result<Value> {
+    if data.kind() == Kind::Density && method == Quantiles::Steps {
+        return cx.derive(data, Wanted::Quantile(level.clone()));
+    }
     let (is_list, data) = (data.kind() != Kind::Distribution, distributed(cx, data, "quantile")?);
     let distribution = distribution(&data)?;
     if !distribution.weights.are_all(Kind::Number) {
@@ -331,12 +342,13 @@ fn mean(cx: &mut dyn Context, args: Args) -> Result<Value> {
         (Some(distribution), _) => distribution.mean(),
         (_, Some(items)) if items.len() == 0 => Err(nothing_in("mean")),
         (_, Some(items)) => divided(&search::sum(cx, args)?, items.len()),
+        _ if args[0].kind() == Kind::Density => densities::moment(cx, &args[0], Figure::Mean),
         _ => Err(args[0].is_not("a list or a distribution")),
     }
 }
 
 fn median(cx: &mut dyn Context, args: Args) -> Result<Value> {
-    if args[0].kind() == Kind::Distribution {
+    if matches!(args[0].kind(), Kind::Distribution | Kind::Density) {
         return quantile(cx, &args[0], &(RBig::ONE / RBig::from(2)), Quantiles::Steps);
     }
     let items = not_a_table(&args[0]).and_then(|()| cx.items(&args[0]))?;
@@ -355,6 +367,7 @@ fn median(cx: &mut dyn Context, args: Args) -> Result<Value> {
 fn variance(cx: &mut dyn Context, args: Args) -> Result<Value> {
     match args[0].as_distribution() {
         Some(distribution) => distribution.variance(),
+        None if args[0].kind() == Kind::Density => densities::moment(cx, &args[0], Figure::Variance),
         None => figure(cx, &args[0], Figure::Variance, |items| spread(items, false, Precision::Exact)?.value()),
     }
 }

@@ -85,7 +85,7 @@ pub fn data_sets(args: &[Value]) -> Result<Vec<DataSet>> {
 
 fn gather(value: &Value, name: Option<&str>, sets: &mut Vec<DataSet>) -> Result<()> {
     let within = |inner: &str| name.map_or(inner.into(), |outer| format!("{outer} {inner}"));
-    let is_set = |item: &Value| matches!(item.kind(), Kind::List | Kind::Distribution);
+    let is_set = |item: &Value| matches!(item.kind(), Kind::List | Kind::Distribution | Kind::Density);
     match (value.as_sequence(), value.as_map(), value.as_distribution()) {
         (Some(Sequence::Rows(table)), ..) => {
             for ((column, cells), list) in table.columns().zip(table.lists()) {
@@ -94,10 +94,13 @@ fn gather(value: &Value, name: Option<&str>, sets: &mut Vec<DataSet>) -> Result<
             }
         }
         (Some(Sequence::Items(items @ [_, ..])), ..) if name.is_none() && items.iter().all(is_set) => {
-            items.iter().try_for_each(|item| gather(item, item.as_distribution().is_none().then_some(""), sets))?
+            items.iter().try_for_each(|item| gather(item, (item.kind() == Kind::List).then_some(""), sets))?
         }
         (_, Some(map), _) => {
             map.iter().try_for_each(|(key, inner)| gather(inner, Some(&within(&printed(key)?)), sets))?
+        }
+        _ if let Some(density) = value.as_density() => {
+            sets.push(DataSet { name: name.unwrap_or(&density.name).into(), data: value.clone(), is_column: false })
         }
         (None, None, None) => {
             return Err(error(format!("expected a list, a distribution or a table, but this is {}", described(value)))

@@ -7,10 +7,13 @@ mod checks;
 mod context;
 mod curves;
 mod data;
+mod densities;
 mod describe;
 mod files;
 mod folds;
+mod formulas;
 mod frames;
+mod histograms;
 pub mod keywords;
 pub mod nearness;
 mod numbers;
@@ -20,12 +23,14 @@ mod reshape;
 mod search;
 mod signature;
 mod tables;
+pub mod terms;
 mod text;
 
 pub use checks::GAP;
 pub use context::{Args, Context, Inquiry, verdict};
 pub use data::weight_of_true;
 pub use folds::Fold;
+pub use formulas::call as call_formula;
 pub use output::show;
 pub use signature::{Builtin, Nature, Returns, Takes};
 
@@ -42,6 +47,7 @@ pub const AREAS: &[(&str, &[Builtin])] = &[
     ("Comparing data", describe::ROWS),
     ("Tables", frames::ROWS),
     ("Curves", curves::ROWS),
+    ("Formulas", formulas::ROWS),
     ("Searching sequences", search::ROWS),
     ("Reshaping sequences", reshape::ROWS),
     ("Maps and grids", tables::ROWS),

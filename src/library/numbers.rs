@@ -58,6 +58,15 @@ rows! {
     /// The tangent of an angle in radians.
     tan(x: Number) -> Rounded:
     "tan(pi / 4)" => "1", |_, args| Value::real(libm::tan(args[0].to_f64()?));
+    /// The angle from -π/2 to π/2 that has this sine.
+    asin(x: Number) -> Rounded:
+    "asin(1/2)" => "0.523598775598", |_, args| Value::real(libm::asin(within_one(&args[0], "sine")?));
+    /// The angle from 0 to π that has this cosine.
+    acos(x: Number) -> Rounded:
+    "acos(1/2)" => "1.0471975512", |_, args| Value::real(libm::acos(within_one(&args[0], "cosine")?));
+    /// The angle between -π/2 and π/2 that has this tangent.
+    atan(x: Number) -> Rounded:
+    "atan(1)" => "0.785398163397", |_, args| Value::real(libm::atan(args[0].to_f64()?));
     /// The circumference of a circle over its diameter.
     pi() -> Root; bare:
     "pi" => "3.14159265359", |_, _| Value::real(PI);
@@ -85,6 +94,11 @@ rows! {
 
 fn is_negative(value: &Value) -> Result<bool> {
     value.number().map(|_| compare(value, &Value::Int(0)).is_lt())
+}
+
+fn within_one(value: &Value, ratio: &str) -> Result<f64> {
+    let refuse = || error(format!("a {ratio} is from -1 to 1, but this is {}", brief(value)));
+    Some(value.to_f64()?).filter(|real| real.abs() <= 1.0).ok_or_else(refuse)
 }
 
 fn count(value: &Value) -> Result<u64> {

@@ -1,7 +1,7 @@
 //! Printing, showing and checking. Says what to show, never how.
 
 use super::describe::few_enough;
-use super::{Args, Context, rows};
+use super::{Args, Context, histograms, rows};
 use crate::diagnostic::{Result, error};
 use crate::host::Event;
 use crate::limits;
@@ -37,7 +37,7 @@ rows! {
 
 fn print(cx: &mut dyn Context, args: Args) -> Result<Value> {
     if let [only] = &*args
-        && matches!(only.kind(), Kind::Distribution | Kind::Table)
+        && (matches!(only.kind(), Kind::Distribution | Kind::Density | Kind::Table) || only.as_formula().is_some())
     {
         return show(cx, &args, only.kind() == Kind::Table);
     }
@@ -91,6 +91,11 @@ pub fn side_by_side(cx: &mut dyn Context, args: &[Value]) -> Result<Option<Vec<V
 }
 
 pub fn show(cx: &mut dyn Context, args: &[Value], is_whole: bool) -> Result<Value> {
+    if histograms::are_side_by_side(args) {
+        let (chart, binned) = histograms::histogram(cx, args, None, [None, None])?;
+        binned.into_iter().try_for_each(|binned| cx.emit(Event::Table(binned)))?;
+        return cx.emit(Event::Chart(Box::new(chart))).map(|()| Value::None);
+    }
     let event = match (side_by_side(cx, args)?, args) {
         (Some(distributions), _) => Event::Table(distributions),
         (None, [only]) => Event::Value(only.clone()),

@@ -157,7 +157,7 @@ pub(super) mod returns {
         ($($word:ident = $kind:ident),+) => { $(pub const $word: super::Returns = Plain(super::Kind::$kind);)+ };
     }
     plain!(Nothing = None, Truth = Boolean, Number = Number, Coins = Coins, Card = Card, Text = Text);
-    plain!(List = List, Map = Map, Grid = Grid, Table = Table, Distribution = Distribution);
+    plain!(List = List, Map = Map, Grid = Grid, Table = Table, Distribution = Distribution, Function = Function);
 }
 
 impl Takes {
@@ -175,15 +175,15 @@ impl Takes {
             Takes::Sequence => ("a list or another sequence", &[List, Text, Coins, Grid, Table]),
             Takes::Numbers => ("a list or another sequence", &[List, Text, Coins, Grid]),
             Takes::Items => ("a list or another sequence", &[List, Text, Coins, Grid, Table, Map]),
-            Takes::Data => ("a list or a distribution", &[List, Text, Coins, Grid, Distribution]),
+            Takes::Data => ("a list or a distribution", &[List, Text, Coins, Grid, Distribution, Density]),
             Takes::Collection => {
-                ("a list, a map or a distribution", &[List, Text, Coins, Grid, Table, Map, Distribution])
+                ("a list, a map or a distribution", &[List, Text, Coins, Grid, Table, Map, Distribution, Density])
             }
             Takes::Map => ("a map", &[Map]),
             Takes::Table => ("a table", &[Table]),
             Takes::Keyed => ("a map or a table", &[Map, Table]),
             Takes::Grid => ("a grid", &[Grid]),
-            Takes::Distribution => ("a distribution", &[Distribution]),
+            Takes::Distribution => ("a distribution", &[Distribution, Density]),
             Takes::Function | Takes::Test => ("a function, such as `x => x > 3`", &[Function]),
         }
     }
@@ -238,6 +238,9 @@ impl Builtin {
     /// With a value for each option after the others.
     #[inline(always)]
     pub fn call(&self, cx: &mut dyn Context, arguments: &[Value]) -> Result<Value> {
+        if cx.follows_terms() {
+            return super::terms::call(self, cx, Args(arguments));
+        }
         (self.run)(cx, Args(arguments))
     }
 
@@ -318,6 +321,10 @@ impl Builtin {
     pub fn explain(&self, mut failure: Diagnostic, arguments: &[Value]) -> (Diagnostic, Option<usize>) {
         if failure.cause != Failure::WrongKind || failure.span.is_some() || self.forms.is_empty() {
             return (failure, None);
+        }
+        if let Some(index) = arguments.iter().position(|value| value.kind() == Kind::Density) {
+            let hint = "it has `mean`, `variance`, `sd`, `prob`, `median` and `quantile`; `trials` gives one that lists its outcomes";
+            return (error(format!("`{}` cannot take a continuous distribution", self.name)).hint(hint), Some(index));
         }
         let plain = arguments.len() - self.options.len();
         for (index, (parameter, value)) in self.parameters(arguments.len()).zip(arguments).enumerate() {

@@ -43,6 +43,13 @@ pub struct Layout {
     pub note: Option<String>,
 }
 
+impl Trace {
+    /// Whether it is a line that goes straight up from 0.
+    pub fn is_stem(&self) -> bool {
+        self.mark == Mark::Line && matches!(self.points[..], [(foot, 0.0), (top, _)] if foot == top)
+    }
+}
+
 impl Axis {
     fn around(title: &str, values: impl Iterator<Item = f64> + Clone, margin: f64) -> Axis {
         let (low, high) =
@@ -113,8 +120,8 @@ fn of_series(chart: &Chart) -> Layout {
         ChartKind::Histogram { width } => ("value", "", 0.0, width),
         _ => ("position in the list", "value", 0.0, 0.0),
     };
-    // Bars stand on 0.
-    let floor = Some(0.0).filter(|_| traces[0].mark == Mark::Bar);
+    // Bars and densities stand on 0.
+    let floor = Some(0.0).filter(|_| traces[0].mark == Mark::Bar || chart.y.as_deref() == Some("density"));
     let mut y = Axis::around(y_title, points().map(|point| point.1).chain(floor), 0.04);
     y.low = floor.filter(|_| points().all(|point| point.1 >= 0.0)).unwrap_or(y.low);
     y.suffix = if chart.has_shares { "%" } else { "" };

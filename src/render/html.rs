@@ -61,6 +61,7 @@ impl Page {
                 data(&table)
             }
             Event::Value(value) if let Some(drawn) = pieces::drawn(value) => drawn + "\n",
+            Event::Value(value) if let Some(formula) = value.as_formula() => super::math::typeset(formula),
             Event::Check(check) => return self.insert(&verdict(check)),
             Event::Text(_) | Event::Value(_) | Event::Roll { .. } | Event::Score(_) => {
                 return self.lines += &escaped(&text::event(event, Style::PLAIN));

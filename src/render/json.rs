@@ -112,7 +112,7 @@ fn distribution(distribution: &Distribution) -> Json {
         }
     };
     let head = json!({"type": "distribution", "name": distribution.name});
-    let mean = ("mean", json!(distribution.mean().ok().and_then(|mean| mean.as_f64())));
+    let mean = ("mean", json!(distribution.for_figures().mean().ok().and_then(|mean| mean.as_f64())));
     let head = match distribution.method {
         Method::Trials { runs } => with(
             head,
@@ -142,6 +142,7 @@ fn chart(chart: &Chart) -> Json {
         ("y", json!(chart.y)),
         ("categories", json!(categories)),
         ("width", json!(width)),
+        ("note", json!(chart.note)),
     ];
     more.into_iter().filter(|(_, field)| !field.is_null()).for_each(|(name, field)| object[name] = field);
     object

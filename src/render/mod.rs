@@ -9,6 +9,7 @@ pub mod html;
 pub mod json;
 pub mod manual;
 pub mod marks;
+mod math;
 mod pieces;
 mod prose;
 pub mod python;

@@ -6,7 +6,7 @@ use crate::diagnostic::{counted, grouped};
 use crate::value::distribution::{Distribution, Method};
 use crate::value::format::rounded;
 use crate::value::number::{NumberStyle, share};
-use crate::value::{Kind, Value, format};
+use crate::value::{Kind, Value, format, sequence};
 use dashu_int::UBig;
 
 /// All the totals of `10d6` fit.
@@ -37,13 +37,18 @@ pub struct Column {
 }
 
 pub fn table(distributions: &[&Distribution], is_whole: bool) -> OddsTable {
-    let mut buckets = buckets::group(distributions, if is_whole { usize::MAX } else { MOST_ROWS });
+    let has_bins = distributions[0].unbinned.is_some();
+    let mut buckets = buckets::group(distributions, if is_whole || has_bins { usize::MAX } else { MOST_ROWS });
     if let ([endless], false) = (distributions, is_whole) {
         end_with_the_fractions(endless, &mut buckets);
     }
     let mut labels: Vec<String> = buckets.all.iter().map(|bucket| bucket.label.clone()).collect();
+    if has_bins {
+        let bins = Vec::from_iter(distributions.iter().flat_map(|one| one.weights.outcomes().cloned()));
+        labels = sequence::distinct(&bins).iter().map(bin_label).collect();
+    }
     let (first_figure, is_alone) = (labels.len(), distributions.len() == 1);
-    let has_figure_rows = buckets.is_numeric && !is_alone;
+    let has_figure_rows = (buckets.is_numeric || has_bins) && !is_alone;
     labels.extend(["mean", "sd"].into_iter().filter(|_| has_figure_rows).map(String::from));
     let truths: Vec<Option<usize>> =
         (0..distributions.len()).map(|which| truth_of(which, distributions, &buckets)).collect();
@@ -51,7 +56,7 @@ pub fn table(distributions: &[&Distribution], is_whole: bool) -> OddsTable {
     let columns = names.into_iter().enumerate().map(|(which, name)| {
         let mut column = Column { name, ..outcome_cells(distributions, &buckets, which, truths[which]) };
         if has_figure_rows {
-            column.add_figures(distributions[which], truths[which].map(|truth| distributions[truth]));
+            column.add_figures(distributions[which].for_figures(), truths[which].map(|truth| distributions[truth]));
         }
         column
     });
@@ -64,6 +69,16 @@ pub fn table(distributions: &[&Distribution], is_whole: bool) -> OddsTable {
         columns: columns.collect(),
         at_least: (is_alone && buckets.is_numeric && first_figure > 1).then(|| at_least(distributions[0], &buckets)),
         notes,
+    }
+}
+
+fn bin_label(bin: &Value) -> String {
+    let end = |index: usize| Some(rounded(bin.as_sequence()?.get(index).as_f64()?, 11));
+    match (end(0), end(1)) {
+        (Some(low), Some(high)) if low == high => format!("exactly {low}"),
+        (Some(low), Some(high)) => format!("{low} to {high}"),
+        (Some(low), None) => format!("> {low}"),
+        (None, high) => format!("< {}", high.unwrap_or_default()),
     }
 }
 

@@ -55,11 +55,18 @@ pub fn lines(layout: &Layout, style: Style) -> Vec<String> {
         !style.is_ascii && is_dense && matches!(trace.mark, Mark::Line | Mark::Curve | Mark::Dot)
     };
     // Levels come last and go underneath, as do the bars on which the other of two distributions is dotted.
-    let (uprights, rest): (Vec<_>, Vec<_>) =
-        layout.traces.iter().enumerate().rev().partition(|(_, trace)| trace.mark == Mark::Upright);
-    for (index, trace) in rest.into_iter().chain(uprights) {
+    let solid = layout.traces.iter().rposition(|trace| trace.mark == Mark::Bar);
+    let mut traces = Vec::from_iter(layout.traces.iter().enumerate().rev());
+    traces.sort_by_key(|(_, trace)| {
+        (
+            trace.mark == Mark::Upright,
+            solid.is_some() && matches!(trace.mark, Mark::Curve | Mark::Line),
+            trace.is_stem(),
+        )
+    });
+    for (index, trace) in traces {
         match trace.mark {
-            Mark::Bar if index + 1 == data => canvas.bars(index, trace, style),
+            Mark::Bar if Some(index) == solid => canvas.bars(index, trace, style),
             _ if is_fine(trace) => {
                 canvas.braille(index, trace);
                 if trace.mark == Mark::Line && trace.points.len() <= columns / 3 {
@@ -96,7 +103,7 @@ pub fn lines(layout: &Layout, style: Style) -> Vec<String> {
     ));
     for (index, trace) in layout.traces.iter().enumerate().filter(|(_, trace)| data > 1 || is_ruled(trace)) {
         let key = match trace.mark {
-            Mark::Bar if index + 1 == data => style.pick('█', '#'),
+            Mark::Bar if Some(index) == solid => style.pick('█', '#'),
             _ if is_fine(trace) => '⠔',
             mark => symbol(index, mark, style),
         };
@@ -190,7 +197,7 @@ impl Canvas<'_> {
     }
 
     fn symbols(&mut self, index: usize, trace: &Trace, style: Style) {
-        let is_distribution = self.layout.bar_width > 0.0 && trace.mark != Mark::Upright;
+        let is_distribution = self.layout.bar_width > 0.0 && trace.mark != Mark::Upright && !trace.is_stem();
         let points = trace.points.iter().copied().filter(|point| !is_distribution || point.1 > 0.0).collect();
         let trace = Trace { points, name: String::new(), intervals: Vec::new(), times: Vec::new(), mark: trace.mark };
         let (mut cells, faint) = (std::mem::take(&mut self.cells), style.pick('·', '.'));

@@ -49,6 +49,10 @@ fn order<'v>(left: &'v Value, right: &'v Value, by_style: bool) -> Ordering {
             (Kind::Number, ..) if by_style => strength(left).cmp(&strength(right)),
             (Kind::Number, ..) => numbers(left, right),
             (Kind::Text, ..) => left.as_text().cmp(&right.as_text()),
+            (_, Some(Object::Density(a)), Some(Object::Density(b))) => order(&a.recipe, &b.recipe, by_style),
+            (Kind::Function, ..) if left.as_formula().or(right.as_formula()).is_some() => {
+                left.as_formula().cmp(&right.as_formula())
+            }
             (Kind::Function, ..) => match (left.as_closure(), right.as_closure()) {
                 (Some((f, a)), Some((g, b))) => f.cmp(&g).then_with(|| items(&mut a.iter(), &mut b.iter())),
                 (a, b) => a.is_some().cmp(&b.is_some()),

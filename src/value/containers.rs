@@ -64,7 +64,9 @@ impl Object {
             Object::Text(text) => flat(text.string.len()),
             Object::LongCoins(flips) => flat(flips.len()),
             Object::Exact(ratio, _) => flat(super::number::bits(ratio) / 8),
-            Object::Range { .. } => flat(0),
+            Object::Density(density) => Extent::around([&density.block, &density.recipe]),
+            Object::Term { term, .. } => flat(16 * term.size() as usize),
+            Object::Range { .. } | Object::Formula(_) | Object::Wanted(_) => flat(0),
         }
     }
 

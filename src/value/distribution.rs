@@ -41,8 +41,10 @@ pub struct Distribution {
     /// Never empty.
     pub weights: Weights,
     pub method: Method,
-    /// Only with `Method::Cut`.
+    /// Only with `Method::Cut`, or in bins.
     pub derived: Option<Box<Derived>>,
+    /// What this stands for in a table, if its outcomes are bins: pairs of ends, with `none` for an open end.
+    pub unbinned: Option<Value>,
     pub(super) extent: Extent,
     pub(super) memo: Figures,
     cumulative: OnceLock<Vec<UBig>>,
@@ -75,11 +77,29 @@ impl Distribution {
             weights,
             method,
             derived,
+            unbinned: None,
             extent,
             memo: Figures::default(),
             cumulative: OnceLock::new(),
         };
         Ok(Object::Distribution(Box::new(distribution)).into())
+    }
+
+    pub fn in_bins(name: String, weights: Weights, unbinned: &Value, derived: Option<Box<Derived>>) -> Result<Value> {
+        let method = unbinned
+            .as_distribution()
+            .filter(|own| own.kept().is_some())
+            .map_or(Method::Rounded, |own| own.method.clone());
+        let mut value = Distribution::endless(name, weights, method, derived)?;
+        if let Some(Object::Distribution(binned)) = value.object_mut() {
+            binned.unbinned = Some(unbinned.clone());
+        }
+        Ok(value)
+    }
+
+    /// The distribution that has its mean and its spread.
+    pub fn for_figures(&self) -> &Distribution {
+        self.unbinned.as_ref().and_then(Value::as_distribution).unwrap_or(self)
     }
 
     /// The running totals of the weights, for drawing from.
@@ -149,6 +169,7 @@ impl Distribution {
     /// Not the root of `variance`, which may be beyond the range of a real when this is not.
     pub fn sd(&self) -> Result<Value> {
         self.memo.get_or(Figure::Sd, || match self.method {
+            _ if self.unbinned.is_some() => Value::real(self.variance()?.to_f64()?.sqrt()),
             Method::Cut { .. } => Value::real(self.variance()?.to_f64()?.sqrt()),
             _ => self.as_precise(self.weights.iter().variance(Precision::Ample)?).root(),
         })

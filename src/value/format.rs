@@ -41,7 +41,9 @@ pub fn brief(value: &Value) -> String {
 pub fn described(value: &Value) -> String {
     let noun = match value.kind() {
         Kind::None | Kind::Boolean => return format!("`{}`", brief(value)),
-        Kind::Hidden | Kind::Distribution | Kind::Function | Kind::Grid | Kind::Table => {
+        _ if let Some(term) = value.as_term() => return term.noun().into(),
+        _ if value.as_formula().is_some() => return "a formula".into(),
+        Kind::Hidden | Kind::Density | Kind::Distribution | Kind::Function | Kind::Grid | Kind::Table => {
             return value.kind().name().into();
         }
         Kind::Coins => match value.as_coins().map(|coins| coins.len()) {
@@ -112,6 +114,9 @@ impl Writer {
                 });
                 self.text += ")";
             }
+            (_, Some(Object::Term { term, .. })) => self.text += &format!("<{}>", term.noun()),
+            (_, Some(Object::Density(_))) => self.text += "<a continuous distribution>",
+            (_, Some(Object::Formula(formula))) => self.text += &formula.text(),
             (_, Some(Object::Distribution(distribution))) => {
                 self.text += "distribution ";
                 self.list(distribution.weights.entries.iter(), |writer, (outcome, weight)| {

@@ -9,19 +9,24 @@ pub mod coins;
 mod compare;
 mod containers;
 pub mod curves;
+pub mod density;
 pub mod distribution;
 pub mod endless;
 pub mod format;
+pub mod formula;
 pub mod hole;
 pub mod index;
 pub mod memo;
 pub mod number;
 pub mod operators;
 pub mod parse;
+pub mod polynomial;
+pub mod roots;
 pub mod sequence;
 pub mod slips;
 pub mod sums;
 pub mod table;
+pub mod term;
 pub mod weights;
 
 pub use compare::{compare, equal, sort_order};
@@ -78,6 +83,15 @@ pub enum Object {
         captures: Items,
     },
     Distribution(Box<Distribution>),
+    Density(Box<density::Density>),
+    Formula(Box<formula::Formula>),
+    /// A number that depends on draws or unknowns, and whether a real has gone into it.
+    Term {
+        term: term::Term,
+        is_rounded: bool,
+    },
+    /// On its way to the symbolic engine. No script ever holds one.
+    Wanted(Box<density::Wanted>),
 }
 
 /// In the order in which values of different kinds sort.
@@ -95,6 +109,7 @@ pub enum Kind {
     Table,
     Hidden,
     Distribution,
+    Density,
     Function,
 }
 
@@ -113,6 +128,7 @@ impl Kind {
             Kind::Table => "a table",
             Kind::Hidden => "a hidden square",
             Kind::Distribution => "a distribution",
+            Kind::Density => "a continuous distribution",
             Kind::Function => "a function",
         }
     }
@@ -180,14 +196,15 @@ impl Value {
             Value::Coins(_) => Kind::Coins,
             Value::Function(_) | Value::Builtin(_) => Kind::Function,
             Value::Object(object) => match **object {
-                Object::Exact(..) => Kind::Number,
+                Object::Exact(..) | Object::Term { .. } => Kind::Number,
                 Object::LongCoins(_) => Kind::Coins,
                 Object::Text(_) => Kind::Text,
                 Object::List(_) | Object::Range { .. } => Kind::List,
                 Object::Map(_) => Kind::Map,
                 Object::Grid(_) => Kind::Grid,
                 Object::Table(_) => Kind::Table,
-                Object::Closure { .. } => Kind::Function,
+                Object::Closure { .. } | Object::Formula(_) | Object::Wanted(_) => Kind::Function,
+                Object::Density(_) => Kind::Density,
                 Object::Distribution(_) => Kind::Distribution,
             },
         }

@@ -32,6 +32,7 @@ pub fn binary(operator: Operator, left: &Value, right: &Value) -> Result<Value> 
     }
     let repeats = |sequence: &Value, times: &Value| is_joinable(sequence) && times.kind() == Kind::Number;
     match operator {
+        _ if left.kind() == Kind::Number && right.kind() == Kind::Number => left.combined_as_terms(operator, right),
         Operator::Add if is_joinable(left) && left.kind() == right.kind() => {
             let mut joined = left.clone();
             append(&mut joined, right).map(|()| joined)
@@ -141,6 +142,7 @@ pub fn negate(value: &Value) -> Result<Value> {
     match *value {
         Value::Int(whole) if whole != i64::MIN => Ok(Value::Int(-whole)),
         Value::Cents(cents) if cents != i64::MIN => Ok(Value::Cents(-cents)),
+        _ if value.as_term().is_some() => value.changed_term(|term| Ok(-term)),
         _ => match value.number()? {
             Number::Exact(ratio, style) => Value::exact(-ratio.into_owned(), style),
             Number::Real(real) => Value::real(-real),
@@ -168,6 +170,23 @@ pub fn holds(comparison: Comparison, left: &Value, right: &Value) -> Result<bool
     match comparison {
         Comparison::In => return is_in(left, right),
         Comparison::NotIn => return is_in(left, right).map(|found| !found),
+        _ if left.kind() == Kind::Density && right.kind() != Kind::None
+            || right.kind() == Kind::Density && left.kind() != Kind::None =>
+        {
+            return Err(error("a continuous distribution cannot be compared")
+                .hint("compare figures of it, such as `mean(d)`, `variance(d)` or `prob(d, x => x < 1)`"));
+        }
+        Comparison::Equal | Comparison::NotEqual if let Some(formula) = left.as_formula().or(right.as_formula()) => {
+            let is_equal = match left.as_formula().zip(right.as_formula()) {
+                Some((left, right)) => left.agrees_with(right),
+                None if left.kind() == right.kind() => {
+                    return Err(error("a formula can only be compared with another formula")
+                        .hint(format!("write `formula({} => …)` on both sides", formula.names[0])));
+                }
+                None => slips::check_equality(left, right).map(|()| false)?,
+            };
+            return Ok(is_equal == (comparison == Comparison::Equal));
+        }
         Comparison::Equal | Comparison::NotEqual => slips::check_equality(left, right)?,
         // Sorting can order any two values, but asking whether a list is less than 7 is a slip.
         _ if left.kind() != right.kind() || matches!(left.kind(), Kind::Distribution | Kind::Function) => {
@@ -175,6 +194,7 @@ pub fn holds(comparison: Comparison, left: &Value, right: &Value) -> Result<bool
             return Err(error(format!("`{sign}` cannot compare {} with {}", described(left), described(right)))
                 .maybe_hint(operand_hint(left, right)));
         }
+        _ if left.kind() == Kind::Text => slips::check_order(left, right)?,
         _ => {}
     }
     Ok(comparison.accepts(compare(left, right)))

@@ -23,7 +23,6 @@ fn check_unlike(left: &Value, right: &Value) -> Result<()> {
 }
 
 /// Refuses `<` between texts such as `"9:41"` and `"11:05"`, where their spelling gives the wrong answer.
-#[expect(dead_code)]
 pub fn check_order(left: &Value, right: &Value) -> Result<()> {
     let quantity = |value: &Value| parse::quantity(value.as_text()?);
     let Some((a, b)) = quantity(left).zip(quantity(right)).filter(|_| left != right) else { return Ok(()) };
