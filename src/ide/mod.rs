@@ -15,5 +15,5 @@ pub use help::{Topic, call_at, completions, index, topic, word_at};
 pub use highlights::{Class, highlights};
 pub use navigation::readable_part;
 pub use problems::Problem;
-#[cfg(any(test, feature = "playground"))]
+#[cfg(feature = "playground")]
 pub use sliders::sliders;
