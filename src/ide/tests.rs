@@ -35,7 +35,7 @@ fn every_name_in_the_index_has_help() {
 #[test]
 fn problems_have_places_and_leave_no_names() {
     let session = Session::new(Settings::with_seed(0));
-    let mut places = |code| {
+    let places = |code| {
         on_large_stack(|| session.analyze("code", code, &no_files).problems())
             .unwrap()
             .into_iter()
