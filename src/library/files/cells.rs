@@ -49,8 +49,15 @@ const TRUE: [&str; 6] = ["true", "wahr", "vrai", "verdadero", "vero", "waar"];
 const FALSE: [&str; 5] = ["false", "falsch", "faux", "falso", "onwaar"];
 
 pub fn shape(cell: &str) -> CellShape {
-    if matches!(cell.as_bytes(), [b'1'..=b'9', rest @ ..] if rest.len() < 18 && rest.iter().all(u8::is_ascii_digit)) {
-        return CellShape::Whole;
+    // Most cells of a large file are as plain as 12 or 1.75.
+    match cell.as_bytes().split_at(cell.bytes().take(20).take_while(u8::is_ascii_digit).count()) {
+        ([b'1'..=b'9', ..], []) => return CellShape::Whole,
+        ([_, ..], [b'.', places @ ..])
+            if matches!(places.len(), 1 | 2 | 4..20) && places.iter().all(u8::is_ascii_digit) =>
+        {
+            return CellShape::Marked(DecimalMark::Point);
+        }
+        _ => {}
     }
     let is_one_of = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(cell));
     let Some(numeral) = Numeral::new(cell) else {

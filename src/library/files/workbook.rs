@@ -6,7 +6,7 @@ use crate::library::Context;
 use crate::limits;
 use crate::value::{Value, format};
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
-use std::io::Cursor;
+use std::io::{Cursor, read_to_string};
 
 /// Without `sheet`, the first that is not empty.
 pub fn records(cx: &mut dyn Context, bytes: &[u8], name: &str, sheet: Option<&Value>) -> Result<Vec<Record>> {
@@ -18,6 +18,14 @@ pub fn records(cx: &mut dyn Context, bytes: &[u8], name: &str, sheet: Option<&Va
             .hint("save the sheet that you need as \"CSV UTF-8\"")
             .note("the limit for a workbook is 250 MB unpacked"));
     }
+    // Merged cells are found only by parsing a sheet again, which most workbooks can be spared.
+    let has_merged = (0..parts.len()).any(|part| {
+        parts
+            .by_index(part)
+            .ok()
+            .and_then(|part| read_to_string(part).ok())
+            .is_some_and(|xml| xml.contains("mergeCell"))
+    });
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(|cause| unreadable(name, cause))?;
     let sheets = book.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     // A hidden sheet has no number, but can be named.
@@ -34,7 +42,7 @@ pub fn records(cx: &mut dyn Context, bytes: &[u8], name: &str, sheet: Option<&Va
         let (title, _) = sheets.iter().zip(1..).find(is_wanted).ok_or_else(|| {
             error(format!("{name} has no sheet {}", format::brief(wanted))).note(format!("its sheets are {listed}"))
         })?;
-        return whole_sheet(cx, &mut book, title, name);
+        return whole_sheet(cx, &mut book, title, name, has_merged);
     }
     let mut filled = Vec::new();
     for title in &sheets {
@@ -49,7 +57,7 @@ pub fn records(cx: &mut dyn Context, bytes: &[u8], name: &str, sheet: Option<&Va
                 .note(format!("they are {listed}")),
         )?;
     }
-    whole_sheet(cx, &mut book, title, name)
+    whole_sheet(cx, &mut book, title, name, has_merged)
 }
 
 fn unreadable(name: &str, cause: impl ToString) -> Diagnostic {
@@ -61,7 +69,13 @@ fn unreadable(name: &str, cause: impl ToString) -> Diagnostic {
 type Book<'b> = Xlsx<Cursor<&'b [u8]>>;
 
 /// A cell that is merged over several rows stands in each of them.
-fn whole_sheet(cx: &mut dyn Context, book: &mut Book, sheet: &str, name: &str) -> Result<Vec<Record>> {
+fn whole_sheet(
+    cx: &mut dyn Context,
+    book: &mut Book,
+    sheet: &str,
+    name: &str,
+    has_merged: bool,
+) -> Result<Vec<Record>> {
     let ((mut records, has_blanks), mut copied) = (rows(cx, book, sheet, name, usize::MAX)?, 0);
     let width = records.iter().map(|record| record.cells.len()).max().unwrap_or(0);
     limits::check_items(width as u64 * records.len() as u64 / 2)?;
@@ -69,7 +83,8 @@ fn whole_sheet(cx: &mut dyn Context, book: &mut Book, sheet: &str, name: &str) -
         record.cells.resize(width, String::new());
         record.are_stored.resize(width, false);
     }
-    for merged in book.merge_cells_by_sheet_name(sheet).map_err(|cause| unreadable(name, cause))? {
+    let all_merged = if has_merged { book.merge_cells_by_sheet_name(sheet) } else { Ok(Vec::new()) };
+    for merged in all_merged.map_err(|cause| unreadable(name, cause))? {
         let (line, column) = (merged.start.0 as usize + 1, merged.start.1 as usize);
         let start = records.partition_point(|record| record.line < line);
         let Some((top, below)) =
@@ -139,7 +154,10 @@ fn rows(cx: &mut dyn Context, book: &mut Book, sheet: &str, name: &str, most: us
 
 fn written(cell: &DataRef, is_percent: bool) -> String {
     // A spreadsheet keeps 15 digits.
-    let rounded = |real: f64| format!("{real:.14e}").parse().unwrap_or(real);
+    let rounded = |real: f64| {
+        let shortest = real.to_string();
+        if shortest.len() <= 15 { shortest } else { format!("{real:.14e}").parse().unwrap_or(real).to_string() }
+    };
     let clock = |millis: u64| {
         let (seconds, part) = (millis / 1000, format!(".{:03}", millis % 1000));
         let part = if part == ".000" { "" } else { part.strip_suffix('0').unwrap_or(&part) };
@@ -149,7 +167,7 @@ fn written(cell: &DataRef, is_percent: bool) -> String {
         DataRef::Empty => String::new(),
         DataRef::Int(whole) => whole.to_string(),
         DataRef::Float(real) if is_percent => format!("{}%", rounded(100.0 * real)),
-        DataRef::Float(real) => rounded(*real).to_string(),
+        DataRef::Float(real) => rounded(*real),
         DataRef::Bool(truth) => truth.to_string(),
         DataRef::SharedString(text) => text.trim().into(),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.trim().into(),
