@@ -29,6 +29,8 @@ pub const LESSONS: &[Lesson] = lessons! {
     "9-the-binomial": "9-1" "9-2";
     "10-describing-data": "10-1" "10-2";
     "11-bootstrap-and-testing": "11-1" "11-2";
+    "12-continuous-chance": "12-1" "12-2";
+    "13-formulas-and-best-choices": "13-1" "13-2";
 };
 
 pub fn list() -> String {

@@ -22,6 +22,8 @@ pub const EXAMPLES: &[(&str, &str)] = examples![
     "poker_hands",
     "ability_scores",
     "large_numbers",
+    "buffons_needle",
+    "unknown_coin",
     "weapons",
     "class_survey",
     "scratch_card",

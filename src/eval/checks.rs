@@ -68,6 +68,9 @@ impl Walker<'_> {
             || matches!(test, Op::Builtin(it) if matches!(it.name(), "near" | "fits"));
         sides.sort_by_key(|(side, _)| !self.mentions_a_global(side));
         match sides[..] {
+            [(side, own), (_, other)] if let Some((own, other)) = own.as_formula().zip(other.as_formula()) => {
+                Some(format!("`{}` {}", self.source_of(side), own.difference(other)))
+            }
             [(side, own), (_, other)]
                 if let Some((own, other)) = own.as_distribution().zip(other.as_distribution()) =>
             {

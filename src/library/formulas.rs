@@ -8,7 +8,7 @@ use crate::value::formula::{Formula, place_between};
 use crate::value::number::NumberStyle;
 use crate::value::polynomial::Ratio;
 use crate::value::roots::{Root, roots};
-use crate::value::term::{Draw, Term, holds_term};
+use crate::value::term::{Draw, Term, fraction, holds_term};
 use crate::value::{Kind, Value};
 use dashu_base::Abs;
 use dashu_ratio::RBig;
@@ -136,7 +136,7 @@ fn peak(cx: &mut dyn Context, stretch: Stretch) -> Result<Value> {
     let mut reached: Vec<(Root, RBig)> =
         stretch.points.into_iter().map(|(place, value)| (exact(place), value)).collect();
     // `None` is growth without end.
-    let mut approached: Vec<Option<RBig>> = Vec::new();
+    let (mut approached, mut curvature): (Vec<Option<RBig>>, _) = (Vec::new(), RBig::ZERO);
     for (piece, ends) in &stretch.pieces {
         let at = |place: &RBig| piece.at(std::slice::from_ref(place));
         let slope = &piece.top.slope(&x)?.times(&piece.bottom)? - &piece.bottom.slope(&x)?.times(&piece.top)?;
@@ -147,6 +147,8 @@ fn peak(cx: &mut dyn Context, stretch: Stretch) -> Result<Value> {
         for turn in turns {
             if !stops.iter().any(|(pole, _)| is_tied(pole, &turn.place)) {
                 stops.push((turn.place.clone(), false));
+                let nearby = at(&(&turn.place * (RBig::ONE + fraction(1, 1 << 50)))).zip(at(&turn.place));
+                curvature = nearby.map_or(RBig::ZERO, |(there, here)| (there - here).abs()).max(curvature);
                 reached.extend(at(&turn.place).map(|value| (turn, value)));
             }
         }
@@ -169,11 +171,14 @@ fn peak(cx: &mut dyn Context, stretch: Stretch) -> Result<Value> {
         }
     }
     reached.sort_by(|a, b| a.0.place.cmp(&b.0.place));
-    let is_above =
-        |a: &(Root, RBig), b: &(Root, RBig)| a.1 > b.1 && (a.0.is_exact && b.0.is_exact || !is_tied(&a.1, &b.1));
+    // A value at a root that is no fraction is known only as well as that root is.
+    let blur = |(root, value): &(Root, RBig)| {
+        if root.is_exact { RBig::ZERO } else { (value.clone().abs() + &curvature) / RBig::from(1u128 << 120) }
+    };
+    let is_above = |a: &(Root, RBig), b: &(Root, RBig)| &a.1 - &b.1 > blur(a) + blur(b);
     let found = reached.into_iter().reduce(|most, next| if is_above(&next, &most) { next } else { most });
-    let is_bounded = |(root, most): &(Root, RBig)| {
-        let is_below = |limit: &RBig| limit <= most || !root.is_exact && is_tied(limit, most);
+    let is_bounded = |most: &(Root, RBig)| {
+        let is_below = |limit: &RBig| limit - &most.1 <= blur(most) * RBig::from(2);
         approached.iter().all(|limit| limit.as_ref().is_some_and(is_below))
     };
     let (root, _) = found.filter(is_bounded).ok_or_else(|| {
@@ -183,7 +188,7 @@ fn peak(cx: &mut dyn Context, stretch: Stretch) -> Result<Value> {
     if root.is_exact { Value::exact(root.place, NumberStyle::Plain) } else { Value::nearest_real(&root.place) }
 }
 
-/// Whether two figures at roots that are no fractions agree as far as those roots are known.
+/// Whether two roots that are no fractions agree as far as they are known.
 fn is_tied(a: &RBig, b: &RBig) -> bool {
     (a - b).abs() * RBig::from(1u128 << 120) <= a.clone().abs()
 }

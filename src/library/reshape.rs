@@ -1,6 +1,6 @@
 //! New sequences from old ones.
 
-use super::{Args, Context, data, list_of, nothing_in, numbers, ranks, rows};
+use super::{Args, Context, Inquiry, data, densities, list_of, nothing_in, numbers, ranks, rows};
 use crate::diagnostic::{Result, error};
 use crate::limits;
 use crate::value::format::brief;
@@ -85,6 +85,7 @@ fn map(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let function = args.function(1)?;
     match args[0].as_distribution() {
         Some(distribution) => data::map_outcomes(cx, distribution, function),
+        None if let Some(density) = args[0].as_density() => densities::continued(cx, density, Inquiry::Map, function),
         None => Value::list(cx.call_on_each(function, args[0].iterable()?.sequence()?)?),
     }
 }
@@ -93,6 +94,8 @@ fn filter(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let test = args.function(1)?;
     if let Some(distribution) = args[0].as_distribution() {
         return data::filter_outcomes(cx, distribution, test);
+    } else if let Some(density) = args[0].as_density() {
+        return densities::continued(cx, density, Inquiry::Filter, test);
     }
     let source = args[0].iterable()?;
     let (items, mut kept) = (source.sequence()?, Vec::new());

@@ -34,8 +34,9 @@ fn sign(cx: &mut dyn Context, value: &Value) -> Result<Ordering> {
 /// Fails on the runs in which the value is negative.
 fn require(cx: &mut dyn Context, value: &Value, complaint: &str) -> Result<()> {
     value.to_term()?;
-    let sign = if value.as_term().is_some() { &cx.query(Query::Require(value.clone()))? } else { value };
-    if compare(sign, &ZERO).is_lt() { Err(error(complaint)) } else { Ok(()) }
+    let holds =
+        value.is_never_negative() || value.as_term().is_some() && cx.query(Query::Require(value.clone()))? == ONE;
+    if holds { Ok(()) } else { Err(error(complaint)) }
 }
 
 fn require_positive(cx: &mut dyn Context, value: &Value, complaint: &str) -> Result<()> {

@@ -89,6 +89,8 @@ pub enum Object {
     Term {
         term: term::Term,
         is_rounded: bool,
+        /// Whether it was made as a sum of squares, which no longer shows once those are multiplied out.
+        is_never_negative: bool,
     },
     /// On its way to the symbolic engine. No script ever holds one.
     Wanted(Box<density::Wanted>),

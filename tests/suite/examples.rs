@@ -6,6 +6,8 @@ use crate::support::{DICE, command, dice, files, finish};
 const EXPECTED: &[(&str, &[&str], &[&str])] = &[
     ("ability_scores", &[], &["10.5", "12.2446"]),
     ("birthdays", &[], &["50.73%"]),
+    // 2/pi, and 2/pi × (2 - sqrt(3) + pi/3).
+    ("buffons_needle", &[], &["exactly 0.636619772368,", "0.837248420558"]),
     ("class_survey", &[], &["the gap is 4.33 cm", "Heights by class"]),
     ("craps", &[], &["244/495", "-$14/99"]),
     ("gamblers_ruin", &[], &["10.84%", "$20 at a time: 47.37%"]),
@@ -23,6 +25,8 @@ const EXPECTED: &[(&str, &[&str], &[&str])] = &[
     ("scratch_card", &["examples/data/cards.txt"], &["$1 $10 $50\n$100\nNo Prizes Possible\n"]),
     ("scratch_odds", &[], &["7/10", "$6.10", "21858971/476914910"]),
     ("slot_machine", &[], &["win: 1/9", "$61/27", "9 exactly"]),
+    // The belief is beta(8, 4).
+    ("unknown_coin", &[], &["head: 2/3", "227/256", "from 0.390 to 0.891"]),
     // The sword hits 16 with 12 faces of 20, for 8.5, and one of those adds 4.5.
     ("weapons", &[], &[" 5.325 "]),
 ];

@@ -1,10 +1,11 @@
 //! Every value that a term can have while its draws keep within bounds, in reals that are rounded outwards.
 
 use super::Algebra;
+use crate::chance::odds::Ordered;
 use crate::diagnostic::Result;
 use crate::value::curves;
 use crate::value::number::ratio_to_f64;
-use crate::value::term::{Atom, Function, Law, Term, underivable};
+use crate::value::term::{Atom, Draw, Function, Law, Term, underivable};
 use special::{Beta, Gamma};
 use std::f64::consts::{FRAC_PI_2, TAU};
 
@@ -168,10 +169,18 @@ impl Algebra<'_, '_> {
 
     pub fn compile(&mut self, term: &Term) -> Result<Compiled> {
         self.meter.spend(30 * term.size())?;
-        let (mut atoms, mut parts) = (indexmap::IndexSet::<Atom, rustc_hash::FxBuildHasher>::default(), Vec::new());
-        for (monomial, coefficient) in term.grouped(|atom| !atom.is_constant()) {
-            let powers = monomial.into_iter().map(|(atom, power)| (atoms.insert_full(atom).0, power));
-            parts.push((self.interval(&coefficient)?, powers.collect::<Vec<_>>()));
+        let (mut atoms, mut parts) = (Ordered::<Atom, ()>::default(), Vec::new());
+        // A polynomial that multiplies a function is added up first, as it may be near 0 just where that is unsure.
+        for (functions, polynomial) in term.grouped(|atom| !atom.is_constant() && !matches!(atom, Atom::Draw(_))) {
+            let mut groups = polynomial.grouped(|atom| !atom.is_constant());
+            if groups.len() > 1 && !functions.is_empty() {
+                groups = [(vec![(Atom::Apply(Function::Group, polynomial), 1)], Term::from(1))].into();
+            }
+            for (monomial, coefficient) in groups {
+                let factors = monomial.into_iter().chain(functions.iter().cloned());
+                let powers = Vec::from_iter(factors.map(|(atom, power)| (atoms.insert_full(atom, ()).0, power)));
+                parts.push((self.interval(&coefficient)?, powers));
+            }
         }
         let node = |atom: Atom| match atom {
             Atom::Draw(draw) => Ok(Node::Draw(draw.id)),
@@ -180,17 +189,12 @@ impl Algebra<'_, '_> {
             _ => unreachable!("the constants are in the coefficients"),
         };
         let size = parts.iter().map(|(_, powers)| 1 + 3 * powers.len() as u64).sum();
-        Ok(Compiled { atoms: atoms.into_iter().map(node).collect::<Result<_>>()?, parts, size })
+        Ok(Compiled { atoms: atoms.into_keys().map(node).collect::<Result<_>>()?, parts, size })
     }
 
     /// The places within a range at which a term in one draw changes its sign, and whether it starts above 0.
     /// A stretch is passed over only once intervals have shown that it holds no root.
-    pub fn crossings(
-        &mut self,
-        term: &Term,
-        x: &crate::value::term::Draw,
-        range: Interval,
-    ) -> Result<(bool, Vec<Term>)> {
+    pub fn crossings(&mut self, term: &Term, x: &Draw, range: Interval) -> Result<(bool, Vec<Term>)> {
         let unclear = || underivable("it cannot be told where this comparison changes from true to false");
         let (value, slope) = (self.compile(term)?, self.compile(&term.slope(x)?)?);
         let over = |of: &Compiled, within: Interval| of.at(&mut Place { bounds: vec![(x.id, within)], step: None });

@@ -27,6 +27,8 @@ mod runs;
 mod slabs;
 mod subject;
 mod tally;
+#[cfg(test)]
+mod tests;
 
 use super::exact::Query;
 use crate::chance::odds::Ordered;

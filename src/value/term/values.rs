@@ -5,7 +5,7 @@ use crate::diagnostic::Result;
 use crate::syntax::ast::Operator;
 use crate::value::density::Density;
 use crate::value::number::{Number, NumberStyle};
-use crate::value::{Grid, Map, Object, Value};
+use crate::value::{Grid, Map, Object, Value, compare};
 use dashu_ratio::RBig;
 
 /// The constant that a real stands for, if it is within rounding of a simple multiple of π or of a simple square root.
@@ -33,7 +33,7 @@ impl Value {
     /// Any number as a term, and whether a real has gone into it.
     pub fn to_term(&self) -> Result<(Term, bool)> {
         Ok(match self.object() {
-            Some(Object::Term { term, is_rounded }) => (term.clone(), *is_rounded),
+            Some(Object::Term { term, is_rounded, .. }) => (term.clone(), *is_rounded),
             _ => match self.number()? {
                 Number::Real(real) if let Some(constant) = constant_behind(real) => (constant, false),
                 number => (number.into_ratio().into(), self.is_real()),
@@ -45,7 +45,14 @@ impl Value {
         match term.ratio() {
             Some(ratio) if is_rounded => Value::nearest_real(&ratio),
             Some(ratio) => Value::exact(ratio, NumberStyle::Plain),
-            None => Ok(Object::Term { term, is_rounded }.into()),
+            None => Ok(Object::Term { term, is_rounded, is_never_negative: false }.into()),
+        }
+    }
+
+    pub fn is_never_negative(&self) -> bool {
+        match self.object() {
+            Some(Object::Term { is_never_negative, .. }) => *is_never_negative,
+            _ => self.as_number().is_some() && compare(self, &Value::Int(0)).is_ge(),
         }
     }
 
@@ -72,7 +79,15 @@ impl Value {
             Operator::Power => Function::Exp.of(&b.times(&Function::Ln.of(&a)?)?)?,
             _ => return Err(underivable(format!("`{}` cannot take {}", operator.sign(), (&a * &b).noun()))),
         };
-        Value::from_term(result, is_rounded || is_other_rounded)
+        let mut value = Value::from_term(result, is_rounded || is_other_rounded)?;
+        if let Some(Object::Term { is_never_negative, .. }) = value.object_mut() {
+            *is_never_negative = match operator {
+                Operator::Power => b.ratio().is_some_and(|power| (power * fraction(1, 2)).is_int()),
+                Operator::Multiply if a == b => true,
+                _ => operator != Operator::Subtract && self.is_never_negative() && other.is_never_negative(),
+            };
+        }
+        Ok(value)
     }
 }
 
@@ -121,7 +136,7 @@ pub fn holds_term(value: &Value) -> bool {
 pub fn map_terms(value: &Value, change: &mut dyn FnMut(&Term, bool) -> Result<Value>) -> Result<Value> {
     let mut all = |items: &[Value]| items.iter().map(|item| map_terms(item, change)).collect::<Result<Vec<_>>>();
     match value.object().filter(|_| holds_term(value)) {
-        Some(Object::Term { term, is_rounded }) => change(term, *is_rounded),
+        Some(Object::Term { term, is_rounded, .. }) => change(term, *is_rounded),
         Some(Object::List(items)) => Value::list(all(items)?),
         Some(Object::Grid(grid)) => Grid::value(all(&grid.items)?, grid.columns),
         Some(Object::Closure { function, captures }) => Value::closure(*function, all(captures)?),
