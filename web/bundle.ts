@@ -7,6 +7,7 @@ import { deflateSync } from "node:zlib";
 import { buildSync } from "esbuild";
 import { Marked, type Tokens } from "marked";
 import type { Built, Chapter } from "./src/built.ts";
+import { toSevens } from "./src/sevens.ts";
 
 const MOST_BYTES = 2_900_000;
 
@@ -80,7 +81,7 @@ const code = bundled("src/main.ts", { BUILT: JSON.stringify(JSON.stringify(built
 const loader = bundled("src/loader.ts");
 const hashes = [loader, code].map((script) => `'sha256-${createHash("sha256").update(script).digest("base64")}'`);
 const packed = (id: string, content: string | Buffer): string =>
-  `<script id="packed-${id}" type="text/plain">${deflateSync(content, { level: 9 }).toString("base64")}</script>`;
+  `<script id="packed-${id}" type="text/plain">${toSevens(deflateSync(content, { level: 9 }))}</script>`;
 // Even if some markup got into the output, it could run nothing and reach nothing.
 const policy = `default-src 'none'; script-src ${hashes.join(" ")} 'wasm-unsafe-eval'; worker-src blob:; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'`;
 const head = `<meta http-equiv="Content-Security-Policy" content="${policy}">
@@ -89,7 +90,8 @@ const scripts = `${packed("code", code)}
 ${packed("module", readFileSync("target/bindings/dice_web_bg.wasm"))}
 <script>${loader}</script>
 <!--\n${notices()}-->`;
-const page = read("src/page.html")
+// The mark in front outweighs a server that names another encoding, which would spoil the packed parts.
+const page = `\ufeff${read("src/page.html")}`
   .replace("<!-- head -->", () => head)
   .replace("<!-- scripts -->", () => scripts);
 

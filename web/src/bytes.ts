@@ -5,10 +5,7 @@ type Bytes = Uint8Array<ArrayBuffer>;
 /** Takes both the plain alphabet and that of URLs. */
 export function fromBase64(text: string): Bytes {
   const letters = atob(text.replaceAll("-", "+").replaceAll("_", "/"));
-  const bytes = new Uint8Array(letters.length);
-  // `Uint8Array.from` takes ten times as long over the module.
-  for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
-  return bytes;
+  return Uint8Array.from(letters, (letter) => letter.charCodeAt(0));
 }
 
 export function toBase64Url(bytes: Bytes): string {

@@ -1,9 +1,10 @@
 // Unpacks the module and the page's code, which together would be too large as they are.
 
-import { fromBase64, unpacked } from "./bytes.ts";
+import { unpacked } from "./bytes.ts";
+import { fromSevens } from "./sevens.ts";
 
 function part(id: string): Promise<Uint8Array<ArrayBuffer>> {
-  return unpacked(fromBase64(document.getElementById(id)?.textContent ?? ""));
+  return unpacked(fromSevens(document.getElementById(id)?.textContent ?? ""));
 }
 
 const code = part("packed-code");
