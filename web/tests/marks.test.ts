@@ -130,3 +130,23 @@ visit("a second tab follows an exercise, and progress can be cleared", async (ta
   await second.press("Undo");
   await tab.sees("Solved", exercise);
 });
+
+visit("every block of the course runs, and every solution earns its tick", async (tab) => {
+  await tab.view("Course");
+  const lessons = tab.page.locator("#lessons a");
+  await lessons.first().waitFor();
+  for (const lesson of await lessons.all()) {
+    await lesson.click();
+    await lesson.and(tab.page.locator("[aria-current]")).waitFor();
+    for (const cell of await tab.page.locator(".cell:not(.exercise)").all()) {
+      await cell.getByRole("button", { name: "Run" }).click();
+      await cell.locator(".status[data-state]:not([data-state=running])").waitFor({ state: "attached" });
+      assert.deepEqual(await cell.locator(".notice:not(.warning)").allTextContents(), []);
+    }
+    const solutions = await tab.page.locator(".solution pre").allTextContents();
+    for (const [index, exercise] of (await tab.page.locator(".exercise").all()).entries()) {
+      await check(exercise, solutions[index] ?? "");
+      await tab.sees("Solved", exercise);
+    }
+  }
+});

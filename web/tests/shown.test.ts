@@ -131,3 +131,10 @@ visit(
   },
   { viewport: { width: 360, height: 640 }, hasTouch: true },
 );
+
+visit("a formula is typeset, a density is drawn, and both are in the report", async (tab) => {
+  await tab.run("formula(p => P(count(flips(3, p), H) >= 2))\nplot(exact { uniform(0, 1) + uniform(0, 1) })");
+  assert.match((await tab.output.locator("math").textContent()) ?? "", /3.*p.*2.*2.*p.*3/s);
+  await tab.sees(/^mean 1\b/);
+  assert.match(await tab.downloads("Save the report"), /<math.*<svg class="chart"/s);
+});
