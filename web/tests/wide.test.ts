@@ -37,7 +37,7 @@ for (const example of [...examples, ...MORE].filter((example) => /\d/.test(examp
       const code = `${example.slice(0, index)}4294967298${example.slice(index + digits.length)}`;
       ask("start", { seed: "1", width: 600, args: [] });
       output = "";
-      const limits = { budget: 0.05, seconds: 0.2, memoryBytes: 2 ** 31, stackBytes: 20_000 };
+      const limits = { budget: 0.05, seconds: 0.2, memoryBytes: 2 ** 31, stackBytes: 200_000 };
       if (ask("run", { ...limits, code, answers: [], isAtPrompt: false }).errors.length > 0) continue;
       // A `check` prints the refusal, and goes on.
       if (/too many to store/.test(output)) continue;
