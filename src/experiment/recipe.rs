@@ -107,9 +107,11 @@ fn stage(filters: bool, function: &Value) -> Stage {
     if filters { Stage::Filter(function.clone()) } else { Stage::Map(function.clone()) }
 }
 
-/// The block, its stages and the globals. One that the recipe missed is unset, so it gives an error and never a wrong
-/// answer.
-pub fn unpacked(walker: &Walker, recipe: &Value) -> Result<Option<(Value, Vec<Stage>, Vec<Binding>)>> {
+/// The block, its stages and the globals.
+type Unpacked = (Value, Vec<Stage>, Vec<Binding>);
+
+/// A global that the recipe missed is unset, so it gives an error and never a wrong answer.
+pub fn unpacked(walker: &Walker, recipe: &Value) -> Result<Option<Unpacked>> {
     let Some(parts) = recipe.as_sequence() else { return Ok(None) };
     let mut globals = vec![Binding::Unset; walker.globals.len()];
     for [global, is_die, value] in parts.get(2).sequence()?.items()?.as_chunks().0 {

@@ -80,7 +80,7 @@ fn by_moments(weight: &Term, mut free: BTreeSet<Draw>) -> Result<Option<Term>> {
         match atom {
             Atom::Draw(draw) if *power > 0 && (draw.law != Law::Flat) => {}
             Atom::Apply(Function::Moment, _) => {}
-            _ => _ = atom.any_draw(&mut |draw| free.remove(draw) && false),
+            _ => atom.term().draws().iter().for_each(|draw| _ = free.remove(draw)),
         }
     }
     let (mut parts, mut known) = (Vec::new(), BTreeMap::new());

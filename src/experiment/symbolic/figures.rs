@@ -30,9 +30,9 @@ fn powers(wanted: &Wanted) -> i32 {
 
 impl Engine<'_, '_> {
     fn quotient(&mut self, tally: &Tally, wanted: &Wanted) -> Result<Term> {
-        let kept = self.reduced(&tally.kept())?;
+        let kept = self.algebra().reduced(&tally.kept())?;
         self.note_special(&kept);
-        let mut share = |sum: Term| self.reduced(&sum)?.over(&kept);
+        let mut share = |sum: Term| self.algebra().reduced(&sum)?.over(&kept);
         match wanted {
             Wanted::Mean => share(tally.sum(1)),
             Wanted::Variance => Ok(&share(tally.sum(2))? - &share(tally.sum(1))?.pow(2)?),
@@ -63,7 +63,7 @@ impl Engine<'_, '_> {
                     Ok(()) if !tally.unexplored().is_zero() => Run::ended(Exit::Unexplored, cell),
                     Ok(()) => {
                         let figure = engine.quotient(&tally, wanted)?;
-                        Run::giving(Value::from_term(engine.reduced(&figure)?, engine.met_real)?, cell)
+                        Run::giving(Value::from_term(engine.algebra().reduced(&figure)?, engine.met_real)?, cell)
                     }
                 });
             }

@@ -52,6 +52,8 @@ const HORIZONS: [usize; 15] = [2, 8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512,
 struct Known {
     balls: FxHashMap<(Atom, usize), Option<ball::Ball>>,
     integrals: FxHashMap<Arc<Integral>, interval::Interval>,
+    /// How many conditions have turned out to be 0.
+    ties: usize,
 }
 
 /// The mathematics of cells, which knows nothing of programs.

@@ -6,7 +6,7 @@ use super::cells::{Cell, Goal};
 use super::endless::DOUBT;
 use super::region::Region;
 use super::runs::{Exit, Run, draws_in};
-use super::tally::as_fraction;
+use super::tally::{as_fraction, own_fault};
 use crate::diagnostic::{Result, error};
 use crate::value::density::Wanted;
 use crate::value::format::described;
@@ -71,12 +71,19 @@ impl Engine<'_, '_> {
         if let Some(known) = spread.known.get(bound) {
             return Ok(known.clone());
         }
-        let mut cells = Vec::new();
+        let mut sides = [Vec::new(), Vec::new()];
         for (value, cell) in &spread.others {
-            let regions = self.algebra().assume(&cell.region, &(&Term::from(bound.clone()) - value))?;
-            cells.extend(regions.into_iter().map(|region| Cell { region, weight: cell.weight.clone() }));
+            let gap = &Term::from(bound.clone()) - value;
+            for (cells, gap) in sides.iter_mut().zip([gap.clone(), -&gap]) {
+                let regions = self.algebra().assume(&cell.region, &gap)?;
+                cells.extend(regions.into_iter().map(|region| Cell { region, weight: cell.weight.clone() }));
+            }
         }
-        let chance = self.mass(cells)?.times(&spread.scale)?;
+        let [chance, above] = sides.map(|cells| self.mass(cells)?.times(&spread.scale));
+        let (chance, one) = (chance?, Term::from(1));
+        if !self.is_nothing(&Term::sum(spread.atoms.values().chain([&chance, &above?, &-&one])), &one)? {
+            return Err(own_fault());
+        }
         spread.known.insert(bound.clone(), chance.clone());
         Ok(chance)
     }

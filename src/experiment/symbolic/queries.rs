@@ -104,16 +104,9 @@ impl Engine<'_, '_> {
         let mut found = Vec::new();
         for &at in &leaders {
             let gaps = leaders.iter().filter(|rival| **rival != at).map(|rival| &terms[at] - &terms[*rival]);
-            found.extend(self.assume_all(region, gaps)?.into_iter().map(|region| (at, region)));
+            found.extend(self.algebra().assume_all(region, gaps)?.into_iter().map(|region| (at, region)));
         }
         Ok(found)
-    }
-
-    pub fn assume_all(&mut self, region: &Region, conditions: impl IntoIterator<Item = Term>) -> Result<Vec<Region>> {
-        conditions.into_iter().try_fold(vec![region.clone()], |regions, condition| {
-            let parts = regions.iter().map(|region| self.algebra().assume(region, &condition));
-            Ok(parts.collect::<Result<Vec<_>>>()?.concat())
-        })
     }
 
     /// Each whole number that a term can round down to. Where they have no end, the far ones are left unexplored.
@@ -148,7 +141,7 @@ impl Engine<'_, '_> {
         let mut runs = Vec::new();
         for step in 0..(high - low) as u32 {
             let floor = &whole(low) + &Term::from(i64::from(step));
-            for region in self.assume_all(region, [term - &floor, &(&floor + &Term::from(1)) - term])? {
+            for region in self.algebra().assume_all(region, [term - &floor, &(&floor + &Term::from(1)) - term])? {
                 runs.push(Run::giving(
                     Value::from_term(floor.clone(), false)?,
                     Cell { region, weight: cell.weight.clone() },

@@ -78,7 +78,9 @@ impl Algebra<'_, '_> {
         let condition = simplified(condition)?;
         let (opposite, is_linear) = (-&condition, condition.is_linear());
         if condition.is_constant() {
-            return Ok(self.sign(&condition)?.is_gt().then(|| region.clone()));
+            let sign = self.sign(&condition)?;
+            self.known.ties += sign.is_eq() as usize;
+            return Ok(sign.is_gt().then(|| region.clone()));
         }
         let side = if region.contains(&condition) || region.contains(&opposite) {
             Some(region.contains(&condition))

@@ -28,6 +28,9 @@ pub enum Exit {
 
 pub const ONWARDS: Exit = Exit::Left(Leaving::Onwards);
 
+/// Something for the walker to do with a frame.
+type Code<'c, 'a> = &'c dyn Fn(&mut Walker<'a>, &mut [Value]) -> Result<(Leaving, Value)>;
+
 /// All that the rest of a run depends on, but for its cell.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct State {
@@ -145,11 +148,7 @@ impl<'a> Engine<'_, 'a> {
     }
 
     /// Every way that some code can go from one run, which gives it its slots.
-    pub fn replay(
-        &mut self,
-        start: Run,
-        code: &dyn Fn(&mut Walker<'a>, &mut [Value]) -> Result<(Leaving, Value)>,
-    ) -> Result<Vec<Run>> {
+    pub fn replay(&mut self, start: Run, code: Code<'_, 'a>) -> Result<Vec<Run>> {
         let (mut done, mut waiting) = (Vec::new(), vec![(Vec::new(), start.cell)]);
         while let Some((script, cell)) = waiting.pop() {
             self.check_count(done.len() + waiting.len())?;
@@ -226,11 +225,7 @@ impl<'a> Engine<'_, 'a> {
         Ok(runs)
     }
 
-    pub fn each(
-        &mut self,
-        runs: Vec<Run>,
-        code: &dyn Fn(&mut Walker<'a>, &mut [Value]) -> Result<(Leaving, Value)>,
-    ) -> Result<Vec<Run>> {
+    pub fn each(&mut self, runs: Vec<Run>, code: Code<'_, 'a>) -> Result<Vec<Run>> {
         let mut all = Vec::new();
         for run in runs {
             if run.goes_on() {

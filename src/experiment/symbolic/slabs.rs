@@ -5,10 +5,11 @@
 
 use super::Algebra;
 use super::region::{Region, near, simplified, support};
+use super::tally::as_fraction;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::value::formula::place_between;
 use crate::value::number::ratio_to_f64;
-use crate::value::polynomial::cleared;
+use crate::value::polynomial::{Ratio, cleared};
 use crate::value::roots::roots;
 use crate::value::term::{Atom, Draw, Function, Law, Term, fraction, underivable};
 use dashu_ratio::RBig;
@@ -71,16 +72,42 @@ impl Algebra<'_, '_> {
 
     /// Whether solving for one draw after another shows a condition to leave nothing of a region.
     pub fn is_empty(&mut self, region: &Region, condition: &Term) -> Result<bool> {
-        let mut waiting = vec![near(region, condition.draws())];
+        let (mut waiting, ties) = (vec![near(region, condition.draws())], self.known.ties);
         for _ in 0..200 {
-            let Some(region) = waiting.pop() else { return Ok(true) };
+            // A term that turns out to be 0 fails together with its opposite, which loses a case.
+            let Some(region) = waiting.pop() else { return Ok(self.known.ties == ties) };
             let mut draws: Vec<Draw> = region.iter().flat_map(Term::draws).collect();
             draws.sort_by_cached_key(|x| super::cells::difficulty(x, region.iter().filter(|own| own.has(x))));
             let Some(x) = draws.first() else { break };
-            let Some(slabs) = Self::attempt(self.slabs(&region, x))? else { break };
-            waiting.extend(slabs.into_iter().map(|slab| slab.region));
+            let (own, others): (Region, Region) = region.iter().cloned().partition(|condition| condition.has(x));
+            let conditions = own.into_iter().chain(support(x)).collect();
+            let Some(cases) = Self::attempt(self.ends(x, conditions, &others, &region))? else { break };
+            for (rest, [lows, highs]) in cases {
+                waiting.extend(
+                    self.restrict_all(&rest, highs.iter().flat_map(|high| lows.iter().map(move |low| high - low)))?,
+                );
+            }
         }
         Ok(false)
+    }
+
+    pub fn assume_all(&mut self, region: &Region, conditions: impl IntoIterator<Item = Term>) -> Result<Vec<Region>> {
+        let mut conditions = Vec::from_iter(conditions);
+        conditions.sort_by_key(|condition| (!condition.is_constant(), !condition.is_linear()));
+        conditions.iter().try_fold(vec![region.clone()], |regions, condition| {
+            Ok(regions.iter().map(|region| self.assume(region, condition)).collect::<Result<Vec<_>>>()?.concat())
+        })
+    }
+
+    /// With its divisors cancelled, as far as can be seen.
+    pub fn reduced(&mut self, term: &Term) -> Result<Term> {
+        if !term.factors().any(|(atom, _)| matches!(atom, Atom::Apply(Function::Group, _))) {
+            return Ok(term.clone());
+        }
+        match Ratio::of(term, &mut |work| self.meter.spend(work))? {
+            Some(ratio) => ratio.term(),
+            None => Ok(as_fraction(term)?.map_or_else(|| term.clone(), Term::from)),
+        }
     }
 
     pub fn slabs(&mut self, region: &Region, x: &Draw) -> Result<Vec<Slab>> {
@@ -89,18 +116,18 @@ impl Algebra<'_, '_> {
         for (rest, [lows, highs]) in self.ends(x, own.into_iter().chain(support(x)).collect(), &others, region)? {
             let choices =
                 |ends: &[Term]| if ends.is_empty() { vec![None] } else { ends.iter().cloned().map(Some).collect() };
-            for low in choices(&lows) {
-                let tightest =
+            for (low, high) in choices(&lows)
+                .into_iter()
+                .flat_map(|low| choices(&highs).into_iter().map(move |high| (low.clone(), high)))
+            {
+                let above =
                     low.iter().flat_map(|low| lows.iter().filter(move |it| *it != low).map(move |other| low - other));
-                let Some(rest) = self.restrict_all(&rest, tightest)? else { continue };
-                for high in choices(&highs) {
-                    let tightest = high
-                        .iter()
-                        .flat_map(|high| highs.iter().filter(move |it| *it != high).map(move |other| other - high));
-                    let room = high.as_ref().zip(low.as_ref()).map(|(high, low)| high - low);
-                    let region = self.restrict_all(&rest, tightest.chain(room))?;
-                    found.extend(region.map(|region| Slab { region, ends: [low.clone(), high] }));
-                }
+                let below = high
+                    .iter()
+                    .flat_map(|high| highs.iter().filter(move |it| *it != high).map(move |other| other - high));
+                let room = high.as_ref().zip(low.as_ref()).map(|(high, low)| high - low);
+                let regions = self.assume_all(&rest, room.into_iter().chain(above).chain(below))?;
+                found.extend(regions.into_iter().map(|region| Slab { region, ends: [low.clone(), high.clone()] }));
             }
         }
         Ok(found)
@@ -127,15 +154,19 @@ impl Algebra<'_, '_> {
                     curved.push(condition);
                     continue;
                 };
-                let (end, side) = (&constant * &-slope.pow(-1), (slope < RBig::ZERO) as usize);
-                let gap = |other: &Term| if side == 0 { &end - other } else { other - &end };
-                for other in &ends[1 - side] {
-                    if gap(other).is_constant() && self.sign(&gap(other))?.is_ge() {
+                let (end, side) = (self.reduced(&(&constant * &-slope.pow(-1)))?, (slope < RBig::ZERO) as usize);
+                // How far it lies inside another end, if that is a constant.
+                let gap = |other: &Term| {
+                    let gap = if side == 0 { &end - other } else { other - &end };
+                    if gap.is_constant() { Some(gap) } else { as_fraction(&gap).ok()?.map(Term::from) }
+                };
+                for gap in ends[1 - side].iter().filter_map(gap) {
+                    if self.sign(&gap)?.is_ge() {
                         continue 'cases;
                     }
                 }
-                match ends[side].iter().position(|other| gap(other).is_constant()) {
-                    Some(rival) if self.sign(&gap(&ends[side][rival]))?.is_gt() => ends[side][rival] = end,
+                match ends[side].iter().enumerate().find_map(|(rival, other)| Some((rival, gap(other)?))) {
+                    Some((rival, gap)) if self.sign(&gap)?.is_gt() => ends[side][rival] = end,
                     Some(_) => {}
                     None => ends[side].push(end),
                 }

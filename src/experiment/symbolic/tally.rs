@@ -11,9 +11,12 @@ use crate::chance::odds::Ordered;
 use crate::diagnostic::{Diagnostic, Result, error};
 use crate::value::Value;
 use crate::value::number::ratio_to_f64;
-use crate::value::polynomial::{Ratio, cleared};
-use crate::value::term::{Atom, Function, Law, Term, underivable};
+use crate::value::polynomial::cleared;
+use crate::value::term::{Atom, Draw, Function, Law, Term, underivable};
 use dashu_ratio::RBig;
+
+/// In a weight, marks what is multiplied by that power of the outcome.
+const POWER: Draw = Draw { id: u32::MAX - 100, law: Law::Opaque };
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Part {
@@ -84,6 +87,9 @@ impl Engine<'_, '_> {
                 Atom::Draw(_)
                 | Atom::Apply(Function::Sin | Function::Asin | Function::Atan | Function::Below(_), _) => true,
                 Atom::Apply(Function::Root(_), argument) => self.is_tame(argument, cell)?,
+                Atom::Apply(Function::Ln, argument) => {
+                    self.algebra().range(&cell.region, argument)?.side().is_some() && self.is_tame(argument, cell)?
+                }
                 _ => false,
             };
             let factor = Term::of_monomial(vec![(atom.clone(), *power)]);
@@ -94,27 +100,27 @@ impl Engine<'_, '_> {
         Ok(true)
     }
 
-    /// The cells for the mean of a run's value and of its powers. Gains and losses that may be infinite are kept apart,
-    /// or two infinite integrals could cancel unseen.
-    fn payoffs(&mut self, run: &Run, powers: i32, splits: bool) -> Result<Vec<(Part, bool, Cell)>> {
-        let (value, mut found) = (self.term(&*run.state.value.summand()?)?, Vec::new());
-        for power in (1..=powers).filter(|_| !value.is_zero()) {
+    /// A run's cells, with its value's powers beside its chance in each weight, so that the check of the chances covers
+    /// their integrals too. Gains and losses that may be infinite are kept apart, or they could cancel unseen.
+    fn payoffs(&mut self, run: &Run, powers: i32, splits: bool) -> Result<Vec<((Part, bool), Cell)>> {
+        let (value, mut weight, mut is_tame) = (self.term(&*run.state.value.summand()?)?, Term::from(1), true);
+        for power in 1..=powers {
             let payoff = value.pow(power)?;
             if !has_known_mean(&payoff) {
                 return Err(endlessly_many());
             }
-            let (is_tame, whole) = (self.is_tame(&payoff, &run.cell)?, run.cell.region.clone());
-            let sides = match power == 1 && (!is_tame || splits && !payoff.has_law(|law| !law.is_continuous())) {
-                true => self.sides(&whole, &payoff)?.into_iter().map(|(side, region)| (Some(side), region)).collect(),
-                false => vec![(None, whole)],
-            };
-            for (side, region) in sides {
-                let mut cell = Cell { region, weight: payoff.clone() };
-                self.weigh(&mut cell, &run.cell.weight)?;
-                found.push((Part::Sum { power, side }, !is_tame, cell));
-            }
+            is_tame &= self.is_tame(&payoff, &run.cell)?;
+            weight = &weight + &payoff.shifted(&POWER.atom(), power)?;
         }
-        Ok(found)
+        let mut cell = run.cell.clone();
+        self.weigh(&mut cell, &weight)?;
+        let sides = match !value.is_zero() && (!is_tame || splits && !value.has_law(|law| !law.is_continuous())) {
+            true => self.sides(&cell.region, &value)?.into_iter().map(|(side, region)| (Some(side), region)).collect(),
+            false => vec![(None, cell.region)],
+        };
+        let part =
+            |(side, region)| ((Part::Sum { power: 0, side }, !is_tame), Cell { region, weight: cell.weight.clone() });
+        Ok(sides.into_iter().map(part).collect())
     }
 
     /// With sums up to `powers`, or for 0 the chance of each value. The draws below `first` stay.
@@ -130,12 +136,12 @@ impl Engine<'_, '_> {
         for mut run in runs {
             if powers > 0 && run.goes_on() {
                 match self.payoffs(&run, powers, is_cut) {
-                    Ok(payoffs) => payoffs
-                        .into_iter()
-                        .for_each(|(part, is_wild, cell)| groups.entry((part, is_wild)).or_default().push(cell)),
+                    Ok(payoffs) => {
+                        payoffs.into_iter().for_each(|(part, cell)| groups.entry(part).or_default().push(cell));
+                        continue;
+                    }
                     Err(failure) => run = self.stopped(failure, &[&run.state.value], run.cell.clone())?,
                 }
-                run.state.value = Value::None;
             }
             let part = if run.goes_on() { Part::Outcome(run.state.value) } else { Part::Other(run.state.exit) };
             groups.entry((part, false)).or_default().push(run.cell);
@@ -148,7 +154,12 @@ impl Engine<'_, '_> {
                 if let (Part::Other(Exit::Mistake(which)), 0) = (&part, first) {
                     return Err(self.mistakes[*which].clone());
                 }
-                sums.entry(cell.region).or_default().push((part.clone(), cell.weight));
+                let parts = cell.weight.by_power(&POWER.atom()).into_iter().map(|(power, sum)| match part {
+                    Part::Sum { .. } if power == 0 => (Part::Outcome(Value::None), sum),
+                    Part::Sum { side, .. } => (Part::Sum { power, side }, sum),
+                    _ => (part.clone(), sum),
+                });
+                sums.entry(cell.region).or_default().extend(parts);
             }
         }
         let mut pieces = vec![(context, Vec::new())];
@@ -196,8 +207,7 @@ impl Engine<'_, '_> {
             }
         }
         let excess = &tally.total(|part| !matches!(part, Part::Sum { .. })) - &Term::from(1);
-        let (top, _) = cleared(&excess)?;
-        if !top.is_zero() && (top.is_polynomial() || excess.is_constant() && self.roughly(&excess)?.abs() > 1e-9) {
+        if !self.is_nothing(&excess, &tally.kept())? {
             return Err(own_fault());
         } else if !tally.kept().is_zero() || !tally.unexplored().is_zero() {
             return Ok(());
@@ -208,16 +218,18 @@ impl Engine<'_, '_> {
             .hint("ask for a range, as in `given abs(x - 1) < 0.01`"))
     }
 
-    pub fn roughly(&mut self, constant: &Term) -> Result<f64> {
-        Ok(ratio_to_f64(&self.algebra().estimate(constant, 1e-16)?.middle))
+    /// Whether what ought to be 0 may be so, or is too small to matter beside `scale`.
+    pub fn is_nothing(&mut self, excess: &Term, scale: &Term) -> Result<bool> {
+        let (top, _) = cleared(excess)?;
+        if top.is_polynomial() || !excess.is_constant() {
+            return Ok(top.is_zero() || !top.is_polynomial());
+        }
+        let found = self.algebra().estimate(excess, 0.25)?;
+        Ok(!found.is_within(0.25) || ratio_to_f64(&found.middle).abs() <= 1e-10 * self.roughly(scale)?)
     }
 
-    /// In lowest terms, if it is a ratio of polynomials.
-    pub fn reduced(&mut self, term: &Term) -> Result<Term> {
-        match Ratio::of(term, &mut |work| self.walker.meter.spend(work))? {
-            Some(ratio) => ratio.term(),
-            None => Ok(as_fraction(term)?.map_or_else(|| term.clone(), Term::from)),
-        }
+    pub fn roughly(&mut self, constant: &Term) -> Result<f64> {
+        Ok(ratio_to_f64(&self.algebra().estimate(constant, 1e-16)?.middle))
     }
 
     /// A constant as a fraction if it is one, and otherwise as a real that is good to nine digits. What was cut off may

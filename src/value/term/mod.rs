@@ -331,7 +331,9 @@ impl Term {
     }
 
     pub fn over(&self, divisor: &Term) -> Result<Term> {
-        self.times(&divisor.pow(-1)?)
+        let [(monomial, coefficient)] = divisor.parts() else { return self.times(&divisor.pow(-1)?) };
+        // Atom by atom, so that a group cancels before it is multiplied out.
+        monomial.iter().try_fold(self * &coefficient.pow(-1), |so_far, (atom, power)| so_far.shifted(atom, -power))
     }
 
     pub fn pow(&self, power: i32) -> Result<Term> {
