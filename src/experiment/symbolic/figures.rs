@@ -30,7 +30,8 @@ fn powers(wanted: &Wanted) -> i32 {
 
 impl Engine<'_, '_> {
     fn quotient(&mut self, tally: &Tally, wanted: &Wanted) -> Result<Term> {
-        let kept = self.algebra().reduced(&tally.kept())?;
+        let is_all_kept = !tally.parts.keys().any(|part| matches!(part, Part::Other(_)));
+        let kept = if is_all_kept { Term::from(1) } else { self.algebra().reduced(&tally.kept())? };
         self.note_special(&kept);
         let mut share = |sum: Term| self.algebra().reduced(&sum)?.over(&kept);
         match wanted {

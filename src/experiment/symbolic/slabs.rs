@@ -188,7 +188,9 @@ impl Algebra<'_, '_> {
         }
         let mut carriers = Vec::from_iter(g.carriers(x));
         carriers.sort_by_key(|atom| std::cmp::Reverse(atom.term().size() + matches!(atom, Atom::Apply(..)) as u64));
-        for atom in &carriers {
+        // Divisors without x go too, or they would end up under a root.
+        let divisors = g.factors().map(|(atom, _)| atom).filter(|atom| matches!(atom, Atom::Apply(Function::Group, _)));
+        for atom in carriers.iter().copied().chain(divisors.filter(|atom| !atom.is_constant())) {
             let (least, part) = g.by_power(atom).pop_first().unwrap_or_default();
             let rest = g.shifted(atom, -least)?;
             if least == 0 || least == 1 && !atom.is_positive() && rest == part && !rest.has(x) {
