@@ -170,22 +170,10 @@ pub fn holds(comparison: Comparison, left: &Value, right: &Value) -> Result<bool
     match comparison {
         Comparison::In => return is_in(left, right),
         Comparison::NotIn => return is_in(left, right).map(|found| !found),
-        _ if left.kind() == Kind::Density && right.kind() != Kind::None
-            || right.kind() == Kind::Density && left.kind() != Kind::None =>
+        _ if left.object().or(right.object()).is_some()
+            && let Some(holds) = derived(comparison, left, right) =>
         {
-            return Err(error("a continuous distribution cannot be compared")
-                .hint("compare figures of it, such as `mean(d)`, `variance(d)` or `prob(d, x => x < 1)`"));
-        }
-        Comparison::Equal | Comparison::NotEqual if let Some(formula) = left.as_formula().or(right.as_formula()) => {
-            let is_equal = match left.as_formula().zip(right.as_formula()) {
-                Some((left, right)) => left.agrees_with(right),
-                None if left.kind() == right.kind() => {
-                    return Err(error("a formula can only be compared with another formula")
-                        .hint(format!("write `formula({} => …)` on both sides", formula.names[0])));
-                }
-                None => slips::check_equality(left, right).map(|()| false)?,
-            };
-            return Ok(is_equal == (comparison == Comparison::Equal));
+            return holds;
         }
         Comparison::Equal | Comparison::NotEqual => slips::check_equality(left, right)?,
         // Sorting can order any two values, but asking whether a list is less than 7 is a slip.
@@ -198,6 +186,27 @@ pub fn holds(comparison: Comparison, left: &Value, right: &Value) -> Result<bool
         _ => {}
     }
     Ok(comparison.accepts(compare(left, right)))
+}
+
+/// The comparison of a formula or a continuous distribution with anything but `none`.
+fn derived(comparison: Comparison, left: &Value, right: &Value) -> Option<Result<bool>> {
+    let own = [left, right]
+        .into_iter()
+        .find_map(|side| side.object().filter(|it| matches!(it, Object::Formula(_) | Object::Density(_))))?;
+    Some(match (own, left.as_formula().zip(right.as_formula()), comparison) {
+        (Object::Density(_), ..) if *left != Value::None && *right != Value::None => {
+            Err(error("a continuous distribution cannot be compared")
+                .hint("compare figures of it, such as `mean(d)`, `variance(d)` or `prob(d, x => x < 1)`"))
+        }
+        (_, Some((left, right)), Comparison::Equal | Comparison::NotEqual) => {
+            Ok(left.agrees_with(right) == (comparison == Comparison::Equal))
+        }
+        (Object::Formula(formula), None, _) if left.kind() == right.kind() => {
+            Err(error("a formula can only be compared with another formula")
+                .hint(format!("write `formula({} => …)` on both sides", formula.names.join(", "))))
+        }
+        _ => return None,
+    })
 }
 
 fn is_in(item: &Value, collection: &Value) -> Result<bool> {

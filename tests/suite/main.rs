@@ -3,6 +3,7 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "tests read and write files")]
 
 mod commands;
+mod densities;
 mod docs;
 mod examples;
 mod files;

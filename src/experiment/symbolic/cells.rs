@@ -273,6 +273,10 @@ impl Algebra<'_, '_> {
                     && let Some(step) = fused(cell, seen, &users, [x, y], &scale.over(other_scale)?)?
                 {
                     return Ok(Some(step));
+                } else if self.range(&cell.region, &x.term())?.low >= 0.0
+                    && let Some(step) = multiplied(cell, seen, &users, [x, y])?
+                {
+                    return Ok(Some(step));
                 }
             }
             earlier.push((y, users, slopes, scale));
@@ -314,6 +318,29 @@ fn summed_uniforms(cell: &Cell, seen: &[Term], x: &Draw, users: &[&Term]) -> Res
         cells.push(Cell { region, weight: rest.weight.times(&density)? });
     }
     Ok(Some((cells, Some(seen.iter().map(|term| term.put(&values)).collect::<Result<_>>()?))))
+}
+
+/// Two draws above 0, of which a run holds only the product, become that product and the first of them.
+fn multiplied(cell: &Cell, seen: &[Term], users: &[&Term], [x, y]: [&Draw; 2]) -> Result<Option<Step>> {
+    let [s, t] = [x, y].map(|old| Draw { id: old.id, law: Law::Flat });
+    let values: Substitution = [(x.clone(), t.term()), (y.clone(), s.term().over(&t.term())?)].into();
+    let is_of_product = |user: &&Term| user.put(&values).is_ok_and(|moved| !moved.has(&t));
+    if !is_plain(&x.law)
+        || y.law != Law::Uniform
+        || !seen.iter().any(|term| term.has(y))
+        || !users.iter().all(is_of_product)
+    {
+        return Ok(None);
+    }
+    let moved = |condition: Term| {
+        let moved = condition.put(&values)?;
+        let least = moved.by_power(&t.atom()).pop_first().map_or(0, |(least, _)| least.min(0));
+        simplified(&moved.shifted(&t.atom(), -least)?)
+    };
+    let conditions = cell.region.iter().cloned().chain(support(x)).chain(support(y));
+    let region = conditions.map(moved).chain([Ok(t.term())]).collect::<Result<_>>()?;
+    let weight = cell.weight.times(&x.law.density(&x.term())?)?.put(&values)?.over(&t.term())?;
+    Ok(Some((vec![Cell { region, weight }], Some(seen.iter().map(|term| term.put(&values)).collect::<Result<_>>()?))))
 }
 
 /// A normal draw of which only the square matters becomes a gamma one, and those add up.

@@ -6,7 +6,7 @@ use super::endless::too_slow;
 use super::region::Region;
 use super::runs::{Exit, Run};
 use super::{Algebra, Engine};
-use crate::diagnostic::{Diagnostic, Failure, Result, error};
+use crate::diagnostic::{Diagnostic, Result, error};
 use crate::value::format::described;
 use crate::value::formula::{Formula, place_between};
 use crate::value::number::{Number, NumberStyle, ratio_to_f64};
@@ -18,8 +18,8 @@ use dashu_ratio::RBig;
 use std::collections::BTreeSet;
 
 const MOST_UNKNOWNS: usize = 3;
-/// What running the function on one number may take.
-const WORK_AT_A_POINT: u64 = 40_000_000;
+/// For each number on which the function is run as a check.
+const MOST_WORK_ON_OPINION: u64 = 40_000_000;
 
 /// The polynomials that are above 0, and the ratio there or the mistake.
 type Piece = (Vec<Term>, std::result::Result<Ratio, usize>);
@@ -152,10 +152,14 @@ impl Engine<'_, '_> {
         for (index, place) in places.iter().enumerate() {
             let (point, next) = (std::slice::from_ref(place), between(index + 1)?);
             let nearby = [formula.pieces.last().and_then(Option::as_ref), next.as_ref()].map(|piece| piece?.at(point));
-            let value = self.on_numbers(function, point)?.and_then(|value| match value.as_number()? {
-                Number::Exact(ratio, _) => Some(ratio.into_owned()),
-                Number::Real(real) => nearby.iter().flatten().find(|ratio| is_near(real, ratio)).cloned(),
-            });
+            let unknown = || underivable(format!("its value at {} cannot be worked out", formula.point_text(point)));
+            let value = match self.on_numbers(function, point)?.ok_or_else(unknown)?.as_number() {
+                Some(Number::Exact(ratio, _)) => Some(ratio.into_owned()),
+                Some(Number::Real(real)) => {
+                    Some(nearby.iter().flatten().find(|ratio| is_near(real, ratio)).ok_or_else(unknown)?.clone())
+                }
+                None => None,
+            };
             if formula.pieces.last() != Some(&next) || value != nearby[1] {
                 formula.cuts.push((place.clone(), value));
                 formula.pieces.push(next);
@@ -164,17 +168,15 @@ impl Engine<'_, '_> {
         Ok(())
     }
 
-    /// What the function itself gives, by the other engines. `none` for a mistake, and `None` if it is too much work.
+    /// What the function itself gives, by the other engines. `none` for a mistake, and `None` if they cannot tell.
     fn on_numbers(&mut self, function: &Value, point: &[RBig]) -> Result<Option<Value>> {
         let arguments =
             point.iter().map(|ratio| Value::exact(ratio.clone(), NumberStyle::Plain)).collect::<Result<_>>()?;
-        let limit = self.walker.meter.allow(WORK_AT_A_POINT)?;
-        let runs = self.called(&(function.clone(), arguments), &Cell::within(Region::new()));
-        self.walker.meter.restore(limit);
-        match Algebra::attempt(runs) {
-            Err(failure) if failure.cause == Failure::OverBudget => self.walker.meter.look_up().map(|()| None),
-            runs => Ok(runs?.and_then(|mut runs| runs.pop()).map(|run| run.state.value)),
-        }
+        let run = Algebra::attempt(self.called(&(function.clone(), arguments), &Cell::within(Region::new())))?;
+        Ok(run
+            .and_then(|mut runs| runs.pop())
+            .filter(|run| run.state.exit != Exit::Unexplored)
+            .map(|run| run.state.value))
     }
 
     /// Holds the formula against the function on a few numbers.
@@ -193,7 +195,13 @@ impl Engine<'_, '_> {
         let mut known: Vec<_> = points.iter().filter_map(|point| Some((point, formula.at(point)?))).collect();
         known.dedup();
         for (point, due) in known.iter().step_by(known.len().div_ceil(3).max(1)) {
-            let agrees = match self.on_numbers(function, point)?.as_ref().and_then(Value::as_number) {
+            let limit = self.walker.meter.allow(MOST_WORK_ON_OPINION)?;
+            let found = self.on_numbers(function, point);
+            self.walker.meter.restore(limit);
+            let found = found.or_else(|stop| {
+                if stop.is_past_a_limit() { self.walker.meter.look_up().map(|()| None) } else { Err(stop) }
+            });
+            let agrees = match found?.as_ref().and_then(Value::as_number) {
                 Some(Number::Exact(found, _)) => *found == *due,
                 Some(Number::Real(found)) => is_near(found, due),
                 None => true,

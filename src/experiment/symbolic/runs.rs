@@ -136,7 +136,7 @@ impl<'a> Engine<'_, 'a> {
         } else if laws().any(is_rough) {
             self.pass.obstacle = Some(failure).filter(is_underivable).or(self.pass.obstacle.take());
             Exit::Unexplored
-        } else if failure.is_mistake() {
+        } else if failure.is_mistake() && !failure.is_past_a_limit() {
             let known =
                 self.mistakes.iter().position(|known| (known.span, &known.message) == (failure.span, &failure.message));
             self.mistakes.extend(known.is_none().then_some(failure));

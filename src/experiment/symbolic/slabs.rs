@@ -54,6 +54,15 @@ impl Algebra<'_, '_> {
         let condition = simplified(condition)?;
         let Some(narrower) = self.restrict(region, &condition)? else { return Ok(Vec::new()) };
         let mut draws = condition.draws();
+        // Nothing will integrate a piece of the unknowns away, so one that is empty must be found now.
+        if draws.len() > 1 && draws.iter().all(|draw| draw.law == Law::Unknown) && !condition.is_linear() {
+            let opposite = self.restrict(region, &-&condition)?;
+            if self.is_empty(&narrower, &condition)? {
+                return Ok(Vec::new());
+            } else if opposite.map_or(Ok(true), |opposite| self.is_empty(&opposite, &condition))? {
+                return Ok(vec![region.clone()]);
+            }
+        }
         let Some(x) = draws.pop_first().filter(|_| draws.is_empty() && !condition.is_linear() && narrower != *region)
         else {
             return Ok(vec![narrower]);

@@ -184,8 +184,7 @@ fn formulas_agree_with_exact_and_read_back() {
                         <= 1e-8 * (1.0 + due.to_f64().unwrap().abs())
                 }
                 (Ok(due), Some(value)) => compare(&due, value).is_eq(),
-                // Just at a cut, the function's own value is used only if it is exact.
-                (Ok(_), None) => formula.cuts.iter().any(|(cut, _)| *cut == point),
+                (Ok(_), None) => false,
                 // Any other failure is a limit of the engine that was asked.
                 (Err(failure), value) => {
                     value.is_none()
