@@ -4,7 +4,7 @@ use crate::support::script;
 use serde_json::Value as Json;
 
 fn objects(code: &str) -> Vec<Json> {
-    script(&["--json"], code).success().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    script(&["--format", "json"], code).success().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 fn points(series: &Json) -> Vec<[f64; 2]> {
@@ -42,7 +42,7 @@ fn bars_under_a_function_have_an_area_of_one() {
 fn a_report_typesets_a_formula() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("report.html");
-    script(&["--html", path.to_str().unwrap()], "print(formula(p => 1 / (1 - p)^2))").success();
+    script(&["--report", path.to_str().unwrap()], "print(formula(p => 1 / (1 - p)^2))").success();
     let bottom = "<mrow><mn>1</mn><mo>−</mo><mn>2</mn><mi>p</mi><mo>+</mo><msup><mi>p</mi><mn>2</mn></msup></mrow>";
     assert!(
         std::fs::read_to_string(path).unwrap().contains(&format!("<mfrac><mrow><mn>1</mn></mrow>{bottom}</mfrac>"))
