@@ -18,7 +18,7 @@ pub fn typeset(formula: &Formula) -> String {
     };
     let body = match &formula.cases()[..] {
         [only] => ratio(formula, &only.value),
-        cases => format!("<mrow><mo>{{</mo><mtable>{}</mtable></mrow>", String::from_iter(cases.iter().map(row))),
+        cases => format!("<mtable displaystyle=\"true\">{}</mtable>", String::from_iter(cases.iter().map(row))),
     };
     format!(
         "<div class=\"formula\"><math displaystyle=\"true\" alttext=\"{}\">{body}</math></div>\n",
