@@ -167,6 +167,12 @@ impl Algebra<'_, '_> {
             }
         }
         match failure.filter(|_| is_last) {
+            // It is finite, so only the parts that it was taken apart into are not.
+            Some(reason)
+                if goal == (Goal::Integrate { may_be_infinite: false }) && reason.message.contains("no mean") =>
+            {
+                Err(underivable("an integral cannot be worked out at one of its ends"))
+            }
             Some(reason) => Err(reason),
             None if is_last && own.keys().any(is_loose) => Err(underivable("this loop has endlessly many states")),
             None => Ok(None),

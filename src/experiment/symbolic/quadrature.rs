@@ -6,6 +6,8 @@ use super::Algebra;
 use super::interval::{Compiled, Interval, Place};
 use super::region::Region;
 use crate::diagnostic::Result;
+use crate::value::polynomial::cleared;
+use crate::value::roots::roots;
 use crate::value::term::{Atom, Draw, Function, Integral, Law, Term, fraction, underivable};
 use dashu_ratio::RBig;
 use std::f64::consts::PI;
@@ -171,6 +173,12 @@ impl Algebra<'_, '_> {
                     let hidden = || underivable("a hidden peak cannot be ruled out in an integral that has no formula");
                     if argument.draws().len() > 1 {
                         return Err(hidden());
+                    }
+                    let (slope, _) = cleared(&argument.slope(x)?)?;
+                    if slope.is_polynomial() && !slope.is_zero() {
+                        let turns = roots(&slope, x, &mut |work| self.meter.spend(work))?;
+                        marks.extend(turns.into_iter().map(|turn| Term::from(turn.place)));
+                        continue;
                     }
                     let mut end = |side: usize| {
                         ends[side]
