@@ -34,6 +34,12 @@ export function link(code: string, seed: number = 1): string {
   return `#v=1&seed=${seed}&script=${deflateSync(code).toString("base64url")}`;
 }
 
+/** Not by `fill`, whose selection the editor may drop if it redraws before the text comes. */
+export async function write(editor: Locator, code: string): Promise<void> {
+  await editor.press("ControlOrMeta+a");
+  await (code ? editor.page().keyboard.insertText(code) : editor.press("Delete"));
+}
+
 /** A user's tab. */
 export class Tab {
   /** Uncaught errors, and requests to any network. */
@@ -107,13 +113,13 @@ export class Tab {
   }
 
   async run(code: string): Promise<void> {
-    await this.editor.fill(code);
+    await write(this.editor, code);
     await this.runs(() => this.press("Run"));
   }
 
   async enter(code: string): Promise<void> {
     const prompt = this.page.getByRole("textbox", { name: "Prompt" });
-    await prompt.fill(code);
+    await write(prompt, code);
     await this.runs(() => prompt.press("Enter"));
   }
 

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { launchFirefox, link, Tab } from "./browser.ts";
+import { launchFirefox, link, Tab, write } from "./browser.ts";
 
 test("Firefox runs, slides, keeps, shares, teaches and marks", async (context) => {
   const browser = await launchFirefox();
@@ -24,7 +24,7 @@ test("Firefox runs, slides, keeps, shares, teaches and marks", async (context) =
 
   await tab.view("Course");
   const exercise = tab.page.locator(".exercise").first();
-  await exercise.getByRole("textbox").fill("let high = P(d20 >= 15)");
+  await write(exercise.getByRole("textbox"), "let high = P(d20 >= 15)");
   await tab.press("Check");
   await tab.sees("Solved", exercise);
 

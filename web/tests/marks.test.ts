@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import type { Locator } from "playwright-core";
-import type { Tab } from "./browser.ts";
+import { type Tab, write } from "./browser.ts";
 import { visit } from "./visit.ts";
 
 const status = (tab: Tab): Locator => tab.page.locator("#marking-status");
@@ -95,7 +95,7 @@ async function exerciseOf(tab: Tab): Promise<Locator> {
 }
 
 async function check(exercise: Locator, code: string): Promise<void> {
-  await exercise.getByRole("textbox").fill(code);
+  await write(exercise.getByRole("textbox"), code);
   await exercise.getByRole("button", { name: "Check" }).click();
   await exercise.locator(".status[data-state]:not([data-state=running])").waitFor({ state: "attached" });
 }
@@ -146,7 +146,8 @@ visit("every block of the course runs, and every solution earns its tick", async
     const solutions = await tab.page.locator(".solution pre").allTextContents();
     for (const [index, exercise] of (await tab.page.locator(".exercise").all()).entries()) {
       await check(exercise, solutions[index] ?? "");
-      await tab.sees("Solved", exercise);
+      await exercise.locator(".solved, .check.wrong, .notice:not(.warning), :text('Not yet')").first().waitFor();
+      assert.match((await exercise.textContent()) ?? "", /Solved/);
     }
   }
 });

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { deflateSync } from "node:zlib";
 import axe from "axe-core";
-import { ADDRESS, link, Tab } from "./browser.ts";
+import { ADDRESS, link, Tab, write } from "./browser.ts";
 import { browser, visit } from "./visit.ts";
 
 visit("it opens on a chart that follows its slider", async (tab) => {
@@ -18,13 +18,13 @@ visit("it opens on a chart that follows its slider", async (tab) => {
 });
 
 visit("the editor colours, completes, explains and finds slips", async (tab) => {
-  await tab.editor.fill('print("🎲", shufle([2d6]))');
+  await write(tab.editor, 'print("🎲", shufle([2d6]))');
   await tab.sees("2d6", tab.editor.locator(".dice"));
   await tab.sees("Did you mean shuffle?", tab.page.locator("#problems"));
   assert.equal(await tab.editor.locator(".cm-lintRange-error").textContent(), "shufle");
   await tab.editor.getByText("print").hover();
   await tab.sees("Writes a line", tab.page.locator(".cm-tooltip"));
-  await tab.editor.fill("");
+  await write(tab.editor, "");
   await tab.editor.pressSequentially("factori");
   await tab.page.getByRole("option", { name: "factorial" }).click();
   assert.equal(await tab.code(), "factorial");
@@ -48,7 +48,7 @@ visit("the prompt shares the script's names, even after Stop", async (tab) => {
 });
 
 visit("a long simulation shows its estimate, and can be stopped", async (tab) => {
-  await tab.editor.fill("trials 1e13 { d6 == 6 }");
+  await write(tab.editor, "trials 1e13 { d6 == 6 }");
   await tab.press("Run");
   await tab.sees(/^16\.\d\d%$/, tab.output.locator(".estimate"));
   await tab.sees("0% of 10,000,000,000,000 trials", tab.page.locator("#controls"));
@@ -174,7 +174,7 @@ visit("an exercise is checked in place, and stays solved", async (tab) => {
   };
   await check();
   assert.equal(await exercise.getByText("Solved").count(), 0);
-  await exercise.getByRole("textbox").fill(readFileSync("../docs/course/solutions/2-1.dice", "utf8"));
+  await write(exercise.getByRole("textbox"), readFileSync("../docs/course/solutions/2-1.dice", "utf8"));
   await check();
   await tab.sees("Solved", exercise);
   await tab.page.reload();

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import type { Locator } from "playwright-core";
-import { ADDRESS, link } from "./browser.ts";
+import { ADDRESS, link, write } from "./browser.ts";
 import { visit } from "./visit.ts";
 
 /** Whether a finger on its middle would touch it. */
@@ -36,7 +36,7 @@ visit("an error is in sight, and in what is saved", async (tab) => {
   await tab.run("for n in 1..200 { print(n) }\n[1][2]");
   assert(await isInSight(tab.output.locator(".notice")));
   await tab.sees("Error on line 2", tab.page.locator("#controls"));
-  await tab.editor.fill("# changed since");
+  await write(tab.editor, "# changed since");
   assert.match(await tab.downloads("Save the report"), /class="script".*for.*199\n200.*Error: .*Line 2/s);
   assert.match(await tab.downloads("Save the report without code"), /200.*Error: /s);
   assert.match(await tab.downloads("Save the output as text"), /200\nError: /);
@@ -65,7 +65,7 @@ visit("a chart is saved with its words, and a histogram with its bins", async (t
 visit("trying harder runs the script as it now is", async (tab) => {
   await tab.run("let n = 0\nwhile n >= 0 { n += 1 }");
   await tab.enter("1 + 1");
-  await tab.editor.fill("6 * 7");
+  await write(tab.editor, "6 * 7");
   await tab.runs(() => tab.press("Try harder"));
   assert.equal(await tab.output.textContent(), "42\n");
 });
@@ -75,7 +75,7 @@ visit("the prompt has the names from before an error or Stop", async (tab) => {
   const big = Number(await tab.output.locator("pre").textContent());
   await tab.enter('print("twice", twice(big))');
   await tab.sees(`twice ${2 * big}`);
-  await tab.editor.fill('let kept = 5\nprint("begun")\ntrials 1e13 { d6 }');
+  await write(tab.editor, 'let kept = 5\nprint("begun")\ntrials 1e13 { d6 }');
   await tab.press("Run");
   await tab.output.locator(".estimate").waitFor();
   await tab.press("Stop");

@@ -1,7 +1,7 @@
 // No order of steps damages or loses the user's work.
 
 import assert from "node:assert/strict";
-import { link } from "./browser.ts";
+import { link, write } from "./browser.ts";
 import { visit } from "./visit.ts";
 
 visit("a slider and an undo change only their own script", async (tab) => {
@@ -22,7 +22,7 @@ visit("a slider and an undo change only their own script", async (tab) => {
 
 visit("each question takes the keyboard", async (tab) => {
   const code = 'print(input("Name?") + input("Again?"))';
-  await tab.editor.fill(code);
+  await write(tab.editor, code);
   await tab.runs(() => tab.editor.press("ControlOrMeta+Enter"));
   await tab.runs(() => tab.page.keyboard.type("Ada\n"));
   await tab.runs(() => tab.page.keyboard.type("Bo\n"));
@@ -65,7 +65,7 @@ visit("an idle tab follows, and writes nothing back", async (tab) => {
   const busy = await tab.beside();
   await tab.rename("Ours");
   await busy.page.getByRole("option", { name: "Ours" }).waitFor({ state: "attached" });
-  await busy.editor.fill("# five");
+  await write(busy.editor, "# five");
   await tab.sees("# five", tab.editor);
   assert.deepEqual(await tab.names(), ["Ours"]);
 });
@@ -126,7 +126,7 @@ visit("a script uses another as it now is", async (tab) => {
 });
 
 visit("the editor and the prompt indent a block", async (tab) => {
-  await tab.editor.fill("");
+  await write(tab.editor, "");
   await tab.editor.pressSequentially("fn f(x) {\nif x > 1 {\nx");
   assert.equal(await tab.code(), "fn f(x) {\n  if x > 1 {\n    x\n  }\n}");
   const prompt = tab.page.getByRole("textbox", { name: "Prompt" });
