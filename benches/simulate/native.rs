@@ -1,4 +1,6 @@
-//! The six experiments in native Rust: the limit for one trial at a time.  Usage: native WORKLOAD TRIALS
+//! The experiments here and in `natural/`, in native Rust.  Usage: native WORKLOAD TRIALS
+
+use std::collections::HashMap;
 
 /// xoshiro256++.
 struct Rng([u64; 4]);
@@ -30,6 +32,17 @@ impl Rng {
 
     fn d(&mut self, sides: u64) -> u64 {
         self.below(sides) + 1
+    }
+
+    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len() as u64) as usize]
+    }
+
+    /// The ranks of a shuffled deck.
+    fn pile(&mut self) -> Vec<u8> {
+        let mut pile: Vec<u8> = (0..52).map(|card| card / 4 + 2).collect();
+        (1..52).for_each(|place| pile.swap(place, self.below(place as u64 + 1) as usize));
+        pile
     }
 }
 
@@ -79,6 +92,83 @@ fn poker(rng: &mut Rng, deck: &mut [u8; 52]) -> u64 {
     u64::from(ranks.count_ones() == 4)
 }
 
+fn rising(rng: &mut Rng) -> u64 {
+    let mut seen = Vec::new();
+    while !matches!(seen[..], [.., a, b, c] if a < b && b < c) {
+        seen.push(rng.d(6));
+    }
+    seen.len() as u64
+}
+
+fn album(rng: &mut Rng) -> u64 {
+    let mut album = HashMap::new();
+    while album.len() < 12 {
+        *album.entry(rng.d(12)).or_insert(0) += 1;
+    }
+    album.into_values().max().unwrap_or(0)
+}
+
+fn ace(rng: &mut Rng) -> u64 {
+    let (mut pile, mut turned) = (rng.pile(), Vec::new());
+    while turned.last() != Some(&14) {
+        turned.extend(pile.pop());
+    }
+    turned.len() as u64
+}
+
+fn family(rng: &mut Rng) -> u64 {
+    1 + (0..rng.pick(&[0, 0, 1, 1, 2])).map(|_| family(rng)).sum::<u64>()
+}
+
+fn monkey(rng: &mut Rng) -> u64 {
+    let typed: String = (0..30).map(|_| rng.pick(&['A', 'C', 'G', 'T'])).collect();
+    u64::from(typed.contains("GAT"))
+}
+
+fn snap(rng: &mut Rng) -> u64 {
+    rng.pile().into_iter().zip(rng.pile()).filter(|(mine, yours)| mine == yours).count() as u64
+}
+
+fn wander(rng: &mut Rng) -> u64 {
+    let (mut x, mut y, mut visits) = (0, 0, HashMap::from([((0, 0), 1)]));
+    for _ in 0..30 {
+        match rng.pick(&["north", "south", "east", "west"]) {
+            "north" => y += 1,
+            "south" => y -= 1,
+            "east" => x += 1,
+            _ => x -= 1,
+        }
+        *visits.entry((x, y)).or_insert(0) += 1;
+    }
+    visits.len() as u64
+}
+
+fn socks(rng: &mut Rng) -> u64 {
+    let (mut drawer, mut taken): (Vec<u8>, _) = ((1..=10).chain(1..=10).collect(), Vec::new());
+    loop {
+        let sock = drawer.remove(rng.below(drawer.len() as u64) as usize);
+        if taken.contains(&sock) {
+            return taken.len() as u64 + 1;
+        }
+        taken.push(sock);
+    }
+}
+
+fn word(rng: &mut Rng) -> u64 {
+    let mut typed = String::new();
+    while !typed.ends_with("abab") {
+        typed += rng.pick(&["a", "b"]);
+    }
+    typed.len() as u64
+}
+
+fn votes(rng: &mut Rng) -> u64 {
+    let names = ["Red", "Green", "Blue"];
+    let mut tally = HashMap::from(names.map(|name| (name, 0)));
+    (0..40).for_each(|_| *tally.entry(rng.pick(&names)).or_insert(0) += 1);
+    tally["Red"]
+}
+
 fn mean(n: u64, mut trial: impl FnMut(&mut Rng) -> u64) -> f64 {
     let mut rng = Rng([0x910a_2dec_8902_5cc1, 0xbeeb_8da1_658e_ec67, 0xf893_a2ee_fb32_555e, 0x71c1_8690_ee42_c90b]);
     (0..n).map(|_| trial(&mut rng)).sum::<u64>() as f64 / n as f64
@@ -95,6 +185,16 @@ fn main() {
         "slots" => mean(n, slots),
         "birthday" => mean(n, birthday),
         "poker" => mean(n, |rng| poker(rng, &mut deck)),
+        "rising" => mean(n, rising),
+        "album" => mean(n, album),
+        "ace" => mean(n, ace),
+        "family" => mean(n, family),
+        "monkey" => mean(n, monkey),
+        "snap" => mean(n, snap),
+        "wander" => mean(n, wander),
+        "socks" => mean(n, socks),
+        "word" => mean(n, word),
+        "votes" => mean(n, votes),
         other => panic!("no workload named {}", other),
     };
     println!("{estimate}");
