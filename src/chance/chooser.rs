@@ -136,6 +136,12 @@ impl Chooser {
         Some(coins::one(sample::is_tails(rng)))
     }
 
+    #[inline(always)]
+    pub fn quick_choice(&mut self, from: &Value) -> Option<Value> {
+        let Chooser::Random(rng) = self else { return None };
+        sample::plain_choice(rng, from)
+    }
+
     #[inline]
     pub fn roll(&mut self, source: Source, meter: &mut Meter) -> Result<Value> {
         match self {

@@ -197,8 +197,32 @@ impl Pool {
     }
 }
 
+/// A choice among items, or by a few whole weights. `None` leaves it to `Choices`, having drawn nothing.
+#[inline]
+pub fn plain_choice(rng: &mut Rng, from: &Value) -> Option<Value> {
+    let ways = plain_ways(from).filter(|&ways| ways > 0)?;
+    Some(plainly_reached(from, below(rng, ways)))
+}
+
+#[inline(always)]
+fn plain_ways(from: &Value) -> Option<u64> {
+    from.as_sequence().map(|items| items.len() as u64).or_else(|| small_total(from.as_map()?))
+}
+
+#[inline(always)]
+fn plainly_reached(from: &Value, way: u64) -> Value {
+    let Some(map) = from.as_map() else {
+        return from.as_sequence().map_or(Value::None, |items| items.get(way as usize));
+    };
+    // Counting has no jump that depends on the roll.
+    let pass = |(total, passed), (_, weight): (&Value, &Value)| {
+        let total = total + weight.as_int().unwrap_or(0) as u64;
+        (total, passed + (total <= way) as usize)
+    };
+    map.key(map.iter().fold((0, 0), pass).1).clone()
+}
+
 impl Choices {
-    #[inline]
     fn sample(&self, rng: &mut Rng) -> Result<Value> {
         match self.small_ways() {
             Some(ways) => self.reached_by(below(rng, ways)),
@@ -207,33 +231,17 @@ impl Choices {
     }
 
     /// How many equally likely ways there are to choose, if that fits in a word.
-    #[inline]
     pub fn small_ways(&self) -> Option<u64> {
-        match self.value().as_sequence() {
-            Some(items) => Some(items.len() as u64),
-            None => self
-                .value()
-                .as_map()
-                .and_then(small_total)
-                .or_else(|| u64::try_from(&self.distribution().ok()?.as_distribution()?.weights.total).ok()),
-        }
+        plain_ways(self.value())
+            .or_else(|| u64::try_from(&self.distribution().ok()?.as_distribution()?.weights.total).ok())
     }
 
     /// What one of those ways gives.
-    #[inline]
     pub fn reached_by(&self, way: u64) -> Result<Value> {
-        if let Some(items) = self.value().as_sequence() {
-            return Ok(items.get(way as usize));
+        match plain_ways(self.value()) {
+            Some(_) => Ok(plainly_reached(self.value(), way)),
+            None => self.by_weight(|_| way.into()),
         }
-        let Some(map) = self.value().as_map().filter(|map| small_total(map).is_some()) else {
-            return self.by_weight(|_| way.into());
-        };
-        let mut left = way as i128;
-        let reached = map.iter().find(|(_, weight)| {
-            left -= weight.as_int().unwrap_or(0) as i128;
-            left < 0
-        });
-        Ok(reached.map(|(key, _)| key.clone()).unwrap_or_default())
     }
 
     /// `point` is given the total weight, and picks a number below it.

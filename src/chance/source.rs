@@ -89,7 +89,6 @@ impl Probability {
 pub struct Choices(Value);
 
 impl Choices {
-    #[inline]
     pub fn new(value: &Value) -> Result<Choices> {
         match (value.as_sequence(), value.as_map()) {
             (Some(items), _) if items.len() == 0 => {

@@ -5,7 +5,7 @@ use super::{Binding, Flow, Remark, Unwind, Walker, stack_address};
 use crate::chance::chooser::Request;
 use crate::diagnostic::{Diagnostic, Failure, Result, Span, clipped, error, grouped};
 use crate::ir::tree::{Expr, Function, FunctionId, Op, Recursion};
-use crate::library::{self, Builtin, Takes};
+use crate::library::{self, Builtin, Fold, Takes};
 use crate::limits;
 use crate::resolve::misuse::wrong_count;
 use crate::value::format::described;
@@ -203,21 +203,35 @@ impl<'a> Walker<'a> {
 
     #[inline(never)]
     pub(super) fn builtin_node(&mut self, builtin: &Builtin, expr: &Expr) -> Flow<Value> {
-        match &*expr.args {
-            [only] => {
-                let arguments = [self.operand(only)?];
-                self.apply(builtin, &arguments, expr)
-            }
-            [first, second] => {
-                let arguments = [self.operand(first)?, self.operand(second)?];
-                self.apply(builtin, &arguments, expr)
-            }
-            [first, second, third] => {
-                let arguments = [self.operand(first)?, self.operand(second)?, self.operand(third)?];
-                self.apply(builtin, &arguments, expr)
-            }
+        match expr.args.len() {
+            1 => self.builtin_with::<1>(builtin, expr),
+            2 => self.builtin_with::<2>(builtin, expr),
+            3 => self.builtin_with::<3>(builtin, expr),
             _ => self.builtin_with_many(builtin, expr),
         }
+    }
+
+    /// A first argument that nothing else can look at meanwhile is lent, which spares counting its holders.
+    #[inline(always)]
+    fn builtin_with<const N: usize>(&mut self, builtin: &Builtin, expr: &Expr) -> Flow<Value> {
+        let (args, mut values) = (&expr.args[..N], [const { Value::None }; N]);
+        let is_lent = builtin.fold.is_some_and(Fold::runs_no_code)
+            && args[1..].iter().all(|later| later.args.is_empty())
+            && self.peek_mut(&args[0]).is_some();
+        if !is_lent {
+            values[0] = self.operand(&args[0])?;
+        }
+        for position in 1..N {
+            values[position] = self.operand(&args[position])?;
+        }
+        if is_lent && let Some(own) = self.peek_mut(&args[0]) {
+            values[0] = std::mem::take(own);
+        }
+        let result = self.apply(builtin, &values, expr);
+        if is_lent && let Some(own) = self.peek_mut(&args[0]) {
+            *own = std::mem::take(&mut values[0]);
+        }
+        result
     }
 
     #[inline(never)]

@@ -97,6 +97,10 @@ impl Context for Walker<'_> {
         self.chooser.roll(source, &mut self.meter)
     }
 
+    fn quick_choice(&mut self, from: &Value) -> Option<Value> {
+        self.chooser.quick_choice(from)
+    }
+
     fn long_run(&mut self, start: &Value, step: &Value) -> Result<Value> {
         (self.world.experiments)(self, Form::Exact, step, Some(start))
     }

@@ -32,9 +32,9 @@ impl Walker<'_> {
             Op::Block => self.block(expr),
             Op::If => self.conditional(expr),
             Op::Index => self.index(expr),
-            Op::Dice(_) | Op::Negate | Op::List | Op::Map | Op::Grid { .. } | Op::Text(_) | Op::Slice => {
-                self.composite(expr)
-            }
+            Op::List => self.list(expr),
+            Op::Slice => self.slice(expr),
+            Op::Dice(_) | Op::Negate | Op::Map | Op::Grid { .. } | Op::Text(_) => self.composite(expr),
             Op::Closure(_) | Op::Experiment(_) => self.composite(expr),
             _ => self.statement_value(expr),
         }
@@ -60,12 +60,24 @@ impl Walker<'_> {
         Ok(values)
     }
 
-    /// The value of a local or a literal, where it lies.
+    /// The value of a variable or a constant, where it lies.
     #[inline(always)]
     pub(super) fn peek<'e>(&'e self, expr: &'e Expr) -> Option<&'e Value> {
         match &expr.op {
             Op::Local(slot) => self.stack.get(self.base + slot),
             Op::Literal(value) => Some(value),
+            Op::Constant(constant) => self.constants.get(*constant),
+            Op::Global(global) if let Binding::Value(value) = &self.globals[*global] => Some(value),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn peek_mut(&mut self, expr: &Expr) -> Option<&mut Value> {
+        match expr.op {
+            Op::Local(slot) => self.stack.get_mut(self.base + slot),
+            Op::Constant(constant) => self.constants.get_mut(constant),
+            Op::Global(global) if let Binding::Value(value) = &mut self.globals[global] => Some(value),
             _ => None,
         }
     }
@@ -241,6 +253,9 @@ impl Walker<'_> {
     #[inline(never)]
     fn index(&mut self, expr: &Expr) -> Flow<Value> {
         let [target, position] = &*expr.args else { return self.composite(expr) };
+        if let Some(item) = self.peek(target).zip(self.peek(position)).and_then(|(a, b)| index::quick_get(a, b)) {
+            return Ok(item.clone());
+        }
         let (target, position) = (self.operand(target)?, self.operand(position)?);
         if position.object().is_some() {
             if self.chooser.follows_terms() {
@@ -254,31 +269,51 @@ impl Walker<'_> {
         self.check(index::get(&target, &[position]), expr.span)
     }
 
+    #[inline(never)]
+    fn list(&mut self, expr: &Expr) -> Flow<Value> {
+        let mut items = Vec::with_capacity(expr.args.len());
+        for item in &expr.args {
+            items.push(self.operand(item)?);
+        }
+        self.release(expr);
+        self.spend(2 + expr.args.len() as u64, expr.span)?;
+        self.check(Value::list(items), expr.span)
+    }
+
+    #[inline(never)]
+    fn slice(&mut self, expr: &Expr) -> Flow<Value> {
+        let [target, first, last] = &*expr.args else { unreachable!("a slice has two ends") };
+        let values = [self.operand(target)?, self.operand(first)?, self.operand(last)?];
+        self.release(expr);
+        if self.chooser.follows_terms() {
+            self.check(Self::check_operands(&expr.op, &values), expr.span)?;
+        }
+        let [target, first, last] = values;
+        let part = self.check(index::slice(target, &first, &last), expr.span)?;
+        self.spend(4 + part.size(), expr.span).map(|()| part)
+    }
+
     /// An operation that needs nothing but the values of its arguments.
     #[inline(never)]
     fn composite(&mut self, expr: &Expr) -> Flow<Value> {
         let values = self.operands(&expr.args)?;
-        self.release(expr);
         if self.chooser.follows_terms() {
             self.check(Self::check_operands(&expr.op, &values), expr.span)?;
         }
         let result = match &expr.op {
             Op::Dice(modifiers) => self.dice(modifiers, &values, expr.span),
             Op::Negate => operators::negate(&values[0]),
-            Op::List => Value::list(values.into_vec()),
             Op::Map => Map::written(&values),
             Op::Grid { columns } => Grid::value(values.into_vec(), *columns),
             Op::Text(formats) => text(formats, &values),
             Op::Index => index::get(&values[0], &values[1..]),
-            Op::Slice => index::slice(&values[0], &values[1], &values[2]),
             Op::Closure(function) => Value::closure(*function as u64, values.into_vec()),
             Op::Experiment(form) => (self.world.experiments)(self, *form, &values[0], values.get(1))
                 .inspect(|result| self.remember_simulation(result)),
             _ => unreachable!("`eval` sends nothing else here"),
         };
         let result = self.check(result, expr.span)?;
-        let work =
-            if matches!(expr.op, Op::Text(_) | Op::Slice) { 4 * result.size() } else { 2 + expr.args.len() as u64 };
+        let work = if matches!(expr.op, Op::Text(_)) { 4 * result.size() } else { 2 + expr.args.len() as u64 };
         self.spend(work, expr.span).map(|()| result)
     }
 }

@@ -23,7 +23,6 @@ use crate::sources::Sources;
 use crate::syntax::ast::Form;
 use crate::value::Value;
 use rustc_hash::FxHashMap;
-use std::borrow::Cow;
 
 /// Runs an experiment's block. The engines are built on the walker, so the walker is told how to reach them.
 pub type Experiments = fn(&mut Walker, Form, &Value, Option<&Value>) -> Result<Value>;
@@ -109,7 +108,7 @@ pub struct Walker<'a> {
     pub world: &'a World<'a>,
     functions: &'a [Function],
     pub globals: Vec<Binding>,
-    constants: Cow<'a, [Value]>,
+    constants: Vec<Value>,
     /// The slots of every call in progress; those of the innermost start at `base`.
     stack: Vec<Value>,
     base: usize,
@@ -142,7 +141,7 @@ impl<'a> Walker<'a> {
             world,
             functions: &world.program.functions,
             globals,
-            constants: Cow::Borrowed(&world.program.constants),
+            constants: world.program.constants.clone(),
             stack: Vec::new(),
             base: 0,
             depth: 0,
@@ -172,7 +171,7 @@ impl<'a> Walker<'a> {
             .globals
             .iter_mut()
             .filter_map(|global| if let Binding::Value(value) = global { Some(value) } else { None });
-        globals.chain(walker.constants.to_mut()).for_each(|value| *value = value.unshared_if_small());
+        globals.chain(&mut walker.constants).for_each(|value| *value = value.unshared_if_small());
         Walker { depth, inside: Inside::Trials, held_output: Some(Vec::new()), ..walker }
     }
 

@@ -4,7 +4,7 @@ use super::{Binding, Flow, Walker};
 use crate::ir::shortcut::{Shortcut, Whole};
 use crate::ir::tree::{Expr, Slot, Variable};
 use crate::syntax::ast::{Comparison, Operator};
-use crate::value::{Value, operators};
+use crate::value::{Value, index, operators};
 
 impl Walker<'_> {
     #[inline(always)]
@@ -19,14 +19,19 @@ impl Walker<'_> {
 
     #[inline(never)]
     fn distant_whole(&mut self, operand: &Whole) -> Option<i64> {
-        let mut operand = operand;
-        if let Whole::Global(global) = *operand {
-            operand = match self.globals[global as usize] {
+        let local = |slot: u32| self.stack.get(self.base + slot as Slot);
+        let operand = match *operand {
+            Whole::Length(slot) => return local(slot)?.length().map(|length| length as i64),
+            Whole::Item { position, slot } => {
+                return index::quick_get(local(slot)?, &Value::Int(position.into()))?.as_int();
+            }
+            Whole::Global(global) => match self.globals[global as usize] {
                 Binding::Value(ref value) => return value.as_int(),
                 Binding::Die(die) if let Shortcut::Is(body) = &self.functions[die].body.shortcut => body,
                 _ => return None,
-            };
-        }
+            },
+            _ => operand,
+        };
         match *operand {
             Whole::Die { plus, sides } => Some(self.chooser.quick_dice(1, sides)? + plus as i64),
             Whole::Dice { count, plus, sides } => Some(self.chooser.quick_dice(count.into(), sides)? + plus as i64),

@@ -116,6 +116,7 @@ impl Walker<'_> {
     #[inline(always)]
     fn set(&mut self, variable: Variable, expr: &Expr) -> Flow<()> {
         let value = self.eval(&expr.args[0])?;
+        self.release(expr);
         self.assign(variable, value);
         Ok(())
     }
@@ -190,6 +191,7 @@ impl Walker<'_> {
     #[inline(never)]
     fn unpack(&mut self, variables: &[Variable], expr: &Expr) -> Flow<()> {
         let value = self.operand(&expr.args[0])?;
+        self.release(expr);
         let Some(items) = value.as_sequence().filter(|items| items.len() == variables.len()) else {
             let found = value.as_sequence().map_or(String::new(), |items| format!(", which has {}", items.len()));
             let mistake = error(format!(

@@ -94,11 +94,11 @@ impl Liveness<'_> {
             _ if expr.is_loop() => return self.before_loop(expr, live),
             _ => {}
         }
-        if self.moving.is_some() && super::moves::takes_over(expr) && expr.shortcut == Shortcut::None {
+        if self.moving.is_some() && super::moves::takes_over(expr) && !matches!(expr.shortcut, Shortcut::Is(_)) {
             let is_last =
                 |arg: &Expr| arg.args.is_empty() && self.read_by(arg).is_some_and(|slot| !live.contains(&slot));
             let bits = expr.args.iter().zip(0..32).filter(|(arg, _)| is_last(arg)).map(|(_, bit)| 1 << bit).sum();
-            self.last_uses.insert(expr.address(), if bits == 0 { Shortcut::None } else { Shortcut::LastUse(bits) });
+            self.last_uses.insert(expr.address(), if bits == 0 { expr.shortcut } else { Shortcut::LastUse(bits) });
         }
         expr.args.iter().rev().for_each(|arg| self.before(arg, live));
     }

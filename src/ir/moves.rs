@@ -35,5 +35,5 @@ pub fn mark(program: &mut Program, first: FunctionId) {
 /// Whether it may keep or change a value that it is handed.
 pub(super) fn takes_over(node: &Expr) -> bool {
     use crate::syntax::ast::Operator::Add;
-    matches!(node.op, Op::Call | Op::Binary(Add) | Op::List | Op::Slice)
+    matches!(node.op, Op::Call | Op::Binary(Add) | Op::List | Op::Slice | Op::Set(_) | Op::Unpack(_))
 }

@@ -10,6 +10,13 @@ pub enum Whole {
     Literal(i32),
     Local(u32),
     Global(u32),
+    /// `len(xs)`, of a local.
+    Length(u32),
+    /// `xs[-1]`
+    Item {
+        position: i16,
+        slot: u32,
+    },
     /// `d20 + 5`
     Die {
         plus: i16,

@@ -2,7 +2,7 @@
 
 use super::shortcut::{Shortcut, Whole};
 use crate::diagnostic::Span;
-use crate::library::{Builtin, Returns, Takes};
+use crate::library::{Builtin, Fold, Returns, Takes};
 use crate::syntax::ast::{Comparison, Form, Modifier, Operator};
 use crate::value::Value;
 use crate::value::hole::HoleFormat;
@@ -142,12 +142,17 @@ impl Variable {
 
 fn shortcut(op: &Op, args: &[Expr]) -> Option<Shortcut> {
     let arg = |index: usize| if let Shortcut::Is(whole) = args[index].shortcut { Some(whole) } else { None };
+    let local = || if let Op::Local(slot) = args.first()?.op { Some(slot as u32) } else { None };
     Some(match *op {
         Op::Literal(Value::Int(number)) => Shortcut::Is(Whole::Literal(number.try_into().ok()?)),
         Op::Local(slot) => Shortcut::Is(Whole::Local(slot as u32)),
         Op::Global(global) => Shortcut::Is(Whole::Global(global as u32)),
         Op::Roll { count: 1, sides } => Shortcut::Is(Whole::Die { plus: 0, sides }),
         Op::Roll { count, sides } => Shortcut::Is(Whole::Dice { count: count.try_into().ok()?, plus: 0, sides }),
+        Op::Builtin(builtin) if builtin.fold == Some(Fold::Len) => Shortcut::Is(Whole::Length(local()?)),
+        Op::Index if let [_, Expr { op: Op::Literal(Value::Int(position)), .. }] = *args => {
+            Shortcut::Is(Whole::Item { position: position.try_into().ok()?, slot: local()? })
+        }
         Op::Binary(Operator::Add) => Shortcut::Is(arg(0)?.shifted(1, arg(1)?)?),
         Op::Binary(Operator::Subtract) => Shortcut::Is(arg(0)?.shifted(-1, arg(1)?)?),
         Op::Set(Variable::Local(slot)) => Shortcut::Set(slot, arg(0)?),

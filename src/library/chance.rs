@@ -26,7 +26,7 @@ rows! {
     /// One item of a sequence, one key of a map whose values are weights, or one outcome of a distribution.
     choose(xs: Collection) -> Item, Rolls as Choose:
     "P(choose([\"sun\": 7, \"rain\": 3]) == \"sun\")" => "7/10",
-        |cx, args| cx.roll(Source::Choose(Choices::new(&args[0])?));
+        |cx, args| cx.quick_choice(&args[0]).map_or_else(|| cx.roll(Source::Choose(Choices::new(&args[0])?)), Ok);
     /// A list of n values, with e evaluated afresh for each.
     rolls(n: Count, e: Fresh) -> Results, Repeats as Rolls:
     "P(6 in rolls(4, d6))" => "671/1296",

@@ -35,6 +35,10 @@ pub trait Context {
     /// A list of so many results of a function without arguments.
     fn repeat(&mut self, function: &Value, times: usize) -> Result<Value>;
     fn roll(&mut self, source: Source) -> Result<Value>;
+    /// The commonest cases of rolling `Source::Choose`.
+    fn quick_choice(&mut self, _: &Value) -> Option<Value> {
+        None
+    }
     fn long_run(&mut self, start: &Value, step: &Value) -> Result<Value>;
     /// Works an endless experiment out again, with a function applied to its result. `none` if that is out of reach.
     fn ask_again(&mut self, recipe: &Value, inquiry: Inquiry, function: &Value) -> Result<Value>;

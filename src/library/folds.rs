@@ -59,6 +59,16 @@ impl Fold {
             || matches!(self, Min | Max | Sort) && arguments == 1
     }
 
+    /// Whether it never calls a function or solves an experiment, whatever it is given.
+    #[inline(always)]
+    pub fn runs_no_code(self) -> bool {
+        use Fold::*;
+        matches!(
+            self,
+            Choose | Draw | Len | Sum | First | Last | StartsWith | EndsWith | Contains | Keys | Values | Get
+        )
+    }
+
     /// Which end it reads of the sorted items, if only one.
     pub fn takes_highest(self) -> Option<bool> {
         match self {

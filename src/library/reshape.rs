@@ -5,8 +5,7 @@ use crate::diagnostic::{Result, error};
 use crate::limits;
 use crate::value::format::brief;
 use crate::value::sequence::{self, Sequence};
-use crate::value::{Key, Kind, Value, compare, equal, slips};
-use std::collections::BTreeMap;
+use crate::value::{Kind, Value, compare, equal, slips};
 use std::ops::Range;
 
 rows! {
@@ -185,13 +184,16 @@ fn without(cx: &mut dyn Context, args: Args) -> Result<Value> {
             .hint(format!("write `without(xs, [{}])`", brief(&args[1]))));
     }
     cx.spend(2 * items.len() as u64)?;
-    let removed = sequence::tally(cx.items(&args[1])?.into_owned());
-    let mut owed: BTreeMap<Key, usize> = removed.into_iter().map(|(item, times)| (Key(item), times)).collect();
-    let mut stays =
-        |item: &Value| owed.get_mut(&Key(item.clone())).filter(|times| **times > 0).map(|times| *times -= 1).is_none();
-    let kept = items.iter().filter(|item| stays(item)).cloned().collect();
-    if let Some((missing, _)) = owed.iter().find(|(_, times)| **times > 0) {
-        slips::check_search(&missing.0, items.iter())?;
+    let mut owed = sequence::tally(cx.items(&args[1])?.into_owned());
+    let mut kept = Vec::with_capacity(items.len());
+    for item in items.iter() {
+        match owed.binary_search_by(|(unwanted, _)| compare(unwanted, item)) {
+            Ok(place) if owed[place].1 > 0 => owed[place].1 -= 1,
+            _ => kept.push(item.clone()),
+        }
+    }
+    if let Some((missing, _)) = owed.iter().find(|(_, times)| *times > 0) {
+        slips::check_search(missing, items.iter())?;
     }
     Value::list(kept)
 }

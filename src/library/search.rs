@@ -13,7 +13,7 @@ use dashu_int::{IBig, UBig};
 rows! {
     /// The number of items in a sequence or a map.
     len(xs: Items) -> Number as Len:
-    "len(HHT)" => "3", len;
+    "len(HHT)" => "3", |_, args| args[0].length().map(Value::count).ok_or_else(|| args[0].is_no_sequence());
     /// The total. `true` counts as 1.
     sum(xs: Numbers) -> Number as Sum:
     "sum(1..10)" => "55", sum;
@@ -21,7 +21,7 @@ rows! {
     product(xs: Numbers) -> Number as Product:
     "product([2, 3, 7])" => "42", |cx, args| {
         let factors = cx.items(&args[0])?;
-        factors.iter().try_for_each(|factor| factor.number().map(drop))?;
+        factors.iter().filter(|factor| factor.as_term().is_none()).try_for_each(|factor| factor.number().map(drop))?;
         folded(cx, Operator::Multiply, 1, &factors)
     };
     /// The running totals.
@@ -67,13 +67,6 @@ rows! {
         cx.spend(args[0].size() + args[1].size())?;
         Ok(args[0].sequence()?.find_run(run_for(&args[0], &args[1])?).is_some().into())
     };
-}
-
-fn len(_: &mut dyn Context, args: Args) -> Result<Value> {
-    match args[0].as_map() {
-        Some(map) => Ok(Value::count(map.len())),
-        None => Ok(Value::count(args[0].sequence()?.len())),
-    }
 }
 
 #[inline]

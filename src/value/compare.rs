@@ -12,6 +12,16 @@ pub fn compare(left: &Value, right: &Value) -> Ordering {
         (&Value::Real(a), &Value::Real(b)) => {
             f64::from_bits(a).partial_cmp(&f64::from_bits(b)).unwrap_or(Ordering::Equal)
         }
+        _ => compare_others(left, right),
+    }
+}
+
+/// Texts and lists are common as keys, and skip the search for their kinds.
+fn compare_others(left: &Value, right: &Value) -> Ordering {
+    match (left.object(), right.object()) {
+        (Some(a), Some(b)) if std::ptr::eq(a, b) => Ordering::Equal,
+        (Some(Object::Text(a)), Some(Object::Text(b))) => a.as_str().cmp(b.as_str()),
+        (Some(Object::List(a)), Some(Object::List(b))) => item_by_item(a.iter(), b.iter(), compare),
         _ => order(left, right, false),
     }
 }

@@ -1,16 +1,14 @@
-//! Texts, lists, maps and grids. Each knows its own extent, so the limits are checked without a walk.
+//! Lists and grids. Each knows its own extent, so the limits are checked without a walk.
 
 use super::memo::Figures;
-use super::{Object, Value, compare};
+use super::{Object, Value};
 use crate::diagnostic::{Result, error, grouped};
 use crate::limits;
 use rustc_hash::FxBuildHasher;
-use std::cmp::Ordering;
-use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::{Deref, Range};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use triomphe::Arc;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Extent {
@@ -23,7 +21,7 @@ impl Extent {
     const EMPTY: Extent = Extent { size: 1, depth: 1 };
 
     #[inline]
-    fn include(&mut self, value: &Value) {
+    pub fn include(&mut self, value: &Value) {
         match value.object().map(Object::extent) {
             None => self.size += 1,
             Some(inner) => *self = Extent { size: self.size + inner.size, depth: self.depth.max(inner.depth + 1) },
@@ -61,7 +59,7 @@ impl Object {
             Object::Table(table) => Extent { size: table.names.size + table.columns.size, depth: table.columns.depth },
             Object::Map(map) => map.extent,
             Object::Distribution(distribution) => distribution.extent,
-            Object::Text(text) => flat(text.string.len()),
+            Object::Text(text) => flat(text.as_str().len()),
             Object::LongCoins(flips) => flat(flips.len()),
             Object::Exact(ratio, _) => flat(super::number::bits(ratio) / 8),
             Object::Density(density) => Extent::around([&density.block, &density.recipe]),
@@ -77,9 +75,7 @@ impl Object {
             Object::List(items) | Object::Grid(Grid { items, .. }) | Object::Closure { captures: items, .. } => {
                 items.unshare();
             }
-            Object::Map(map) => {
-                map.entries = map.iter().map(|(key, value)| (Key(key.unshared()), value.unshared())).collect();
-            }
+            Object::Map(map) => map.unshare(),
             Object::Table(table) => [&mut table.names, &mut table.columns].into_iter().for_each(Items::unshare),
             _ => {}
         }
@@ -89,8 +85,8 @@ impl Object {
 
 /// How much to reserve in order to add `more`. The memory limit sees only what is used, so a large buffer grows by
 /// an eighth and does not double.
-fn growth(len: usize, capacity: usize, more: usize) -> usize {
-    if capacity - len >= more { 0 } else { more.max(if len < 4096 { len.max(8) } else { len / 8 }) }
+pub(super) fn growth(len: usize, capacity: usize, more: usize) -> usize {
+    if capacity - len >= more { 0 } else { more.max(if len < 4096 { len.max(16) } else { len / 8 }) }
 }
 
 /// The items of a list or a grid, or what a function has copied.
@@ -111,10 +107,30 @@ enum Store {
     Part(Arc<Object>, Range<u32>),
 }
 
-/// A shorter slice is as quick to copy.
-const LEAST_SHARED: usize = 12;
+/// Up to so many items are as quick to move or copy as to share.
+const MOST_MOVED: usize = 64;
 
 impl Value {
+    /// `slice`, in place if this is a short list or most of a text, and nothing else holds it.
+    #[inline]
+    pub fn into_slice(mut self, range: Range<usize>) -> Result<Value> {
+        let own = if let Value::Object(object) = &mut self { Arc::get_mut(object) } else { None };
+        if let Some(Object::Text(text)) = own {
+            if text.narrow(range.clone()) {
+                return Ok(self);
+            }
+        } else if let Some(Object::List(items)) = own
+            && let Store::Own(values) = &mut items.values
+            && values.len() <= MOST_MOVED
+        {
+            let dropped = values[..range.start].iter().chain(&values[range.end..]).map(Value::size).sum::<u64>();
+            values.truncate(range.end);
+            values.drain(..range.start);
+            return items.resize(Extent { size: items.size - dropped, depth: items.depth }).map(|()| self);
+        }
+        self.slice(range)
+    }
+
     /// A slice of a list that shares its items, if it is at least half of them. So taking from the front again and
     /// again copies each item about once, and no slice keeps more than its own size alive.
     pub(super) fn shared_slice(&self, range: Range<usize>) -> Option<Value> {
@@ -123,7 +139,7 @@ impl Value {
             Store::Own(_) => (object, 0),
             Store::Part(whole, own) => (whole, own.start),
         };
-        if range.len() < LEAST_SHARED.max(own_items(whole).len() / 2) {
+        if range.len() < MOST_MOVED.max(own_items(whole).len() / 2) {
             return None;
         }
         let dropped = items[..range.start].iter().chain(&items[range.end..]).map(Value::size).sum::<u64>();
@@ -177,6 +193,7 @@ impl Items {
         Ok(Items::of(Store::Own(values), extent))
     }
 
+    #[inline]
     pub fn extend(&mut self, more: &[Value]) -> Result<()> {
         limits::check_items((self.len() + more.len()) as u64)?;
         let added = Extent::around(more);
@@ -195,6 +212,7 @@ impl Items {
         self.resize(extent)
     }
 
+    #[inline]
     fn resize(&mut self, extent: Extent) -> Result<()> {
         extent.check()?;
         (self.size, self.depth, self.hash, self.memo) =
@@ -266,161 +284,5 @@ impl Grid {
 
     pub fn rows(&self) -> std::slice::Chunks<'_, Value> {
         self.items.chunks(self.columns)
-    }
-}
-
-/// A value under the language's equality and order.
-#[derive(Clone, Debug)]
-pub struct Key(pub Value);
-
-impl Ord for Key {
-    fn cmp(&self, other: &Key) -> Ordering {
-        compare(&self.0, &other.0)
-    }
-}
-
-impl PartialOrd for Key {
-    fn partial_cmp(&self, other: &Key) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Key {
-    fn eq(&self, other: &Key) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Key {}
-
-#[derive(Clone, Debug)]
-pub struct Map {
-    entries: BTreeMap<Key, Value>,
-    extent: Extent,
-    pub(super) memo: Figures,
-}
-
-impl Map {
-    pub fn value(entries: impl IntoIterator<Item = (Value, Value)>) -> Result<Value> {
-        let entries: BTreeMap<Key, Value> = entries.into_iter().map(|(key, value)| (Key(key), value)).collect();
-        let extent = Extent::around(entries.iter().flat_map(|(key, value)| [&key.0, value]));
-        extent.check()?;
-        Ok(Object::Map(Map { entries, extent, memo: Figures::default() }).into())
-    }
-
-    /// A map as a script writes it: key, value, key, value.
-    pub fn written(parts: &[Value]) -> Result<Value> {
-        let mut keys = std::collections::BTreeSet::new();
-        if let Some(key) = parts.iter().step_by(2).find(|&key| !keys.insert(Key(key.clone()))) {
-            return Err(
-                error(format!("this map has the key {} twice", super::format::brief(key))).hint("keep one of them")
-            );
-        }
-        Map::value(parts.chunks(2).map(|entry| (entry[0].clone(), entry[1].clone())))
-    }
-
-    pub fn len(&self) -> usize {
-        self.entries.len()
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (&Value, &Value)> + Clone {
-        self.entries.iter().map(|(key, value)| (&key.0, value))
-    }
-
-    pub fn get(&self, key: &Value) -> Option<&Value> {
-        self.entries.get(&Key(key.clone()))
-    }
-
-    /// Changes the key's value, which starts as `none` if the key is new.
-    pub fn change(&mut self, key: &Value, change: impl FnOnce(&mut Value) -> Result<()>) -> Result<()> {
-        let len = self.len();
-        self.memo = Figures::default();
-        let value = self.entries.entry(Key(key.clone())).or_insert_with(|| {
-            self.extent.include(key);
-            self.extent.include(&Value::None);
-            Value::None
-        });
-        self.extent.size -= value.size();
-        change(value)?;
-        self.extent.include(value);
-        if self.len() > len {
-            limits::check_items(self.len() as u64)?;
-        }
-        self.extent.check()
-    }
-}
-
-impl PartialEq for Map {
-    fn eq(&self, other: &Map) -> bool {
-        self.iter().eq(other.iter())
-    }
-}
-
-impl Eq for Map {}
-
-impl Hash for Map {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.iter().for_each(|entry| entry.hash(hasher));
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Text {
-    string: String,
-    characters: usize,
-    /// Where each character starts. Made at the first lookup by position in a text that is not ASCII.
-    offsets: OnceLock<Vec<u32>>,
-}
-
-impl Text {
-    pub fn new(string: String) -> Text {
-        // Shrinking in place would free nothing.
-        let string = if string.capacity() > 4096 + string.len() / 4 * 5 { string.as_str().into() } else { string };
-        Text { characters: string.chars().count(), string, offsets: OnceLock::new() }
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.string
-    }
-
-    pub fn len(&self) -> usize {
-        self.characters
-    }
-
-    pub fn slice(&self, characters: Range<usize>) -> &str {
-        &self.string[self.offset(characters.start)..self.offset(characters.end)]
-    }
-
-    fn offset(&self, character: usize) -> usize {
-        if self.characters == self.string.len() {
-            return character;
-        }
-        let offsets = self.offsets.get_or_init(|| self.string.char_indices().map(|(at, _)| at as u32).collect());
-        offsets.get(character).map_or(self.string.len(), |&at| at as usize)
-    }
-
-    pub fn push(&mut self, more: &Text) -> Result<()> {
-        limits::check_text(self.string.len() + more.string.len())?;
-        self.string.reserve_exact(growth(self.string.len(), self.string.capacity(), more.string.len()));
-        if let Some(offsets) = self.offsets.get_mut() {
-            offsets.extend(more.string.char_indices().map(|(at, _)| (self.string.len() + at) as u32));
-        }
-        self.string.push_str(&more.string);
-        self.characters += more.characters;
-        Ok(())
-    }
-}
-
-impl PartialEq for Text {
-    fn eq(&self, other: &Text) -> bool {
-        self.string == other.string
-    }
-}
-
-impl Eq for Text {}
-
-impl Hash for Text {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.string.hash(hasher);
     }
 }

@@ -6,6 +6,15 @@ use super::{Grid, Map, Object, Value, operators, slips};
 use crate::diagnostic::{Diagnostic, Result, counted, error};
 use crate::syntax::ast::Operator;
 
+/// The commonest cases of `get`, which cannot fail.
+#[inline(always)]
+pub fn quick_get<'v>(target: &'v Value, position: &Value) -> Option<&'v Value> {
+    match (target.object()?, position) {
+        (Object::List(items), &Value::Int(number)) => items.get(plain_offset(number, items.len())?),
+        _ => None,
+    }
+}
+
 pub fn get(target: &Value, positions: &[Value]) -> Result<Value> {
     match (target.object(), positions) {
         (Some(Object::Map(map)), [key]) => look_up(map, key)?.cloned().ok_or_else(|| missing_key(map, key)),
@@ -26,6 +35,7 @@ pub fn get(target: &Value, positions: &[Value]) -> Result<Value> {
 }
 
 /// A key's value. A miss that can only be a slip is an error.
+#[inline]
 pub fn look_up<'a>(map: &'a Map, key: &Value) -> Result<Option<&'a Value>> {
     let found = map.get(key);
     if found.is_none() {
@@ -36,16 +46,20 @@ pub fn look_up<'a>(map: &'a Map, key: &Value) -> Result<Option<&'a Value>> {
 
 /// Sets the part that `path` leads to, or combines it with `value`. Each step of the path is one pair of brackets.
 pub fn assign(target: &mut Value, path: &[&[Value]], operator: Option<Operator>, value: &Value) -> Result<()> {
-    let Some((&positions, rest)) = path.split_first() else {
-        return match operator {
-            Some(operator) => operators::update(operator, target, value),
-            None => {
-                *target = value.clone();
-                Ok(())
-            }
-        };
+    let Some((&positions, rest)) = path.split_first() else { unreachable!("a path has a step") };
+    let change = |part: &mut Value| match (rest, operator) {
+        ([], None) => {
+            *part = value.clone();
+            Ok(())
+        }
+        ([], Some(operator)) => operators::update(operator, part, value),
+        _ => assign(part, rest, operator, value),
     };
-    let change = |part: &mut Value| assign(part, rest, operator, value);
+    if let (Some(Object::Map(_)), [key], [], None) = (target.object(), positions, rest, operator)
+        && let Some(Object::Map(map)) = target.object_mut()
+    {
+        return map.change(key, change);
+    }
     if let Some(table) = target.as_table() {
         let name = positions[0].as_text().filter(|_| positions.len() == 1).ok_or_else(|| {
             error("a table is changed through its columns").hint("write `t[\"height\"][3] = 170`, or `t[\"new\"] = xs`")
@@ -88,12 +102,13 @@ pub fn assign(target: &mut Value, path: &[&[Value]], operator: Option<Operator>,
 #[inline]
 fn offset(position: &Value, len: usize, noun: &str) -> Result<usize> {
     let number = position.to_i64("a position").map_err(|mistake| no_position(mistake, position))?;
+    plain_offset(number, len).ok_or_else(|| outside(position, len, noun))
+}
+
+#[inline(always)]
+fn plain_offset(number: i64, len: usize) -> Option<usize> {
     let offset = if number > 0 { number - 1 } else { len as i64 + number };
-    if number != 0 && (0..len as i64).contains(&offset) {
-        Ok(offset as usize)
-    } else {
-        Err(outside(position, len, noun))
-    }
+    (0..len as i64).contains(&offset).then_some(offset as usize)
 }
 
 #[cold]
@@ -131,17 +146,15 @@ fn slice_between(first: i64, last: i64, len: usize) -> Result<std::ops::Range<us
 }
 
 /// `xs[first..last]`, where either end may count from the back: as a range, `2..-1` would be empty.
-pub fn slice(target: &Value, first: &Value, last: &Value) -> Result<Value> {
-    match (target.as_sequence(), first, last) {
-        (Some(sequence), &Value::Int(first), &Value::Int(last)) if last < 0 && first > 0 => {
-            let is_empty = first > sequence.len() as i64 + last + 1;
-            target.slice(if is_empty { 0..0 } else { slice_between(first, last, sequence.len())? })
+pub fn slice(target: Value, first: &Value, last: &Value) -> Result<Value> {
+    let range = match (target.as_sequence().map(Sequence::len), first, last) {
+        (Some(len), &Value::Int(first @ 1..), &Value::Int(last @ ..0)) if first > len as i64 + last + 1 => 0..0,
+        (Some(len), &Value::Int(first), &Value::Int(last)) if first <= last || last < 0 && first > 0 => {
+            slice_between(first, last, len)?
         }
-        (Some(sequence), &Value::Int(first), &Value::Int(last)) if first <= last => {
-            target.slice(slice_between(first, last, sequence.len())?)
-        }
-        _ => get(target, &[operators::binary(Operator::Range, first, last)?]),
-    }
+        _ => return get(&target, &[operators::binary(Operator::Range, first, last)?]),
+    };
+    target.into_slice(range)
 }
 
 fn square(grid: &Grid, row: &Value, column: &Value) -> Result<usize> {

@@ -16,6 +16,7 @@ pub mod format;
 pub mod formula;
 pub mod hole;
 pub mod index;
+mod map;
 pub mod memo;
 pub mod number;
 pub mod operators;
@@ -27,17 +28,21 @@ pub mod slips;
 pub mod sums;
 pub mod table;
 pub mod term;
+mod text;
 pub mod weights;
 
 pub use compare::{compare, equal, sort_order};
-pub use containers::{Grid, Items, Key, Map, Text};
+pub use containers::{Grid, Items};
+pub use map::{Key, Map};
+pub use text::Text;
 
 use crate::diagnostic::{Diagnostic, Failure, Result, error};
 use crate::limits;
 use dashu_ratio::RBig;
 use distribution::Distribution;
 use number::NumberStyle;
-use std::sync::Arc;
+// It has no weak count, so changing a value in place takes no atomic instruction.
+use triomphe::Arc;
 
 /// Two words. Every payload is one whole word, so a value travels in registers, and only one variant needs
 /// dropping. Each value has one form: the constructors choose the inline one whenever it fits.
@@ -180,6 +185,7 @@ impl Value {
     }
 
     /// The object to change in place, copied first if another value shares it.
+    #[inline]
     pub fn object_mut(&mut self) -> Option<&mut Object> {
         match self {
             Value::Object(object) => Some(Arc::make_mut(object)),
@@ -226,11 +232,13 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn as_text(&self) -> Option<&str> {
         let Object::Text(text) = self.object()? else { return None };
         Some(text.as_str())
     }
 
+    #[inline]
     pub fn as_map(&self) -> Option<&Map> {
         let Object::Map(map) = self.object()? else { return None };
         Some(map)
@@ -263,11 +271,13 @@ impl Value {
         self.object().map_or(1, |object| object.extent().size)
     }
 
+    #[inline]
     pub fn is_shared(&self) -> bool {
-        matches!(self, Value::Object(object) if Arc::strong_count(object) > 1)
+        matches!(self, Value::Object(object) if !object.is_unique())
     }
 
     /// The work of changing it in place, which is a whole copy if another value shares it.
+    #[inline]
     pub fn cost_of_changing(&self) -> u64 {
         if self.is_shared() { self.size() } else { 1 }
     }

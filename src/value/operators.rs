@@ -49,15 +49,25 @@ pub fn add(left: &Value, right: &Value) -> Result<Value> {
 }
 
 /// `target = target <operator> right`, in place where that saves a copy.
+#[inline]
 pub fn update(operator: Operator, target: &mut Value, right: &Value) -> Result<()> {
-    if operator == Operator::Add && is_joinable(target) && target.kind() == right.kind() {
-        return append(target, right);
+    if let (Operator::Add, Some(Object::Text(more))) = (operator, right.object())
+        && let Some(Object::Text(text)) = target.object_mut()
+    {
+        return text.push(more);
     }
-    *target = binary(operator, target, right)?;
+    *target = match quick_binary(operator, target, right) {
+        Some(result) => result,
+        None if operator == Operator::Add && is_joinable(target) && target.kind() == right.kind() => {
+            return append(target, right);
+        }
+        None => binary(operator, target, right)?,
+    };
     Ok(())
 }
 
 /// `target += [item]`.
+#[inline]
 pub fn push(target: &mut Value, item: Value) -> Result<()> {
     match target.object_mut() {
         Some(Object::List(items)) => items.extend(&[item]),
@@ -158,12 +168,23 @@ pub fn quick_holds(comparison: Comparison, left: &Value, right: &Value) -> Optio
         return (!matches!(comparison, In | NotIn)).then(|| comparison.accepts(a.cmp(b)));
     }
     match (left, right) {
-        (Value::Coins(a), Value::Coins(b)) if matches!(comparison, Equal | NotEqual) => {
+        (Value::Coins(a), Value::Coins(b)) | (Value::Card(a), Value::Card(b))
+            if matches!(comparison, Equal | NotEqual) =>
+        {
             Some((a == b) == (comparison == Equal))
+        }
+        (Value::Object(_), Value::Object(_)) if matches!(comparison, Equal | NotEqual) => {
+            are_same_word(left, right).map(|are_same| are_same == (comparison == Equal))
         }
         (Value::Cents(a), Value::Cents(b)) if !matches!(comparison, In | NotIn) => Some(comparison.accepts(a.cmp(b))),
         _ => None,
     }
+}
+
+/// For two texts that are too short for their length to count as work.
+#[inline(never)]
+fn are_same_word(left: &Value, right: &Value) -> Option<bool> {
+    left.as_text().zip(right.as_text()).filter(|(word, _)| word.len() < 64).map(|(a, b)| a == b)
 }
 
 pub fn holds(comparison: Comparison, left: &Value, right: &Value) -> Result<bool> {

@@ -39,8 +39,14 @@ impl Value {
         self.as_sequence().ok_or_else(|| self.is_no_sequence())
     }
 
+    /// Of a sequence or a map.
+    #[inline(always)]
+    pub fn length(&self) -> Option<usize> {
+        self.as_sequence().map(Sequence::len).or_else(|| self.as_map().map(super::Map::len))
+    }
+
     #[cold]
-    fn is_no_sequence(&self) -> Diagnostic {
+    pub fn is_no_sequence(&self) -> Diagnostic {
         self.is_not("a list or another sequence")
             .maybe_hint((self.kind() == super::Kind::Number).then_some(slips::DICE_ARE_A_TOTAL))
     }
@@ -182,7 +188,9 @@ impl<'a> Sequence<'a> {
         match (self, run) {
             _ if run.len() == 0 => Some(0),
             (Sequence::Text(text), Sequence::Text(run)) => {
-                text.as_str().find(run.as_str()).map(|byte| text.as_str()[..byte].chars().count())
+                // `contains` is the quicker by far, as it has a search of its own for short texts.
+                let (run, is_there) = (run.as_str(), text.as_str().contains(run.as_str()));
+                is_there.then(|| text.as_str().find(run)).flatten().map(|byte| text.as_str()[..byte].chars().count())
             }
             (Sequence::Range { .. }, _) => self.find_item(&run.get(0)).filter(|&start| self.has_at(start, run)),
             _ => (0..self.len()).find(|&start| self.has_at(start, run)),

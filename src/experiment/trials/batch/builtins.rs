@@ -17,6 +17,16 @@ const MOST_ADDED_IN_ORDER: usize = 256;
 
 impl Batch<'_, '_> {
     pub fn builtin(&mut self, builtin: &'static Builtin, arguments: &[Lanes]) -> Lanes {
+        let last_read = match (builtin.fold, arguments) {
+            (Some(Fold::Last), [_]) => Some(1),
+            (Some(Fold::Last), [_, Lanes::Same(Value::Int(count @ 0..))]) => Some(*count as u64),
+            (Some(Fold::EndsWith), [_, Lanes::Same(run)]) => run.length().map(|length| length as u64),
+            _ => None,
+        };
+        let arguments = match last_read {
+            Some(count) => &[&[self.ending(&arguments[0], count)], &arguments[1..]].concat(),
+            None => arguments,
+        };
         let (plain, options) = arguments.split_at(arguments.len() - builtin.options.len());
         let has_options = options.iter().any(|option| option.as_same() != Some(&Value::None));
         let result = match (builtin.nature, plain) {
@@ -29,7 +39,14 @@ impl Batch<'_, '_> {
             (_, [_, _, ..]) if matches!(builtin.fold, Some(Fold::Min | Fold::Max)) => {
                 self.on_list(builtin, &plain.iter().cloned().map(Member::from).collect::<Vec<_>>().into(), &[])
             }
-            (_, [list @ Lanes::List(_)]) if builtin.fold == Some(Fold::Len) => self.on_list(builtin, list, &[]),
+            (_, [Lanes::List(list) | Lanes::Spelt(_, list)]) if builtin.fold == Some(Fold::Len) => {
+                Some(Lanes::of_wholes(self.length(&list.items)))
+            }
+            (_, [Lanes::Spelt(kind, letters), count @ Lanes::Same(Value::Int(0..))])
+                if builtin.fold == Some(Fold::Last) =>
+            {
+                Some(Lanes::from(self.end_of(letters.items.clone(), count, true)).into_kind(*kind))
+            }
             (_, [list, rest @ ..])
                 if plain.iter().any(|one| matches!(one, Lanes::List(_))) && case_count(plain) > FEW_CASES =>
             {
@@ -96,7 +113,6 @@ impl Batch<'_, '_> {
         let (fold, columns) = (builtin.fold?, list.as_columns()?);
         let items = &columns.items[..];
         let result = match (fold, rest) {
-            (Fold::Len, []) => return Some(Lanes::of_wholes(self.length(items))),
             (Fold::List, []) => Lanes::List(columns.clone()),
             (Fold::Sum, []) => self.total_of(columns.clone())?,
             (Fold::Mean, []) => {

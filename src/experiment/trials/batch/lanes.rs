@@ -24,6 +24,8 @@ pub enum Lanes {
     Coded(Codes),
     Reals(Rc<Vec<f64>>),
     List(Rc<Columns>),
+    /// A long text or run of coins, with a letter or a coin for each item.
+    Spelt(Kind, Rc<Columns>),
     /// A function of the program, and the values that it copied.
     Closure(usize, Rc<[Lanes]>),
     /// Values too various to be worth a code each.
@@ -81,6 +83,23 @@ impl Lanes {
         if codes.low == codes.high { Lanes::Same(Value::Int(codes.low.into())) } else { Lanes::Coded(codes) }
     }
 
+    /// The items of a list, as a sequence of this kind.
+    pub fn into_kind(self, kind: Kind) -> Lanes {
+        match self {
+            Lanes::List(letters) if kind != Kind::List => Lanes::Spelt(kind, letters),
+            other => other,
+        }
+    }
+
+    /// The kind and the items of a sequence that has columns in their true order.
+    pub fn as_ordered(&self) -> Option<(Kind, &[Member])> {
+        match self {
+            Lanes::List(list) if !list.awaits_sorting => Some((Kind::List, &list.items)),
+            Lanes::Spelt(kind, letters) => Some((*kind, &letters.items)),
+            _ => None,
+        }
+    }
+
     pub fn as_same(&self) -> Option<&Value> {
         if let Lanes::Same(value) = self { Some(value) } else { None }
     }
@@ -125,7 +144,7 @@ impl Lanes {
             (Lanes::Truths(a), Lanes::Truths(b)) => a.is(b),
             (Lanes::Coded(a), Lanes::Coded(b)) => a.is(b),
             (Lanes::Reals(a), Lanes::Reals(b)) => Rc::ptr_eq(a, b),
-            (Lanes::List(a), Lanes::List(b)) => Rc::ptr_eq(a, b),
+            (Lanes::List(a), Lanes::List(b)) | (Lanes::Spelt(_, a), Lanes::Spelt(_, b)) => Rc::ptr_eq(a, b),
             (Lanes::Loose(a), Lanes::Loose(b)) => Rc::ptr_eq(a, b),
             _ => false,
         }
@@ -138,6 +157,7 @@ impl Lanes {
             Lanes::Coded(codes) => Lanes::Coded(codes.moved(route)),
             Lanes::Reals(reals) => Lanes::Reals(Rc::new(route.apply(reals, 0.0))),
             Lanes::List(list) => Lanes::List(Rc::new(list.moved(route))),
+            Lanes::Spelt(kind, letters) => Lanes::Spelt(*kind, Rc::new(letters.moved(route))),
             Lanes::Closure(id, captures) => Lanes::Closure(*id, captures.iter().map(|one| one.moved(route)).collect()),
             Lanes::Loose(values) => Lanes::Loose(Rc::new(route.apply(values, Value::None))),
         }
@@ -155,7 +175,9 @@ impl Lanes {
     /// How many columns it takes up.
     pub fn size(&self) -> usize {
         match self {
-            Lanes::List(list) => 1 + list.items.iter().map(|item| item.value.size()).sum::<usize>(),
+            Lanes::List(list) | Lanes::Spelt(_, list) => {
+                1 + list.items.iter().map(|item| item.value.size()).sum::<usize>()
+            }
             Lanes::Closure(_, captures) => 1 + captures.iter().map(Lanes::size).sum::<usize>(),
             _ => 1,
         }
@@ -169,7 +191,13 @@ impl Lanes {
             Lanes::Coded(codes) => dictionary.value(codes.get(lane)),
             Lanes::Reals(reals) => return Value::real(reals[lane]),
             Lanes::Loose(values) => values[lane].clone(),
-            Lanes::List(list) => return list.value(lane, dictionary),
+            Lanes::List(list) => return Value::list(list.values(lane, dictionary)?),
+            Lanes::Spelt(Kind::Coins, flips) => coins::from_items(&flips.values(lane, dictionary)?),
+            Lanes::Spelt(_, letters) => {
+                return Value::text(String::from_iter(
+                    letters.values(lane, dictionary)?.iter().filter_map(Value::as_text),
+                ));
+            }
             Lanes::Closure(id, captures) => {
                 let captures = captures.iter().map(|one| one.value(lane, dictionary));
                 return Value::closure(*id as u64, captures.collect::<Result<_>>()?);
@@ -192,7 +220,7 @@ impl Columns {
         Columns { items: self.items.iter().filter_map(moved).collect(), ..*self }
     }
 
-    fn value(&self, lane: usize, dictionary: &Dictionary) -> Result<Value> {
+    fn values(&self, lane: usize, dictionary: &Dictionary) -> Result<Vec<Value>> {
         let mut values = Vec::with_capacity(self.items.len());
         for item in self.items.iter().filter(|item| item.present.has(lane)) {
             values.push(item.value.value(lane, dictionary)?);
@@ -200,7 +228,7 @@ impl Columns {
         if self.awaits_sorting {
             sequence::sort(&mut values);
         }
-        Value::list(values)
+        Ok(values)
     }
 }
 

@@ -23,7 +23,9 @@ impl Batch<'_, '_> {
         if let Some(list) = sequence.as_columns() {
             return Some(self.in_order(list));
         }
-        if let Some(list) = self.transposed(sequence) {
+        if let Lanes::Spelt(_, letters) = sequence {
+            return Some(letters.clone());
+        } else if let Some(list) = self.transposed(sequence) {
             return Some(list);
         }
         // A distribution has no items, though some built-ins take one in place of a list.
@@ -158,7 +160,11 @@ impl Batch<'_, '_> {
     }
 
     pub fn index(&mut self, target: &Lanes, position: &Lanes) -> Lanes {
-        if let Lanes::List(list) = target
+        let target = match position {
+            Lanes::Same(Value::Int(back @ ..0)) => &self.ending(target, back.unsigned_abs()),
+            _ => target,
+        };
+        if let Lanes::List(list) | Lanes::Spelt(_, list) = target
             && let Some((items, offsets)) = self.locate(list.clone(), position)
         {
             return self.picked(&items, &offsets);
@@ -259,7 +265,11 @@ impl Batch<'_, '_> {
     }
 
     pub fn contains(&mut self, list: &Lanes, target: &Lanes) -> Option<Mask> {
-        let Lanes::List(list) = list else { return None };
+        let list = match list {
+            Lanes::Spelt(kind, letters) => return self.spells(*kind, letters, target),
+            Lanes::List(list) => list,
+            _ => return None,
+        };
         if let Some((target, wholes)) = target.as_wholes().zip(wholes(&list.items)) {
             self.save(10 + list.items.len());
             self.pay_for_columns(wholes.len());

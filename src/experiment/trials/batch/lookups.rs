@@ -43,6 +43,8 @@ pub enum Basic {
     /// The sequence that `for` would go through.
     Items,
     Length,
+    /// The length of a sequence of this kind, and `none` for anything else.
+    LengthOf(Kind),
     /// sequence, offset: `none` past the end
     ItemAt,
     Itself,
@@ -118,6 +120,9 @@ impl Basic {
                 Ok(if offset < items.len() { items.get(offset) } else { Value::None })
             }
             (Basic::Length, [items]) => Ok(Value::count(items.sequence()?.len())),
+            (Basic::LengthOf(kind), [value]) => {
+                Ok(value.length().filter(|_| value.kind() == kind).map_or(Value::None, Value::count))
+            }
             (Basic::Itself, [value]) => Ok(value.clone()),
             (Basic::Summand, [value]) => Ok(value.summand()?.into_owned()),
             (Basic::Matches, [item, target]) => {
@@ -150,6 +155,8 @@ enum Outline {
         len: usize,
         awaits_sorting: bool,
     },
+    /// The list that follows is joined up.
+    Spelt(Kind),
     Closure(usize),
 }
 
@@ -185,6 +192,10 @@ impl Cases {
                     .items
                     .iter()
                     .try_for_each(|item| self.add(&item.value).and(self.add(&item.present.clone().into())));
+            }
+            Lanes::Spelt(kind, letters) => {
+                self.outline.push(Outline::Spelt(*kind));
+                return self.add(&Lanes::List(letters.clone()));
             }
             Lanes::Closure(id, captures) => {
                 self.outline.push(Outline::Closure(*id));

@@ -9,6 +9,7 @@
 
 mod builtins;
 mod columns;
+mod histories;
 mod lanes;
 mod lists;
 mod lookups;

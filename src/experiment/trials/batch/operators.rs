@@ -28,6 +28,11 @@ impl Batch<'_, '_> {
         let quick = match (left, right) {
             (Lanes::Same(a), Lanes::Same(b)) => operators::quick_binary(operator, a, b).map(Lanes::Same),
             (Lanes::List(_), _) | (_, Lanes::List(_)) if operator == Operator::Add => self.joined(left, right),
+            _ if operator == Operator::Add
+                && let Some(spelt) = self.spelt_on(left, right) =>
+            {
+                Some(spelt)
+            }
             _ if left.is_real() || right.is_real() => self.real_binary(operator, left, right),
             _ => left.as_wholes().zip(right.as_wholes()).and_then(|(a, b)| {
                 self.whole_binary(operator, &a, &b)
@@ -197,7 +202,7 @@ impl Batch<'_, '_> {
             && let Some((yes, no)) = self.reals(yes).zip(self.reals(no))
         {
             return Lanes::Reals(Rc::new(mask.pick(&yes, &no)));
-        } else if let Some(list) = self.blend_lists(mask, yes, no) {
+        } else if let Some(list) = self.blend_spelt(mask, yes, no).or_else(|| self.blend_lists(mask, yes, no)) {
             return list;
         }
         let dictionary = &mut self.learned.dictionary;
@@ -223,7 +228,7 @@ impl Batch<'_, '_> {
         compact(values, dictionary)
     }
 
-    fn blend_lists(&mut self, mask: &Mask, yes: &Lanes, no: &Lanes) -> Option<Lanes> {
+    pub fn blend_lists(&mut self, mask: &Mask, yes: &Lanes, no: &Lanes) -> Option<Lanes> {
         if !matches!(yes, Lanes::List(_)) && !matches!(no, Lanes::List(_)) {
             return None;
         }
@@ -252,7 +257,7 @@ impl Batch<'_, '_> {
         if longest <= items.len() * 2 / 3 { self.without_holes(&items) } else { items }
     }
 
-    fn joined(&mut self, left: &Lanes, right: &Lanes) -> Option<Lanes> {
+    pub fn joined(&mut self, left: &Lanes, right: &Lanes) -> Option<Lanes> {
         let (left, right) = (left.as_columns()?, right.as_columns()?);
         let (left, right) = (self.in_order(left), self.in_order(right));
         let mut items = [&left.items[..], &right.items].concat();

@@ -56,6 +56,8 @@ pub struct Batch<'b, 'w> {
 /// One call of a function, in all its lanes.
 #[derive(Default)]
 pub struct Activation {
+    /// The address of its code.
+    pub body: usize,
     pub slots: Vec<Option<Held>>,
     /// How many lanes will run again in this call: those of another branch, or that have left a loop.
     pub waiting: usize,

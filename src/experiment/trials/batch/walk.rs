@@ -32,6 +32,9 @@ enum Course {
     Listed(Rc<Columns>),
 }
 
+/// For a loop that stands in a function's own block: that block, and the position of the next statement.
+type Sequel<'e> = Option<(&'e Expr, usize)>;
+
 impl Batch<'_, '_> {
     pub fn eval(&mut self, expr: &Expr) -> Lanes {
         self.visit(expr, true)
@@ -69,17 +72,9 @@ impl Batch<'_, '_> {
                 let left = self.test(left);
                 self.under(&self.active.minus(&left), |batch| batch.test_sparsely(right)).or(&left).into()
             }
-            (Op::Block, [earlier @ .., last]) => {
-                earlier.iter().for_each(|statement| drop(self.visit(statement, false)));
-                self.visit(last, is_wanted)
-            }
+            (Op::Block, [_, ..]) => self.statements(expr, 0, is_wanted),
             (Op::If, [condition, then, otherwise]) => self.fork(condition, then, otherwise, is_wanted),
-            (Op::While | Op::Until | Op::Repeat | Op::For(_), [head, _]) => {
-                if let Some(course) = self.course(&expr.op, head) {
-                    self.go_round(expr, &course, 0);
-                }
-                Lanes::NONE
-            }
+            (Op::While | Op::Until | Op::Repeat | Op::For(_), _) => self.a_loop(expr, None),
             (Op::Given, [condition]) => {
                 let holds = self.test(condition);
                 self.end(&self.active.minus(&holds));
@@ -91,6 +86,26 @@ impl Batch<'_, '_> {
                 self.if_small(value, 2 * MOST_ITEMS)
             }
         }
+    }
+
+    /// Those of a block from this one on.
+    fn statements(&mut self, block: &Expr, first: usize, is_wanted: bool) -> Lanes {
+        let last = block.args.len() - 1;
+        for (position, statement) in block.args[..last].iter().enumerate().skip(first) {
+            if statement.is_loop() && block.address() == self.call.body {
+                self.a_loop(statement, Some((block, position + 1)));
+            } else {
+                self.visit(statement, false);
+            }
+        }
+        self.visit(&block.args[last], is_wanted)
+    }
+
+    fn a_loop(&mut self, expr: &Expr, sequel: Sequel) -> Lanes {
+        if let Some(course) = self.course(&expr.op, &expr.args[0]) {
+            self.go_round(expr, &course, 0, sequel);
+        }
+        Lanes::NONE
     }
 
     /// Bounds the memory that lists inside lists can take.
@@ -236,7 +251,7 @@ impl Batch<'_, '_> {
     }
 
     /// Runs a loop from this round on.
-    fn go_round(&mut self, expr: &Expr, course: &Course, first_round: usize) {
+    fn go_round(&mut self, expr: &Expr, course: &Course, first_round: usize, sequel: Sequel) {
         let (entered, waiting, continued) = (self.active.clone(), self.call.waiting, take(&mut self.call.continued));
         let gone = |batch: &Self| batch.ended.count(batch.width) + batch.call.returned.count(batch.width);
         let gone_before = gone(self);
@@ -255,9 +270,21 @@ impl Batch<'_, '_> {
             if self.active.is_empty() {
                 break;
             } else if self.width >= LEAST_NARROWED && self.running() < self.width * 3 / 5 {
-                self.narrowed(expr, |batch, route| {
+                self.forget_for_leavers(&dead_slots);
+                // A few long lists would need a column for each item in every lane, so those lanes finish the call apart.
+                let written = self.footprint(expr);
+                let grows = |slot: &Slot| {
+                    !dead_slots.contains(slot)
+                        && self.call.slots[*slot].as_ref().is_some_and(|held| held.value.as_ordered().is_some())
+                };
+                let apart = sequel.filter(|_| written.written.iter().any(grows));
+                self.narrowed(apart.map_or(expr, |(block, _)| block), |batch, route| {
                     let (course, round) = course.moved(round, route);
-                    batch.go_round(expr, &course, round);
+                    batch.go_round(expr, &course, round, apart);
+                    if let Some((block, next)) = apart {
+                        let result = batch.statements(block, next, true);
+                        batch.give_back(result);
+                    }
                     Lanes::NONE
                 });
                 break;
@@ -290,9 +317,7 @@ impl Batch<'_, '_> {
             Course::Listed(_) => (Mask::Empty, None),
         };
         self.stay_in_loop(self.active.and(&goes_on));
-        for &slot in dead_slots {
-            self.call.slots[slot].iter_mut().for_each(|held| held.waiting = self.call.waiting);
-        }
+        self.forget_for_leavers(dead_slots);
         let Member { value, present } = item.unwrap_or(Lanes::NONE.into());
         if let Op::For(slot) = expr.op {
             self.call.slots[slot] = Some(Held { value, waiting: self.call.waiting });
@@ -308,6 +333,12 @@ impl Batch<'_, '_> {
             }
             let ends = self.test(head);
             self.stay_in_loop(self.active.minus(&ends));
+        }
+    }
+
+    fn forget_for_leavers(&mut self, slots: &[Slot]) {
+        for &slot in slots {
+            self.call.slots[slot].iter_mut().for_each(|held| held.waiting = self.call.waiting);
         }
     }
 
@@ -351,7 +382,9 @@ impl Batch<'_, '_> {
         for (slot, value) in (0..).zip(arguments).chain(function.captures.iter().copied().zip(captures)) {
             slots[slot] = Some(Held { value: value.clone(), waiting: 0 });
         }
-        let outer = replace(&mut self.call, Activation { slots, ..Activation::default() });
+        self.pay(100);
+        let outer =
+            replace(&mut self.call, Activation { slots, body: function.body.address(), ..Activation::default() });
         let value = self.visit_sparsely(&function.body, true);
         self.give_back(value);
         let inner = replace(&mut self.call, outer);
@@ -424,7 +457,8 @@ impl Batch<'_, '_> {
         let (width, mut streams) = (replace(&mut self.width, places.len()), replace(&mut self.streams, streams));
         self.narrowings += 1;
         let (ended, deferred) = (take(&mut self.ended), take(&mut self.deferred));
-        let outer = replace(&mut self.call, Activation { slots, ..Activation::default() });
+        let inner = Activation { slots, body: self.call.body, ..Activation::default() };
+        let outer = replace(&mut self.call, inner);
         self.active = Mask::Full;
 
         let value = inside(self, inward);
@@ -436,7 +470,7 @@ impl Batch<'_, '_> {
         (self.ended, self.deferred) = (ended.or(&widened(&self.ended)), deferred.or(&widened(&self.deferred)));
         let (inner, active) = (replace(&mut self.call, outer), widened(&self.active));
         self.active = entered.clone();
-        for &slot in &footprint.written {
+        for &slot in footprint.written.iter().filter(|_| inner.waiting > 0 || !active.is_empty()) {
             if let Some(held) = &inner.slots[slot] {
                 self.assign(slot, held.value.moved(outward));
             }

@@ -159,6 +159,8 @@ fn everyday_experiments_run_wholly_in_batches() {
         "let seen = flips(3); while not ends_with(seen, HHT) and len(seen) < 30 { seen += coin }; seen",
         "let tally = [0] * 6; repeat 20 { tally[d6] += 1 }; given tally[1] > 2; max(tally)",
         "let m = [:]; repeat 4 { let x = d3; m[x] = get(m, x, 0) + 1 }; m",
+        "let t = \"\"; repeat 30 { t += choose(\"ACGT\") }; [\"GAT\" in t, t[-3], last(t, 2), len(t)]",
+        "let xs = []; while len(xs) < 3 or not (xs[-3] < xs[-2] < xs[-1]) { xs += [d6] }; [len(xs), xs[1], d6]",
         "let x = 1; repeat 70 { x *= d3 }; x",
         "sum(map(rolls(3, 4d6kh3), x => (x - 10) // 2)) / 3 + 2d6!",
     ] {

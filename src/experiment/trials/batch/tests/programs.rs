@@ -1,5 +1,5 @@
 //! Random experiments, from patterns in which `W` stands for a whole number, `B` a truth, `N` any number, `L` a list of
-//! whole numbers, `C` coins, `K` a card, `M` a list of anything, and `A` anything. Many of them fail in some trials.
+//! whole numbers, `C` coins, `X` a text, `K` a card, `M` a list of anything, and `A` anything. Many of them fail in some trials.
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
@@ -10,6 +10,7 @@ fn twice(x) { x + x }
 fn first_six(tries) { for i in 1..tries { if d6 == 6 { return i } }; 0 }
 fn chain() { let x = d4; if x == 4 { x + chain() } else { x } }
 fn adder(n) { x => x + n }
+fn typed(n) { let t = \"\"; while len(t) < n and d20 > 1 { t += choose(\"abc\") }; t }
 fn even() { let x = d6; given x != 5; x }
 ";
 
@@ -20,7 +21,7 @@ const PATTERNS: &[(char, &str, &str)] = &[
         "0;;1;;2;;3;;d2;;d3;;d6;;d6;;d20;;2d6;;hit;;(d5 - 3);;d1000;;chain();;choose(odds);;4dF;;choose([1: 2, 5: 1])",
         "(W + W);;(W - W);;(W * W);;(W // d3);;(W % d4);;(W // W);;(W % 7);;(W * 40000 * W * 30000);;(-W);;abs(W);;
         max(W, W);;min(W, W, W);;len(L);;len(M);;sum(L);;sum(L);;max(L);;min(L);;count(L, W);;count(L, x => x > W);;L[d2];;
-        L[-1];;L[W];;first(L);;last(L);;choose(L);;twice(W);;first_six(W);;even();;adder(W)(W);;rank(K);;len(C);;count(C, H);;
+        L[-1];;L[-3];;len(X);;L[W];;first(L);;last(L);;choose(L);;twice(W);;first_six(W);;even();;adder(W)(W);;rank(K);;len(C);;count(C, H);;
         (if B { W } else { W });;floor(N);;4d6kh3;;3d6!;;2d4!!kl1;;5d6!dl2;;3d6ro1;;2d6rr<3;;4d10min3max8;;6d10cs>=8;;
         3d6!dh1ro2;;(d3)d6;;(W)d(d4)kh2;;2d([0, 1, 5]);;len(counts(L));;max(values(counts(L)));;len(unique(M));;count(M, A);;
         binomial(5, 0.3);;geometric(1/3);;poisson(2);;product(L);;sum(map(L, x => x > 2));;[1, 5, 9][d3];;
@@ -32,7 +33,8 @@ const PATTERNS: &[(char, &str, &str)] = &[
         "true;;false;;chance(0.3);;chance(2/3);;(coin == H);;(d6 > 2);;(d20 == 1)",
         "(W < W);;(W == W);;(W != W);;(W >= W);;(W < W <= W);;(N < N);;(N == N);;(N >= W);;(N != N);;(B and B);;(B or B);;
         (not B);;(W in L);;(W not in L);;(A in M);;(L == L);;(A == A);;(A != A);;(C == HT);;(HH in C);;ends_with(C, H);;(K < K);;
-        (suit(K) == \"hearts\");;any(L, x => x > W);;all(L, x => x < d6);;any(map(L, x => x == 2));;all(rolls(3, B));;
+        (suit(K) == \"hearts\");;(\"ab\" in X);;(X in X);;(HTH not in C);;ends_with(X, \"ba\");;ends_with(L, [1, 2]);;(X == X);;
+        any(L, x => x > W);;all(L, x => x < d6);;any(map(L, x => x == 2));;all(rolls(3, B));;
         chance(1 / d4);;chance(uniform(0, 1));;(find(L, W) == none);;(if B { B } else { B });;contains(L, [1, 2])",
     ),
     (
@@ -53,7 +55,12 @@ const PATTERNS: &[(char, &str, &str)] = &[
     (
         'C',
         "coin;;HT;;flips(1);;flips(3);;flips(20);;flips(70);;flips(2, 0.3);;flips(5, 2/3);;race(HH, TH);;flip_until(HT)",
-        "(C + C);;(C + coin);;last(C, 2);;first(C);;reverse(C);;flips(d3);;filter(C, c => c == H);;(if B { C } else { C })",
+        "(C + C);;(C + coin);;(flips(9) + coin);;C[-2];;last(C, 11);;last(C, 2);;first(C);;reverse(C);;flips(d3);;filter(C, c => c == H);;(if B { C } else { C })",
+    ),
+    (
+        'X',
+        "\"\";;\"a\";;choose(\"abé\");;choose([\"a\", \"\", \"ba\"]);;typed(3);;typed(9);;typed(d12)",
+        "(X + X);;(X + choose(\"ab\"));;last(X, 3);;last(X);;X[-2];;X[d3];;X[2..-1];;reverse(X);;(if B { X } else { X })",
     ),
     ('K', "choose(cards);;card(\"QH\")", "first(draw(cards, 2));;max(draw(cards, 3));;sort(draw(cards, 4))[2];;last(shuffle(cards))"),
     (
@@ -66,13 +73,14 @@ const PATTERNS: &[(char, &str, &str)] = &[
     (
         'A',
         "none;;\"miss\";;10;;$10;;choose([\"sun\": 0.7, \"rain\": 0.3])",
-        "W;;W;;B;;N;;L;;C;;K;;M;;(if B { A } else { A });;\"{W}\";;find(L, W);;find(M, x => B);;choose(M);;max(M);;[W: A];;first(M)",
+        "W;;W;;B;;N;;L;;C;;X;;K;;M;;(if B { A } else { A });;\"{W}\";;find(L, W);;find(M, x => B);;choose(M);;max(M);;[W: A];;first(M)",
     ),
 ];
 
 /// `S` is a block, and a small letter after `@` is a variable of that type.
 const STATEMENTS: &str = "@w = W;;@w += W;;@w += 1;;@w *= W;;@n += N;;@n = N;;@b = B;;@l += [W];;@l += [W];;@l = L;;@l[d2] = W;;
-    @l[W] += 1;;@l[1] = W;;@c += coin;;@a = A;;@m += [A];;@m = M;;@m[1][1] = W;;given B or d4 > 1;;if B { return A };;
+    @l[W] += 1;;@l[1] = W;;@c += coin;;@x += X;;@x += A;;repeat 12 { if B { @c += coin } };;
+    while d8 > 1 { @l += [W] };;while d8 > 1 { @x += choose(\"abc\") };;for #x in X S;;@a = A;;@m += [A];;@m = M;;@m[1][1] = W;;given B or d4 > 1;;if B { return A };;
     if d20 == 1 and d6 == 1 { print(A) };;if B S;;if B S;;if B S else S;;if d8 == 1 S;;repeat 3 S;;repeat d4 S;;repeat 40 { if B { @l += [W] } };;
     while d3 > 1 and B S;;while d6 > 1 S;;repeat S until d2 == 1 or B;;for #w in L S;;for #w in d3..W % 6 S;;for #c in C S;;
     for #a in M S;;let [#w, #w] = first(L, 2);;let [#a, #a] = [A, A]";
