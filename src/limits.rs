@@ -25,7 +25,7 @@ pub const EXACT_STATES: u64 = 5_000_000;
 /// In the units of `Meter`.
 pub const EXACT_WORK: u64 = 700_000_000;
 /// What the tables of one `exact` may take up, leaving room under the memory limit for their copies.
-pub const EXACT_TABLE_BYTES: u64 = 600 << 20;
+pub const EXACT_TABLE_BYTES: u64 = 300 << 20;
 #[cfg(feature = "cli")]
 pub const MEMORY_BYTES: u64 = 2 << 30;
 /// What the calls in progress may use of a thread's stack. The rest is for the deepest single expression.

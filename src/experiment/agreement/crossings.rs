@@ -32,6 +32,9 @@ const MAKERS: &[&str] = &[
     "let xs = chunks(shuffle(1..4), 2)[d2]", "let all = shuffle(1..3); let xs = all + first(all, 1)",
     "let xs = rolls(3, d3); let kept = filter(xs, x => count(xs, x) > 1); xs = kept + rolls(3 - len(kept), d2)",
     "let xs = rolls(3, d3); xs = without(xs, [max(xs)])", "let xs = map(rolls(2, d3), x => if x == 1 { d3 } else { x })",
+    "let all = rolls(3, d3); let xs = map(all, x => if count(all, x) == 1 { d2 } else { x })",
+    "let all = rolls(3, d3); let most = max(all); let xs = [most]; for x in all { if count(all, x) > 1 or x < most { xs += [x] } }",
+    "let xs = draw([1, 1, 2, 3, 4], 3); let pair = [first(xs, 2)] + xs; if count(xs, 1) + len(unique(pair)) > 4 { xs = pair[1] }",
 ];
 
 /// The first few are plain.
@@ -51,7 +54,7 @@ const READERS: &[&str] = &[
     "all(xs, x => 6 / (x - 2) != 6)", "find(xs, x => x >= y) == 1", "xs[1] > y", "xs[-1] - xs[1]", "xs[d2]", "first(xs, 2)", "last(xs) == y", "xs[2..-1]",
     "len(unique(xs))", "max(values(counts(xs))) >= y", "get(counts(xs), y, 0)", "len(runs(xs))", "contains(xs, [1, 2])", "ends_with(xs, [y])",
     "sum(without(xs, [y]))", "first(without(xs, [1]) + [0])", "len(filter(xs, x => x != y))", "sum(map(xs, x => x * y))", "first(reverse(xs))",
-    "len(sort(map(xs, x => text(4 * x)))[1])", "len(highest(map(xs, x => text(4 * x)), 1)[1])",
+    "len(sort(map(xs, x => text(4 * x)))[1])", "len(highest(map(xs, x => text(4 * x)), 1)[1])", "len(max(map(xs, x => \"n{4 * x}\")))",
     "choose(xs) > y", "sum(draw(xs, 2))", "shuffle(xs)[1] == xs[1]", "all(windows(xs, 2), w => w[2] - w[1] < 2)", "zip(xs, sort(xs))[1]",
     "streak(xs) > y", "zigzag(xs, 1, 0)", "head(xs) <= y", "above(xs, y)", "count(xs, x => count(xs, x) > 1)", "count(xs, x => x > d2)",
     "if true { let best = y; for x in xs { if x > best { best = x } }; best > 2 } else { 0 }", "if true { let ys = xs; ys[1] *= 2; ys[1] + xs[1] } else { 0 }",

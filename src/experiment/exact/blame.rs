@@ -35,16 +35,16 @@ pub enum Growth {
 
 impl Engine<'_, '_> {
     pub(super) fn accuse(&mut self, suspect: Suspect) {
-        if suspect.variety > self.suspect.as_ref().map_or(1.0, |known| known.variety) {
-            self.suspect = Some(suspect);
+        if suspect.variety > self.turn.suspect.as_ref().map_or(1.0, |known| known.variety) {
+            self.turn.suspect = Some(suspect);
         }
     }
 
     pub(super) fn blame_recursion(&mut self, function: FunctionId, site: &Expr, calls: usize) {
         let body = &self.walker.world.program.functions[function].body;
-        let span = self.suspect.as_ref().map(|suspect| suspect.span);
+        let span = self.turn.suspect.as_ref().map(|suspect| suspect.span);
         if body.nodes().any(|node| Some(node.span) == span && self.is_recursive_call(node))
-            && let Some(Suspect { growth: growth @ (Growth::Values | Growth::Sequences), .. }) = &mut self.suspect
+            && let Some(Suspect { growth: growth @ (Growth::Values | Growth::Sequences), .. }) = &mut self.turn.suspect
         {
             *growth = Growth::Results;
         }

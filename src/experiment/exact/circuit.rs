@@ -126,8 +126,8 @@ impl Circuit {
     }
 
     pub fn lookup(&mut self, engine: &Engine, draw: Wire, table: u32) -> Wire {
-        match engine.lookup_bounds[table as usize] {
-            (bounds, _) if bounds.variety == 1.0 => self.constant(engine, engine.lookups[table as usize][0]),
+        match (engine.lookups.bounds(table), engine.lookups.may_fail(table)) {
+            (bounds, _) if bounds.variety == 1.0 => self.constant(engine, engine.lookups[table][0]),
             known => self.shared(Operation::Lookup(table), &[draw], |_| known),
         }
     }
@@ -179,25 +179,24 @@ impl Circuit {
             Some((own, table)) => (own == draw).then_some(Ok(table)),
             None => self.cell(input).filter(|&cell| !engine.cells.has_residual(cell)).map(Err),
         };
-        let faces = engine.lookups[first as usize].len();
+        let faces = engine.lookups[first].len();
         let columns = inputs.iter().map(column).collect::<Option<_>>();
         let Some(key) = columns.filter(|_| faces <= LARGEST_LOOKUP).map(|columns| (operation, columns)) else {
             return Ok(None);
         };
-        if let Some(&table) = engine.tabulated.get(&key) {
+        if let Some(&table) = engine.lookups.of_gates.get(&key) {
             return Ok(Some(self.lookup(engine, draw, table)));
         }
         engine.walker.meter.spend(20 + 2 * faces as u64)?;
         let entry = |face: usize| {
-            let cell = |column: &Result<u32, Cell>| {
-                column.map_or_else(|cell| cell, |table| engine.lookups[table as usize][face])
-            };
+            let cell =
+                |column: &Result<u32, Cell>| column.map_or_else(|cell| cell, |table| engine.lookups[table][face]);
             let cells: Row = key.1.iter().map(cell).collect();
             engine.evaluate(operation, &cells)
         };
         let table = (0..faces).map(entry).collect::<Result<_>>()?;
         let table = engine.lookup(table);
-        engine.tabulated.insert(key, table);
+        engine.lookups.of_gates.insert(key, table);
         Ok(Some(self.lookup(engine, draw, table)))
     }
 
@@ -345,12 +344,8 @@ impl Circuit {
 
 impl Engine<'_, '_> {
     pub(super) fn lookup(&mut self, table: Rc<[Cell]>) -> u32 {
-        let (index, is_new) = self.lookups.insert_full(table);
-        if is_new {
-            let table = &self.lookups[index];
-            self.cells.size += 8 + table.len() as u64 / 4;
-            self.lookup_bounds.push((Bounds::of_cells(table, &self.cells), table.iter().any(|cell| cell.is_fault())));
-        }
-        index as u32
+        let (number, is_new) = self.lookups.insert(table, &self.cells);
+        self.cells.size += if is_new { 8 + self.lookups[number].len() as u64 / 4 } else { 0 };
+        number
     }
 }

@@ -16,6 +16,7 @@ use crate::limits;
 use crate::value::{Kind, Value, equal};
 
 /// For each turn, the share of the budget that the first plan gets, that the floor gets, and that each other gets.
+/// In the last turn those others share theirs.
 const SHARES: [[f64; 3]; 3] = [[0.004, 0.015, 0.004], [0.04, 0.1, 0.03], [1.0, 0.25, 0.25]];
 /// Within this many calls the short turns are skipped, or each level of experiments would start all below it again.
 const DEEPLY_NESTED: usize = 20;
@@ -55,6 +56,23 @@ pub fn by_plan(walker: &mut Walker, query: Query, plan: Plan) -> (Result<Value>,
     let mut driver = Driver::new(walker, query, 1.0, plan, false);
     let answer = driver.take_turn(0, SHARES.len() - 1, driver.work(1.0), true);
     (answer.map(Answer::into_value), driver.queue[1..].iter().map(|(plan, _)| *plan).collect())
+}
+
+/// All that passes between the driver and a plan, but for the answer.
+#[derive(Default)]
+pub struct Turn {
+    /// Whether the plan will get another, if it gives up early.
+    pub is_first_try: bool,
+    /// Whether it may settle for a real, and whether it has. It may not while the plain plan could still find the fraction.
+    pub may_cut: bool,
+    pub has_cut: bool,
+    /// The changes of strategy that would have made a difference.
+    pub noticed: Plan,
+    pub suspect: Option<blame::Suspect>,
+    /// The work that it would have needed, if it gave up early.
+    pub foreseen: Option<u64>,
+    /// Only for `--explain`.
+    pub record: Option<explain::Record>,
 }
 
 struct Driver<'d, 'a> {
@@ -103,6 +121,9 @@ impl<'d, 'a> Driver<'d, 'a> {
                     first
                 } else if plan == Plan::FLOOR {
                     floor
+                } else if turn == last_turn {
+                    other
+                        / self.queue[1..].iter().filter(is_rival).filter(|it| it.0 != Plan::FLOOR).count().max(1) as f64
                 } else {
                     other
                 };
@@ -143,12 +164,12 @@ impl<'d, 'a> Driver<'d, 'a> {
         // A roll that the analysis missed must stop the run, and never be drawn at random.
         let chooser = std::mem::replace(&mut self.walker.chooser, Chooser::without_choices());
         let mut engine = Engine::new(self.walker, self.pass.clone(), plan);
-        (engine.is_first_try, engine.may_cut, engine.floor) =
-            (turn == 0, may_cut, plan.has(Strategy::Floor).then_some(&mut self.floor));
-        engine.record = self.explains.then(explain::Record::default);
+        let record = self.explains.then(explain::Record::default);
+        engine.turn = Turn { is_first_try: turn == 0, may_cut, record, ..Turn::default() };
+        engine.floor = plan.has(Strategy::Floor).then_some(&mut self.floor);
         let result = engine.answer(self.query);
-        engine.noticed.set(Strategy::Labels, engine.learnt.may_have_labels());
-        let Engine { plan: last_plan, noticed, has_cut, suspect, foreseen, record, .. } = engine;
+        engine.turn.noticed.set(Strategy::Labels, engine.learnt.may_have_labels());
+        let Engine { plan: last_plan, turn: Turn { noticed, has_cut, suspect, foreseen, record, .. }, .. } = engine;
         self.walker.chooser = chooser;
         self.walker.meter.restore(limit);
 

@@ -65,8 +65,7 @@ impl Engine<'_, '_> {
             let what = match gate.operation {
                 Operation::Constant(cell) => shown(cell),
                 Operation::Lookup(table) => {
-                    let faces: Vec<String> =
-                        self.lookups[table as usize].iter().take(20).map(|&face| shown(face)).collect();
+                    let faces: Vec<String> = self.lookups[table].iter().take(20).map(|&face| shown(face)).collect();
                     format!("table [{}] of", clipped(&faces.join(", "), 60))
                 }
                 Operation::Walk(template) => format!(

@@ -85,8 +85,8 @@ impl Engine<'_, '_> {
     }
 
     pub(super) fn new_stamp(&mut self) -> u64 {
-        self.stamps += 1;
-        self.stamps
+        self.endless.stamps += 1;
+        self.endless.stamps
     }
 }
 

@@ -102,7 +102,7 @@ impl Engine<'_, '_> {
         };
         let (mut cells, held) = (Row::from_slice(inputs), self.cells.content(whole).cloned());
         let urn = self.urn_of(asked.map_or(whole, |at| inputs[at]))?;
-        let faces = self.lookups[*self.learnt.labels.get(&urn)? as usize].clone();
+        let faces = self.lookups[*self.learnt.labels.get(&urn)?].clone();
         let faces = Some(faces).filter(|faces| faces.len() <= MOST_FACES)?;
         let faces: Vec<Value> = faces.iter().map(|&face| self.cells.value(face)).collect::<Option<_>>()?;
         self.walker.meter.spend(20 * faces.len() as u64).ok()?;

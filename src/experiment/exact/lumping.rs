@@ -28,7 +28,7 @@ impl Engine<'_, '_> {
                 *falls |= residual.is_some_and(|residual| residual.least.is_none());
             }
         }
-        let (far, modulus) = (RBig::from(horizon), self.modulus);
+        let (far, modulus) = (RBig::from(horizon), self.endless.modulus);
         odds.map(|cell| {
             let mut parts = parts(self, cell);
             for (part, &[rises, falls]) in parts.iter_mut().zip(&sides) {

@@ -108,7 +108,7 @@ impl Engine<'_, '_> {
         use Operation::*;
         let wholes = || inputs[0].as_whole().zip(inputs[1].as_whole());
         let quick = match (operation, inputs) {
-            (Lookup(table), &[face]) => Some(face.as_count().map_or(face, |face| self.lookups[table as usize][face])),
+            (Lookup(table), &[face]) => Some(face.as_count().map_or(face, |face| self.lookups[table][face])),
             (Select, &[Cell::TRUE, value, _] | &[Cell::FALSE, _, value]) | (When, &[Cell::TRUE, value]) => Some(value),
             (Select, &[_, value, same]) if value == same => Some(value),
             (When, &[Cell::FALSE, _] | &[_, Cell::NOTHING]) => Some(Cell::NOTHING),

@@ -37,6 +37,29 @@ const LARGEST_MODULUS: u64 = 1_000;
 /// The rows of a table of an endless distribution have fractions about this far.
 const TABLE_HORIZON: u64 = 64;
 
+/// How the pass in hand treats what has no end, and what it has met of that.
+#[derive(Default)]
+pub struct Endless {
+    /// How far counters are listed, and by what they are divided. Without a horizon, endless things are cut off.
+    pub horizon: Option<u64>,
+    pub modulus: u64,
+    /// Whether all that is past the horizon is taken for one value, outside loops.
+    pub is_lumped: bool,
+    pub wants_variances: bool,
+    /// A roll without fractions can still show which outcomes are possible, given weights that mean nothing.
+    pub wants_bounds: bool,
+    pub has_made_up_weights: bool,
+    pub has_residuals: bool,
+    /// How many residuals have been told apart.
+    pub stamps: u64,
+}
+
+impl Endless {
+    pub fn first() -> Endless {
+        Endless { horizon: Some(0), modulus: 1, ..Endless::default() }
+    }
+}
+
 pub enum Answer {
     /// A distribution.
     Table(Value),
@@ -66,38 +89,39 @@ struct Finding {
 impl Engine<'_, '_> {
     pub(super) fn answer(&mut self, query: Query) -> Result<Answer> {
         let (mut first, mut derived) = (None, None);
-        self.wants_bounds = matches!(query.question, Question::Table);
-        self.wants_variances |= self.wants_bounds;
+        self.endless.wants_bounds = matches!(query.question, Question::Table);
+        self.endless.wants_variances |= self.endless.wants_bounds;
         let (found, was_cheap) = self.sharp_or_lumped(query)?;
         let is_doubted = found.is_none() && was_cheap;
         match found {
             Some(odds)
-                if !self.has_made_up_weights && !odds.weights.keys().any(|&cell| self.cells.has_residual(cell)) =>
+                if !self.endless.has_made_up_weights
+                    && !odds.weights.keys().any(|&cell| self.cells.has_residual(cell)) =>
             {
-                first = Some(self.finding(odds, 0)?).filter(|finding| finding.is_whole || !self.has_residuals);
+                first = Some(self.finding(odds, 0)?).filter(|finding| finding.is_whole || !self.endless.has_residuals);
             }
             Some(odds) => derived = self.derived(odds),
             None => {}
         }
         if let Some(whole) = first.take_if(|first| first.is_whole) {
             return self.complete(query, whole);
-        } else if derived.is_none() && !self.may_cut {
+        } else if derived.is_none() && !self.turn.may_cut {
             return Err(signal(Signal::Yields));
         }
-        self.has_cut = derived.is_none();
+        self.turn.has_cut = derived.is_none();
         match (query.question, &derived) {
             (Question::Mean, Some(Derived { mean: Some(mean), bounds, .. })) => {
                 return Ok(Answer::Mean(mean.clone(), bounds.each_ref().map(|bound| bound.as_ref()?.as_f64())));
             }
             // The mean of a product needs the variances of its factors.
-            (Question::Mean, Some(_)) if !std::mem::replace(&mut self.wants_variances, true) => {
+            (Question::Mean, Some(_)) if !std::mem::replace(&mut self.endless.wants_variances, true) => {
                 return self.answer(query);
             }
             (Question::Fraction, _) => return Ok(Answer::OutOfReach),
             _ => {}
         }
         if let (Question::Table, Some(_)) = (query.question, &derived) {
-            derived = self.briefly_derived(query, self.horizon.max(Some(TABLE_HORIZON)))?.or(derived);
+            derived = self.briefly_derived(query, self.endless.horizon.max(Some(TABLE_HORIZON)))?.or(derived);
         }
         let derived = derived.unwrap_or(Derived { may_have_fractions: is_doubted, ..Derived::nothing() });
         self.cut_off(query, first, derived)
@@ -105,7 +129,7 @@ impl Engine<'_, '_> {
 
     /// What residuals show with little work, also of rolls that have no fractions.
     fn briefly_derived(&mut self, query: Query, horizon: Option<u64>) -> Result<Option<Derived>> {
-        (self.horizon, self.wants_bounds) = (horizon, true);
+        (self.endless.horizon, self.endless.wants_bounds) = (horizon, true);
         let limit = self.walker.meter.allow(limits::EXACT_WORK / 200)?;
         let found = self.with_residuals(query);
         self.walker.meter.restore(limit);
@@ -119,10 +143,11 @@ impl Engine<'_, '_> {
     fn sharp_or_lumped(&mut self, query: Query) -> Result<(Option<Odds<Cell>>, bool)> {
         let start = self.walker.meter.spent();
         let little = self.pass.scaled(limits::EXACT_WORK) / 16;
-        self.is_lumped = matches!(query.question, Question::Truth | Question::Fraction);
+        self.endless.is_lumped = matches!(query.question, Question::Truth | Question::Fraction);
         let mut found = self.with_residuals(query)?;
         if found.is_none() && self.walker.meter.spent() - start < little && !matches!(query.question, Question::Mean) {
-            (self.is_lumped, self.horizon, self.modulus) = (!self.is_lumped, Some(0), 1);
+            (self.endless.is_lumped, self.endless.horizon, self.endless.modulus) =
+                (!self.endless.is_lumped, Some(0), 1);
             found = self.with_residuals(query)?;
         }
         Ok((found, self.walker.meter.spent() - start < little / 4))
@@ -134,8 +159,8 @@ impl Engine<'_, '_> {
         let code = |engine: &mut Self| -> Solving<Odds<Cell>> {
             let odds = match (engine.floor.as_mut(), query.question) {
                 (Some(floor), _) => {
-                    let odds = floor.odds(engine.walker, &mut engine.pass, query, &mut engine.foreseen);
-                    engine.record.iter_mut().for_each(|record| record.most_rows = floor.states());
+                    let odds = floor.odds(engine.walker, &mut engine.pass, query, &mut engine.turn.foreseen);
+                    engine.turn.record.iter_mut().for_each(|record| record.most_rows = floor.states());
                     odds?.map(|outcome| outcome.map_or(Cell::REJECTED, |value| engine.cells.of(value)))
                 }
                 (_, Question::LongRun(start)) => engine.long_run(block, start)?,
@@ -147,12 +172,13 @@ impl Engine<'_, '_> {
             unseen.map_or(Ok(odds), |doubt| Err(engine.doubtful(doubt)))
         };
         loop {
-            (self.pass.bits, self.memo, self.has_residuals) = (bits, Memo::new(depth), false);
+            (self.pass.bits, self.memo, self.endless.has_residuals) = (bits, Memo::new(depth), false);
             let pass = || {
-                self.horizon
+                self.endless
+                    .horizon
                     .map_or(format!("pass down to chances of 2^-{bits}"), |far| format!("pass with a horizon of {far}"))
             };
-            self.record.iter_mut().for_each(|record| record.passes.push(pass()));
+            self.turn.record.iter_mut().for_each(|record| record.passes.push(pass()));
             let fault = match self.patiently(&code) {
                 Ok(odds) => return Ok(Ok(odds)),
                 Err(Stop::Failed(failure)) => return Err(failure),
@@ -161,12 +187,12 @@ impl Engine<'_, '_> {
             };
             match fault {
                 Fault::Mistake(mistake) => return Err(mistake),
-                Fault::Doubt(Doubt::Residual(need, _)) if self.horizon.is_some() => return Ok(Err(need)),
+                Fault::Doubt(Doubt::Residual(need, _)) if self.endless.horizon.is_some() => return Ok(Err(need)),
                 Fault::Doubt(Doubt::Labels(urn))
                     if self.learnt.unlabelled.insert(urn) && self.learnt.may_have_labels() => {}
                 Fault::Doubt(Doubt::Order(site)) if self.learnt.ordered.insert(site) => {}
                 _ if self.plan.has(Strategy::Labels) => return Err(signal(Signal::Unfit)),
-                _ if self.has_residuals => return Ok(Err(Need::Everything)),
+                _ if self.endless.has_residuals => return Ok(Err(Need::Everything)),
                 _ if !self.plan.has(Strategy::Wary) => self.plan.set(Strategy::Wary, true),
                 _ => return Err(blame::cannot_follow(None)),
             }
@@ -176,7 +202,7 @@ impl Engine<'_, '_> {
     /// `None` if residuals cannot answer the question, or not within a part of the budget.
     fn with_residuals(&mut self, query: Query) -> Result<Option<Odds<Cell>>> {
         let start = self.walker.meter.spent();
-        let (left, is_first) = (self.walker.meter.limit().saturating_sub(start), self.horizon == Some(0));
+        let (left, is_first) = (self.walker.meter.limit().saturating_sub(start), self.endless.horizon == Some(0));
         // A small share of the budget is only a first try, and must not settle for a real.
         let is_last_try = left > self.pass.scaled(limits::EXACT_WORK) / 8 || !is_first;
         for passes in 0..MOST_HORIZONS {
@@ -191,15 +217,18 @@ impl Engine<'_, '_> {
             match found {
                 Ok(Ok(odds)) => return Ok(Some(odds)),
                 Ok(Err(Need::Horizon(gap))) => {
-                    self.horizon = self.horizon.map(|old| old.saturating_add(gap).min(4 * old + 64).max(old + old / 2));
+                    self.endless.horizon =
+                        self.endless.horizon.map(|old| old.saturating_add(gap).min(4 * old + 64).max(old + old / 2));
                 }
-                Ok(Err(Need::Modulus(more))) if more <= LARGEST_MODULUS && !self.modulus.is_multiple_of(more) => {
-                    self.modulus *= more / more.gcd(self.modulus);
+                Ok(Err(Need::Modulus(more)))
+                    if more <= LARGEST_MODULUS && !self.endless.modulus.is_multiple_of(more) =>
+                {
+                    self.endless.modulus *= more / more.gcd(self.endless.modulus);
                 }
                 Err(failure)
                     if failure.cause != Failure::OverBudget
                         || !is_last_try
-                        || passes == 0 && is_first && !self.has_residuals =>
+                        || passes == 0 && is_first && !self.endless.has_residuals =>
                 {
                     return Err(failure);
                 }
@@ -218,7 +247,7 @@ impl Engine<'_, '_> {
         let all: Vec<Residual> = odds.weights.keys().map(|&cell| number(cell)).collect::<Option<_>>()?;
         let style = all.iter().map(|residual| residual.style).max()?;
         let figure = |ratio, style| match self.pass.met_real_weight {
-            _ if self.has_made_up_weights => None,
+            _ if self.endless.has_made_up_weights => None,
             true => Value::nearest_real(&ratio).ok(),
             false => Value::exact(ratio, style).ok(),
         };
@@ -230,7 +259,7 @@ impl Engine<'_, '_> {
             };
             number.as_number().is_some() && residuals().all(beyond)
         };
-        let is_exact = !self.has_made_up_weights && !self.pass.met_real_weight;
+        let is_exact = !self.endless.has_made_up_weights && !self.pass.met_real_weight;
         let bound = |ends: Option<Vec<RBig>>, pick: fn(RBig, RBig) -> RBig| {
             Value::exact(ends?.into_iter().reduce(pick)?, style).ok()
         };
@@ -267,9 +296,9 @@ impl Engine<'_, '_> {
     }
 
     fn cut_pass(&mut self, query: Query, bits: usize, depth: usize) -> Result<Finding> {
-        let (before, horizon) = (self.walker.meter.spent(), self.horizon.take());
+        let (before, horizon) = (self.walker.meter.spent(), self.endless.horizon.take());
         let odds = self.pass(query, bits, depth)?.map_err(|_| blame::cannot_follow(None))?;
-        self.horizon = horizon;
+        self.endless.horizon = horizon;
         self.finding(odds, self.walker.meter.spent() - before)
     }
 
@@ -307,9 +336,9 @@ impl Engine<'_, '_> {
         let mut fine = self.cut_pass(query, bits, depth)?;
         // A mean needs to know how large the rest may be, and an outcome that was not seen whether it can happen.
         let is_of_truth = matches!(query.question, Question::Truth) || fine.kept.are_all(crate::value::Kind::Boolean);
-        if !self.wants_bounds && derived.furthest == 0.0 && (!is_of_truth || fine.kept.entries.len() == 1) {
-            self.is_lumped = is_of_truth;
-            derived = self.briefly_derived(query, self.horizon)?.unwrap_or(derived);
+        if !self.endless.wants_bounds && derived.furthest == 0.0 && (!is_of_truth || fine.kept.entries.len() == 1) {
+            self.endless.is_lumped = is_of_truth;
+            derived = self.briefly_derived(query, self.endless.horizon)?.unwrap_or(derived);
         }
         if let [Some(least), Some(greatest)] = &derived.bounds
             && least == greatest
@@ -331,7 +360,7 @@ impl Engine<'_, '_> {
             if fine.is_whole {
                 return self.complete(query, fine);
             }
-            let is_short = fine.reach < compared.min(self.horizon.unwrap_or(0) as f64);
+            let is_short = fine.reach < compared.min(self.endless.horizon.unwrap_or(0) as f64);
             derived.furthest = if is_short { f64::INFINITY } else { furthest };
             let method =
                 Method::Cut { unexplored: fine.unexplored, coarse: coarse.kept, coarse_unexplored: coarse.unexplored };

@@ -121,7 +121,7 @@ impl<'a> Engine<'_, 'a> {
 
     /// A subproblem that can fail has that failure as its one outcome, since the script may never get to it.
     pub(super) fn outcomes(&mut self, subproblem: u32, inputs: &[Cell]) -> Solving<Rc<Solved>> {
-        let lumps_at = self.horizon.filter(|_| self.is_lumped && self.memo.open_rounds == 0);
+        let lumps_at = self.endless.horizon.filter(|_| self.endless.is_lumped && self.memo.open_rounds == 0);
         let mut key = (subproblem, Row::from_slice(inputs), None, lumps_at.is_some());
         if let Some(solved) = self.memo.tables.get(&key) {
             return Ok(solved.clone());
@@ -162,7 +162,7 @@ impl<'a> Engine<'_, 'a> {
         let is_plain = !odds.is_empty()
             && (!has_residuals || lumps_at.is_some())
             && odds.weights.keys().all(|&cell| !self.cells.has_label(cell));
-        self.has_residuals |= has_residuals;
+        self.endless.has_residuals |= has_residuals;
         let list = if let Subproblem::Source(Source::Choose(from)) = &self.subproblems[subproblem as usize] {
             Some(from.value())
         } else {
@@ -344,8 +344,8 @@ impl<'a> Engine<'_, 'a> {
                     if !handed.contains(unknown)
                         && let Unknown::Gathered { stamp, .. } = unknown
                     {
-                        self.stamps += 1;
-                        *stamp = *self.memo.stamps.entry((*stamp, own)).or_insert(self.stamps);
+                        self.endless.stamps += 1;
+                        *stamp = *self.memo.stamps.entry((*stamp, own)).or_insert(self.endless.stamps);
                     }
                 }
             }
@@ -363,7 +363,7 @@ impl<'a> Engine<'_, 'a> {
 
     /// Whether no two faces are equal, as `1` and `$1` are.
     pub(super) fn are_distinct(&self, faces: u32) -> bool {
-        let values = self.lookups[faces as usize].iter().map(|&face| self.cells.value(face));
+        let values = self.lookups[faces].iter().map(|&face| self.cells.value(face));
         let Some(mut values) = values.collect::<Option<Vec<_>>>() else { return false };
         values.sort_by(sort_order);
         !values.array_windows().any(|[a, b]| equal(a, b))
@@ -372,7 +372,7 @@ impl<'a> Engine<'_, 'a> {
     /// Refuses a table of so many rows, or the values that are stored by now.
     pub(super) fn make_room(&mut self, rows: usize, weight_bits: usize, values: u64) -> crate::diagnostic::Result<()> {
         let size = self.cells.size;
-        self.record.iter_mut().for_each(|record| record.most_rows = record.most_rows.max(rows));
+        self.turn.record.iter_mut().for_each(|record| record.most_rows = record.most_rows.max(rows));
         self.effort().room(rows, weight_bits, values).and(self.effort().room(1, 0, size))
     }
 }

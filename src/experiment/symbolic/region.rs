@@ -31,7 +31,7 @@ pub fn near(region: &Region, mut draws: BTreeSet<Draw>) -> Region {
         rest.retain(|condition| {
             let is_linked = condition.any_draw(&mut |draw| draws.contains(draw));
             if is_linked {
-                draws.append(&mut condition.draws());
+                draws.extend(condition.draws());
                 found.insert((*condition).clone());
             }
             !is_linked

@@ -92,7 +92,7 @@ fn before<'r>(
     let mut demands = match routine.steps[step] {
         Step::Return(_) | Step::Reject => vec![Demand::Nothing; routine.registers],
         Step::Jump(to) => at(to).to_vec(),
-        Step::Unless(_, to, _) | Step::Next(_, to, _) | Step::Countdown(_, to, _) => {
+        Step::Unless(_, to, _) | Step::Next(_, to, ..) | Step::Countdown(_, to, _) => {
             at(to).iter().zip(at(step + 1)).map(|(a, b)| *a.max(b)).collect()
         }
         _ => at(step + 1).to_vec(),
@@ -114,7 +114,10 @@ fn before<'r>(
                 });
             }
         }
-        Step::Next(rest, ..) => (demands[rest], demands[rest + 1]) = (Demand::Order, Demand::Nothing),
+        Step::Next(rest, .., results) => {
+            let wanted = results.map_or(Demand::Order, |results| demands[results].max(Demand::Items));
+            (demands[rest], demands[rest + 1]) = (wanted, Demand::Nothing)
+        }
         Step::Unless(read, ..) | Step::Countdown(read, ..) => demands[read] = Demand::Order,
         Step::Return(value) => demands[value] = result,
         Step::Jump(_) | Step::Reject => {}

@@ -163,14 +163,14 @@ impl<'a> Explorer<'_, 'a> {
         run.registers = self.demands(&run).map(restored).collect();
         let mut next = Odds::default();
         if let Pause::Reads(one) = self.advance(&mut run)? {
-            let (alike, has_others) = urns::alike(one, &live);
+            let (alike, has_others) = urns::alike(one, self.read_whole(&run, one), &live);
             self.afford((self.floor.urns.count_hands(run.urns[one.urn()], alike.len()) * 150.0) as u64)?;
             let effort = &mut Effort { meter: &mut self.walker.meter, pass: self.pass };
             let hands = self.floor.urns.hands(run.urns[one.urn()], alike.len(), has_others, effort)?;
+            let demands = Vec::from_iter(self.demands(&run));
             for ((hand, rest), weight) in &hands.weights {
                 let mut run = run.clone();
-                let face = &mut |unseen| alike.iter().position(|&own| own == unseen).map(|at| hand[at].clone());
-                run.registers.iter_mut().try_for_each(|value| urns::replace(value, face))?;
+                self.floor.urns.reveal(&alike, hand, run.registers.iter_mut().zip(&demands), &mut run.urns)?;
                 run.urns[one.urn()] = *rest;
                 next.add(self.settle(graph, run)?, weight.clone());
             }
@@ -193,6 +193,19 @@ impl<'a> Explorer<'_, 'a> {
             next.add(target, weight.clone());
         }
         Ok(Odds { denominator: outcomes.denominator.clone(), ..next }.into())
+    }
+
+    /// The list that holds this item, if the step in hand reads that in no order.
+    fn read_whole<'r>(&self, run: &'r Run, item: Unseen) -> Option<&'r Value> {
+        let Frame { function, step, base, result, .. } = *run.frames.last()?;
+        let routine = &self.floor.routines[function];
+        let Step::Apply(first, action) = &routine.steps[step] else { return None };
+        let reads = |register: &usize| {
+            routine.before(step, result)[*register] == Demand::Items
+                && action.arguments[register - first].1 == Looks::Inside
+                && urns::holds(&run.registers[base + register], item)
+        };
+        (*first..first + action.arguments.len()).find(reads).map(|register| &run.registers[base + register])
     }
 
     /// For each register of a run. One that waits for the result of a call holds nothing yet.
@@ -218,9 +231,8 @@ impl<'a> Explorer<'_, 'a> {
         self.floor.urns.normalise(&mut live, &mut run.urns)?;
         let size = live.iter().map(|(value, _)| 2 + value.size() + 6 * value.object().is_some() as u64).sum::<u64>();
         let (state, is_new) = graph.states.insert_full(State { frames: run.frames, live, urns: run.urns });
-        // States take three times the room that the circuit's rows do, since the chain is solved with all of them held.
         graph.size += if is_new { 24 + size } else { 0 };
-        self.effort().room(1, 0, 2 * graph.size)?;
+        self.effort().room(1, 0, graph.size)?;
         self.walker.meter.spend(40 + size).map(|()| Target::State(state as u32))
     }
 
@@ -271,7 +283,8 @@ impl<'a> Explorer<'_, 'a> {
                     0 => next = to,
                     left => registers[count] = Value::Int((left - 1).min(i64::MAX as u64) as i64),
                 },
-                Step::Next(rest, to, span) => {
+                Step::Next(rest, .., Some(_)) if registers[rest].length().is_none() => return unfit(),
+                Step::Next(rest, to, span, _) => {
                     let all = registers[rest].looped_over().map_err(|it| it.at(span))?.into_owned();
                     match all.sequence().map_err(|it| it.at(span))? {
                         items if items.len() == 0 => next = to,

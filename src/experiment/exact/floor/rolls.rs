@@ -143,7 +143,7 @@ impl Explorer<'_, '_> {
     fn kept(&mut self, odds: Outcomes) -> Result<Rc<Outcomes>> {
         self.floor.rolled.size += 30 + odds.weights.keys().flatten().map(|outcome| 6 + outcome.size()).sum::<u64>();
         let size = self.floor.rolled.size;
-        self.effort().room(1, 0, 4 * size)?;
+        self.effort().room(1, 0, 2 * size)?;
         if odds.is_whole() { Ok(Rc::new(odds.reduced())) } else { unfit() }
     }
 }

@@ -5,7 +5,7 @@
 
 use crate::diagnostic::Span;
 use crate::eval::{Binding, Walker};
-use crate::ir::tree::{Expr, FunctionId, Op, Place, Variable};
+use crate::ir::tree::{Effects, Expr, FunctionId, Op, Place, Variable};
 use crate::library::{self, Fold, Returns};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Kind, Value};
@@ -23,8 +23,9 @@ pub enum Step {
     /// Goes on if the register is true, and jumps if it is false.
     Unless(Register, usize, Span),
     Jump(usize),
-    /// Moves the first item of the register to the next register, or jumps if it has none.
-    Next(Register, usize, Span),
+    /// Moves the first item of the register to the next register, or jumps if it has none. For `map`, it also names
+    /// the list of results, and the order matters only as it does for that.
+    Next(Register, usize, Span, Option<Register>),
     /// Takes 1 from the register, or jumps if it is 0.
     Countdown(Register, usize, Span),
     Return(Register),
@@ -87,7 +88,7 @@ impl Lowering<'_, '_> {
     /// Makes a jump lead to the next step.
     fn land(&mut self, jump: usize) {
         let here = self.steps.len();
-        if let Step::Jump(to) | Step::Unless(_, to, _) | Step::Next(_, to, _) | Step::Countdown(_, to, _) =
+        if let Step::Jump(to) | Step::Unless(_, to, _) | Step::Next(_, to, ..) | Step::Countdown(_, to, _) =
             &mut self.steps[jump]
         {
             *to = here;
@@ -150,6 +151,13 @@ impl Lowering<'_, '_> {
                 self.push(Step::Return(at));
             }
             _ if expr.is_loop() => self.a_loop(expr, at),
+            (Op::Builtin(builtin), [items, function])
+                if builtin.fold == Some(Fold::Map)
+                    && let Effects { rolls: true, rejects: false, .. } =
+                        self.walker.world.program.own_effects(expr) =>
+            {
+                self.mapping(items, function, at)
+            }
             _ if expr.writes().next().is_some() => self.assignment(expr, at),
             (op, args) => {
                 args.iter().zip(at..).for_each(|(arg, register)| self.lower(arg, register));
@@ -167,7 +175,7 @@ impl Lowering<'_, '_> {
         let exit = match expr.op {
             Op::While => Some(self.unless(head, at)),
             Op::Repeat => Some(self.push(Step::Countdown(at, 0, head.span))),
-            Op::For(slot) => Some(self.push(Step::Next(at, 0, head.span))).inspect(|_| self.copy(slot, at + 1)),
+            Op::For(slot) => Some(self.push(Step::Next(at, 0, head.span, None))).inspect(|_| self.copy(slot, at + 1)),
             _ => None,
         };
         let outer = self.leaving.len();
@@ -180,6 +188,26 @@ impl Lowering<'_, '_> {
         self.push(if expr.op == Op::Until { Step::Unless(at, start, head.span) } else { Step::Jump(start) });
         breaks.into_iter().map(|(jump, _)| jump).chain(exit).for_each(|jump| self.land(jump));
         self.load(at, Value::None);
+    }
+
+    /// `map` with a function that rolls is a loop, so that runs can merge between its calls.
+    fn mapping(&mut self, items: &Expr, function: &Expr, at: Register) {
+        let [callee, rest, item, joined, call] = [2, 3, 4, 5, 6].map(|above| at + above);
+        let site = |op: Op, args: Vec<Expr>| Expr::new(op, args, function.span);
+        self.lower(items, at + 1);
+        self.lower(function, callee);
+        self.registers = self.registers.max(call + 2);
+        self.copy(rest, at + 1);
+        self.apply(&Op::List, &site(Op::List, Vec::new()), at + 1, 0);
+        self.copy(at, at + 1);
+        let start = self.push(Step::Next(rest, 0, items.span, Some(at)));
+        [(joined, at), (call, callee), (call + 1, item)].into_iter().for_each(|(to, from)| self.copy(to, from));
+        self.apply(&Op::Call, &site(Op::Call, vec![function.clone(), Expr::none(items.span)]), call, 2);
+        self.apply(&Op::List, &site(Op::List, Vec::new()), call, 1);
+        self.apply(&Op::Binary(Operator::Add), &site(Op::List, Vec::new()), joined, 2);
+        self.copy(at, joined);
+        self.push(Step::Jump(start));
+        self.land(start);
     }
 
     fn assignment(&mut self, expr: &Expr, at: Register) {

@@ -3,7 +3,8 @@
 //! read.
 //!
 //! After `pile = shuffle(cards); hand = first(pile, 5); pile = pile[6..-1]` there is still one state. `sum(hand)` then
-//! draws five at once, in no order, since nothing tells them apart. The rest of the pile stays unseen.
+//! draws five at once, in no order, since nothing tells them apart. The rest of the pile stays unseen. Code that counts
+//! a list and also goes through it learns first what is in it, and only then in what order.
 
 use super::demands::Demand;
 use crate::chance::odds::{Effort, Odds, Ordered};
@@ -111,6 +112,36 @@ impl Urns {
         Ok(())
     }
 
+    /// Puts a hand in place of some items that are alike. Where their places matter they stay unseen, in an urn that
+    /// holds just that hand, since each order of it is as likely.
+    pub fn reveal<'v>(
+        &mut self,
+        items: &[Unseen],
+        hand: &[Value],
+        registers: impl Iterator<Item = (&'v mut Value, &'v Demand)>,
+        urns: &mut SmallVec<[usize; 2]>,
+    ) -> Result<()> {
+        let (urn, mut is_needed) = (urns.len(), false);
+        let place = |unseen: Unseen| items.iter().position(|&own| own == unseen);
+        for (value, demand) in registers {
+            if *demand == Demand::Items && holds(value, items[0]) {
+                let seen = |item: &Value| Unseen::of(item).and_then(place).map_or(item, |place| &hand[place]).clone();
+                *value = Value::list(items_of(value).iter().map(seen).collect())?;
+            }
+            replace(value, &mut |unseen| {
+                let (place, is_plain) = (place(unseen)?, hand.first() == hand.last());
+                is_needed |= !is_plain;
+                Some(if is_plain { hand[place].clone() } else { Unseen::item(urn, place) })
+            })?;
+        }
+        if is_needed {
+            let faces =
+                Odds::from_weights(hand.iter().map(|face| (face.clone(), UBig::ONE))).weights.into_iter().collect();
+            urns.push(self.number(Urn { faces, replaces: false }));
+        }
+        Ok(())
+    }
+
     pub fn count_hands(&self, number: usize, count: usize) -> f64 {
         let urn = &self.all[number];
         let mut ways = vec![0f64; count + 1];
@@ -168,17 +199,20 @@ impl Urns {
     }
 }
 
-/// The unseen items that nothing will tell from `one`, and whether its urn has others.
-pub fn alike(one: Unseen, live: &[(Value, Demand)]) -> (Vec<Unseen>, bool) {
-    /// For each item of the urn, the lists that it is in. `None` if its place in one matters.
-    type Places = Ordered<Unseen, Option<SmallVec<[usize; 4]>>>;
-    fn visit(value: &Value, urn: usize, place: Option<usize>, places: &mut Places) {
-        match Unseen::of(value).filter(|unseen| unseen.urn() == urn).map(|unseen| places.entry(unseen)) {
-            Some(entry) => match (entry.or_insert(Some(SmallVec::new())), place) {
-                (Some(lists), Some(place)) => lists.push(place),
-                (known, _) => *known = None,
-            },
-            None => items_of(value).iter().for_each(|item| visit(item, urn, None, places)),
+pub fn holds(list: &Value, item: Unseen) -> bool {
+    items_of(list).iter().any(|own| Unseen::of(own) == Some(item))
+}
+
+/// The items to draw together with `one`, and whether its urn has others. They are those of its urn in the list that is
+/// being `read` in no order, if they are also in the same other such lists.
+pub fn alike(one: Unseen, read: Option<&Value>, live: &[(Value, Demand)]) -> (Vec<Unseen>, bool) {
+    /// For each item of the urn, the lists without an order that it is in, and whether it has a place that matters.
+    type Places = Ordered<Unseen, (SmallVec<[usize; 4]>, bool)>;
+    fn visit(value: &Value, urn: usize, list: Option<usize>, places: &mut Places) {
+        match (Unseen::of(value).filter(|unseen| unseen.urn() == urn), list) {
+            (Some(unseen), Some(list)) => places.entry(unseen).or_default().0.push(list),
+            (Some(unseen), None) => places.entry(unseen).or_default().1 = true,
+            (None, _) => items_of(value).iter().for_each(|item| visit(item, urn, None, places)),
         }
     }
     let mut places = Places::default();
@@ -190,7 +224,10 @@ pub fn alike(one: Unseen, live: &[(Value, Demand)]) -> (Vec<Unseen>, bool) {
             _ => visit(value, one.urn(), None, &mut places),
         }
     }
-    let is_alike = |unseen: &Unseen| *unseen == one || places[&one].is_some() && places[unseen] == places[&one];
+    let is_alike = |unseen: &Unseen| match read {
+        Some(list) => places[unseen].0 == places[&one].0 && holds(list, *unseen),
+        None => *unseen == one || !places[&one].1 && places[unseen] == places[&one],
+    };
     let found: Vec<Unseen> = places.keys().copied().filter(is_alike).collect();
     let has_others = found.len() < places.len();
     (found, has_others)

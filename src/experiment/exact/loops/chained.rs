@@ -86,14 +86,14 @@ impl<'w, 'a> Engine<'w, 'a> {
                     &grows,
                 ));
             }
-            let lists_finite = self.horizon.is_none() || explored.states.len() <= FEW_STATES;
+            let lists_finite = self.endless.horizon.is_none() || explored.states.len() <= FEW_STATES;
             let finite: Vec<usize> = counters.iter().copied().filter(|&part| !grows[part] && lists_finite).collect();
             if matches!(exploring, Exploring::TooLarge) {
                 self.learnt
                     .endless
-                    .extend((self.horizon.unwrap_or(0) == 0).then_some(address).filter(|_| address != 0));
+                    .extend((self.endless.horizon.unwrap_or(0) == 0).then_some(address).filter(|_| address != 0));
                 return Ok(None);
-            } else if self.horizon.is_none() && grows.contains(&true) {
+            } else if self.endless.horizon.is_none() && grows.contains(&true) {
                 let endless = (0..grows.len()).filter(|&part| grows[part]);
                 memo.one_way = endless.filter_map(|part| Some((part, self.direction(&explored, part)?))).collect();
                 return Ok(None);
@@ -231,7 +231,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         is_listed: &mut [bool],
         (part, was_carried, after): (usize, bool, Cell),
     ) -> Solving<Option<(Cell, Cell)>> {
-        let (asked, reach, residual) = (memo.asked[part], self.horizon.unwrap_or(0), self.as_residual(after));
+        let (asked, reach, residual) = (memo.asked[part], self.endless.horizon.unwrap_or(0), self.as_residual(after));
         let carried: Vec<(usize, bool)> = self
             .cells
             .residuals_in(after)
@@ -257,12 +257,12 @@ impl<'w, 'a> Engine<'w, 'a> {
         let is_within = |number: &RBig| asked.sides != Sides::Neither && number.clone().abs() < RBig::from(reach);
         let added = if was_carried { residual.less_unknown(&Unknown::Carried(part)) } else { residual.clone() };
         let is_counter = !is_listed[part] && asked.horizon.is_some() && added.mean().is_some();
-        let held = match asked.stand_in(part, &residual, reach, self.modulus).filter(|_| is_counter) {
+        let held = match asked.stand_in(part, &residual, reach, self.endless.modulus).filter(|_| is_counter) {
             Some(held) if !residual.as_number().is_some_and(is_within) => held,
             _ if residual.as_number().is_some() => return Ok(Some((after, Cell::ZERO))),
             _ if !is_counter && !was_carried => {
                 return Ok(Some((
-                    self.cells.store(Content::Residual(Box::new(residual.lumped(reach, self.modulus)))),
+                    self.cells.store(Content::Residual(Box::new(residual.lumped(reach, self.endless.modulus)))),
                     Cell::ZERO,
                 )));
             }
@@ -329,7 +329,7 @@ impl<'w, 'a> Engine<'w, 'a> {
     }
 
     fn endings(&mut self, explored: &mut Explored, counters: &[usize]) -> Solving<Odds<Cell>> {
-        let mut has_covariances = self.wants_variances;
+        let mut has_covariances = self.endless.wants_variances;
         let moments = |reward: usize| -> Moments {
             let added: Vec<Residual> =
                 counters.iter().map(|&part| self.reward(explored, reward as u32, part)).collect();

@@ -170,7 +170,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         let asked = memo.asked[part];
         let Some(horizon) = asked.horizon else { return cell };
         // Whole numbers that get the same residual share an entry.
-        let period = (asked.modulus * self.modulus) as i64;
+        let period = (asked.modulus * self.endless.modulus) as i64;
         let like = match cell.as_whole() {
             Some(whole) if whole.unsigned_abs() < horizon => return cell,
             Some(whole) => Cell::whole(
@@ -183,7 +183,7 @@ impl<'w, 'a> Engine<'w, 'a> {
             let number = self
                 .as_residual(cell)
                 .filter(|residual| residual.as_number().is_some() || residual.carried().next().is_some());
-            let residual = number.and_then(|number| asked.stand_in(part, &number, 0, self.modulus));
+            let residual = number.and_then(|number| asked.stand_in(part, &number, 0, self.endless.modulus));
             residual.map_or(Cell::NOTHING, |residual| self.cells.store(Content::Residual(Box::new(residual))))
         });
         if known == Cell::NOTHING { cell } else { known }
@@ -226,7 +226,9 @@ impl<'w, 'a> Engine<'w, 'a> {
         let (need, part) = match (self.cells.fault_in(fault), (0..position.len()).find(is_carried)) {
             (Fault::Doubt(Doubt::Residual(need, Some(part))), _) => (need, part),
             // Without a horizon, every residual comes from the state.
-            (Fault::Doubt(Doubt::Residual(..)), Some(part)) if self.horizon.is_none() => (Need::Everything, part),
+            (Fault::Doubt(Doubt::Residual(..)), Some(part)) if self.endless.horizon.is_none() => {
+                (Need::Everything, part)
+            }
             // An error, too, is best worded with the numbers themselves.
             (Fault::Doubt(Doubt::Kinds) | Fault::Mistake(_), Some(part)) => (Need::Everything, part),
             _ => return Err(Stop::Fault(fault)),

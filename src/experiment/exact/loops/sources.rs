@@ -34,15 +34,15 @@ impl<'a> Engine<'_, 'a> {
 
     /// The odds of an endless source as numbers and residuals, if this pass has a horizon.
     pub(in super::super) fn endless_source(&mut self, source: &Source) -> Solving<Option<Odds<Cell>>> {
-        let Some(horizon) = self.horizon else { return Ok(None) };
+        let Some(horizon) = self.endless.horizon else { return Ok(None) };
         match (source.as_series(&mut self.effort())?, source) {
             (Some(series), _) => self.sum_of_series(&series).map(Some),
             (_, Source::Dice(pool)) => self.capped(pool, horizon),
-            (_, Source::Poisson(_)) if self.wants_bounds && horizon > 1_000 => {
+            (_, Source::Poisson(_)) if self.endless.wants_bounds && horizon > 1_000 => {
                 Err(self.doubtful(Doubt::Residual(Need::Everything, None)))
             }
-            (_, Source::Poisson(mean)) if self.wants_bounds && mean.to_f64()? > 0.0 => {
-                self.has_made_up_weights = true;
+            (_, Source::Poisson(mean)) if self.endless.wants_bounds && mean.to_f64()? > 0.0 => {
+                self.endless.has_made_up_weights = true;
                 let counts = (0..horizon as usize).map(Cell::count).chain(self.beyond(horizon));
                 Ok(Some(Odds::from_weights(counts.map(|count| (count, 1u8.into())))))
             }

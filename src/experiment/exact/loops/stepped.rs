@@ -5,9 +5,11 @@ use super::{BROKE, GOING, Process, keyword};
 use crate::chance::odds::{Mixture, Odds};
 use crate::experiment::exact::blame::{Growth, Suspect};
 use crate::experiment::exact::cell::{Cell, Doubt, Need, Numbered, Row};
+use crate::experiment::exact::estimate::Pace;
 use crate::experiment::exact::solve::LONGEST_EXACT_BITS;
-use crate::experiment::exact::{Engine, Solving, Stop};
+use crate::experiment::exact::{Engine, Solving};
 use crate::value::Value;
+use crate::value::number::share;
 use dashu_int::UBig;
 use std::collections::BTreeMap;
 
@@ -35,6 +37,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         let mut samples = Vec::new();
         // While they are few, all the states so far. And the latest round that found another, or that a run left in.
         let (mut seen, mut latest_news) = (Numbered::<Row>::default(), 0);
+        let mut pace = Pace::default();
         for round in 0..count {
             if (round + 1).is_power_of_two() {
                 samples.extend(table.weights.keys().step_by(table.len().div_ceil(200)).cloned());
@@ -51,6 +54,15 @@ impl<'w, 'a> Engine<'w, 'a> {
                 self.make_room(held, table.bits(), 4)?;
                 let (going, left) = self.step(process, memo, &table, item)?;
                 self.foresee_growth([table.len(), going.len()], ahead, self.walker.meter.spent() - start)?;
+                if self.is_pace_due(&mut pace, start) {
+                    let chance = share(&going.mass(), &going.denominator);
+                    // Once runs leave or the table shrinks, the rounds to come may cost next to nothing.
+                    let ahead = if chance < 0.99 || going.len() < table.len() { 0 } else { count - round };
+                    match counted {
+                        Some(_) => self.foresee_pace(&mut pace, round as f64, ahead as f64)?,
+                        None => self.foresee_fading(&mut pace, chance)?,
+                    }
+                }
                 Ok((going, left))
             })();
             let (going, mut left) = stepped.inspect_err(|stop| {
@@ -67,7 +79,7 @@ impl<'w, 'a> Engine<'w, 'a> {
                     growth: Growth::Rounds,
                     in_loop: None,
                 });
-                self.afford(work).inspect_err(|_| self.suspect = suspect)?;
+                self.afford(work).inspect_err(|_| self.turn.suspect = suspect)?;
             }
             // Rounding what leaves to one denominator keeps its total cheap.
             if is_rounding && left.bits() > self.pass.bits {
@@ -92,7 +104,9 @@ impl<'w, 'a> Engine<'w, 'a> {
     fn step_by_level(&mut self, process: &Process<'_, 'w, 'a>, memo: &mut RoundMemo) -> Solving<Odds<Cell>> {
         let (mut levels, mut ended) = (BTreeMap::<i64, Odds<Row>>::new(), Mixture::default());
         let (mut going, mut held, mut samples) = (process.starts.clone(), 0, Vec::new());
+        let mut pace = Pace::default();
         for visits in 1u64.. {
+            let start = self.walker.meter.spent();
             // What reaches a state from many sides is dropped bit by bit, so each bit must be smaller.
             going.round_to(self.pass.bits + 4);
             for (state, weight) in going.weights {
@@ -110,17 +124,30 @@ impl<'w, 'a> Engine<'w, 'a> {
             }
             held -= table.len();
             let left_so_far = if visits.is_multiple_of(64) { ended.len() } else { 0 };
-            let stepped = self.make_room(held + left_so_far, table.bits(), 4).map_err(Stop::from);
-            let stepped = stepped.and_then(|()| self.step(process, memo, &table, Cell::NONE)).inspect_err(|stop| {
-                self.blame_states(stop, process, &mut samples.iter().chain(table.weights.keys()), false)
-            });
+            let stepped = (|| {
+                self.make_room(held + left_so_far, table.bits(), 4)?;
+                let stepped = self.step(process, memo, &table, Cell::NONE)?;
+                if self.is_pace_due(&mut pace, start) {
+                    let chances = levels.values().chain([&table]).map(|level| share(&level.mass(), &level.denominator));
+                    self.foresee_fading(&mut pace, chances.sum())?;
+                }
+                Ok(stepped)
+            })();
             let mut left;
-            (going, left) = stepped?;
+            (going, left) = stepped.inspect_err(|stop| {
+                self.blame_states(stop, process, &mut samples.iter().chain(table.weights.keys()), false)
+            })?;
             self.walker.meter.spend(60 + 20 * (going.len() + left.len()) as u64)?;
             left.round_to(self.pass.bits + 16);
             ended.add(left);
         }
         Ok(ended.total(&mut self.effort())?)
+    }
+
+    /// For a process without a count, whose progress is how often the chance of its still going has halved.
+    fn foresee_fading(&mut self, pace: &mut Pace, chance: f64) -> Solving<()> {
+        let halvings = if (1e-300..0.5).contains(&chance) { -libm::log2(chance) } else { 0.0 };
+        self.foresee_pace(pace, halvings, self.pass.bits as f64 - halvings)
     }
 
     /// The states that go on, and those that leave.

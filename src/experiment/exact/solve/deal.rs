@@ -88,7 +88,7 @@ pub fn deals<'d>(engine: &mut Engine, fused: &'d Fused, plan: &Plan) -> Solving<
                     });
                     for &table in &fused.lookups[&wire] {
                         engine.walker.meter.spend(3 * firsts.len() as u64)?;
-                        *firsts = refined(firsts, &engine.lookups[table as usize]);
+                        *firsts = refined(firsts, &engine.lookups[table]);
                     }
                     let next = std::mem::replace(classes, Classes::new(firsts));
                     Deal::Take { urn, classes: classes.clone(), next }

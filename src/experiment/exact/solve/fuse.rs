@@ -170,7 +170,7 @@ impl Fused {
                 inputs.push(input);
                 continue;
             };
-            let [first, second] = [first, second].map(|table| engine.lookups[table as usize].clone());
+            let [first, second] = [first, second].map(|table| engine.lookups[table].clone());
             engine.walker.meter.spend(first.len() as u64)?;
             let table = first
                 .iter()
@@ -178,7 +178,7 @@ impl Fused {
                 .map(|(&a, &b)| engine.evaluate(gate.operation, &[a, b]))
                 .collect::<Result<_>>()?;
             let table = engine.lookup(table);
-            inputs[place] = self.add(Operation::Lookup(table), &[draw], engine.lookup_bounds[table as usize].0, draw);
+            inputs[place] = self.add(Operation::Lookup(table), &[draw], engine.lookups.bounds(table), draw);
         }
         gate.inputs = inputs;
         Ok(())
@@ -254,8 +254,7 @@ impl Fused {
         for hand in self.hands() {
             let (urn, &[(sum, table)]) = (self.urns[hand.urn as usize].clone(), &hand.feeds[..]) else { continue };
             let is_long_sum = self[sum].operation == Operation::Reduce(Reducer::Add) && hand.draws.len() >= LONG_SUM;
-            let faces: Option<Vec<_>> =
-                engine.lookups[table as usize].iter().map(|&cell| engine.cells.value(cell)).collect();
+            let faces: Option<Vec<_>> = engine.lookups[table].iter().map(|&cell| engine.cells.value(cell)).collect();
             let Some(faces) = faces.filter(|_| is_long_sum && urn.replaces && urn.explored.is_none()) else { continue };
             let mut die = Odds::over(urn.denominator.clone());
             die.extend(faces.into_iter().zip(urn.weights.iter().cloned()));
@@ -263,7 +262,7 @@ impl Fused {
             let totals = totals.map(|total| engine.cells.of(total));
             let urn = engine.urn(&totals, true, None);
             self.unplug(&hand);
-            let bounds = engine.lookup_bounds[urn.faces as usize].0;
+            let bounds = engine.lookups.bounds(urn.faces);
             let draw = self.add(Operation::Draw { urn: self.urns.len() as u32, rank: 0 }, &[], bounds, hand.draws[0]);
             let total = self.add(Operation::Lookup(urn.faces), &[draw], bounds, draw);
             self.gates[sum.0 as usize].inputs.push(total);
@@ -293,8 +292,8 @@ impl Fused {
             let urn = self.urns[urn as usize].clone();
             let tables = hands.iter().flat_map(|hand| &self.lookups[&hand.draws[0]]);
             engine.walker.meter.spend(10 * (tables.clone().count() * urn.weights.len()) as u64)?;
-            let classes = tables
-                .fold(vec![0; urn.weights.len()], |classes, &table| refined(&classes, &engine.lookups[table as usize]));
+            let classes =
+                tables.fold(vec![0; urn.weights.len()], |classes, &table| refined(&classes, &engine.lookups[table]));
             let mut weights = Odds::default();
             weights.extend(classes.into_iter().zip(urn.weights.iter().cloned()));
             hands.iter().for_each(|hand| dealt.unplug(hand));
@@ -306,10 +305,7 @@ impl Fused {
                     if urn.replaces { usize::MAX } else { (&weight).try_into().unwrap_or(0) },
                 );
                 dealt.shares.insert(share, weight);
-                faces.push((
-                    engine.cells.value(engine.lookups[urn.faces as usize][face as usize]).unwrap_or_default(),
-                    share,
-                ));
+                faces.push((engine.cells.value(engine.lookups[urn.faces][face as usize]).unwrap_or_default(), share));
             }
             dealt.lots.push(Lot { hands: hands.iter().map(|hand| hand.draws.len()).collect(), urn });
         }
@@ -333,7 +329,7 @@ impl Fused {
             let shown =
                 if hands.len() == 1 { share } else { self.add(Operation::Part(part), &[share], counts(hand), share) };
             let mut feeds: Vec<_> =
-                hand.feeds.iter().map(|&(reducer, table)| (reducer, engine.lookups[table as usize][face])).collect();
+                hand.feeds.iter().map(|&(reducer, table)| (reducer, engine.lookups[table][face])).collect();
             if feeds.is_empty() {
                 self.gates[hand.draws[0].0 as usize].operation = Operation::Reduce(Reducer::Either);
                 feeds.push((hand.draws[0], Cell::count(face)));

@@ -88,9 +88,9 @@ impl Engine<'_, '_> {
                 Ok(Some(odds)) => return Ok(odds),
                 Ok(None) => racers[next].charged += racers[next].handicap * (self.walker.meter.spent() - start),
                 Err(Stop::Failed(failure)) if failure.cause == Failure::OverBudget => {
-                    foreseen = self.foreseen.take().into_iter().chain(foreseen).min();
+                    foreseen = self.turn.foreseen.take().into_iter().chain(foreseen).min();
                     if is_last || self.walker.meter.spent() > self.walker.meter.limit() {
-                        self.foreseen = foreseen;
+                        self.turn.foreseen = foreseen;
                         return Err(failure.into());
                     }
                     racers.remove(next);

@@ -10,13 +10,24 @@ use rustc_hash::FxHashSet;
 impl Engine<'_, '_> {
     /// After a stage that began with `start` spent and `before` rows. The plan's estimate tells for how many more
     /// stages the table grows.
-    pub(super) fn foresee_plan(&mut self, run: &Propagation, layer: &Layer, before: usize, start: u64) -> Solving<()> {
+    pub(super) fn foresee_plan(
+        &mut self,
+        run: &mut Propagation,
+        layer: &Layer,
+        before: usize,
+        start: u64,
+    ) -> Solving<()> {
         let work = self.walker.meter.spent() - start;
-        if !is_large(layer.rows.len(), work) {
+        let is_due = self.is_pace_due(&mut run.pace, start);
+        if !is_due && !is_large(layer.rows.len(), work) {
             return Ok(());
         }
         let expected = run.plan.expected_rows(run.fused);
         self.walker.meter.spend(10 * expected.len() as u64)?;
+        if is_due {
+            let as_large = expected[run.done..].iter().filter(|&&rows| rows >= expected[run.done]).count();
+            self.foresee_pace(&mut run.pace, run.done as f64, as_large as f64)?;
+        }
         let (mut record, mut rises) = (expected[run.done], 0.0);
         for &rows in &expected[run.done..] {
             (rises, record) = (rises + f64::from(rows > record), record.max(rows));

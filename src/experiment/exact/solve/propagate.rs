@@ -8,6 +8,7 @@ use crate::chance::odds::{Mixture, Odds, Ordered};
 use crate::diagnostic::Failure;
 use crate::experiment::exact::cell::{Cell, Content, Row};
 use crate::experiment::exact::circuit::{Checkpoint, Wire};
+use crate::experiment::exact::estimate::Pace;
 use crate::experiment::exact::operation::Operation;
 use crate::experiment::exact::residual::{self, Residual};
 use crate::experiment::exact::{Engine, Solving, Stop};
@@ -49,6 +50,7 @@ pub struct Propagation<'p> {
     pub plan: &'p Plan,
     /// How many of its stages have been run.
     pub done: usize,
+    pub pace: Pace,
     deals: FxHashMap<Wire, Deal<'p>>,
     registers: Vec<Cell>,
     tables: FxHashMap<usize, Layer>,
@@ -57,7 +59,8 @@ pub struct Propagation<'p> {
 impl<'p> Propagation<'p> {
     pub fn new(fused: &'p Fused, plan: &'p Plan) -> Self {
         let registers = plan.registers.iter().map(|slot| slot.constant).collect();
-        Propagation { fused, plan, done: 0, deals: FxHashMap::default(), registers, tables: FxHashMap::default() }
+        let (pace, deals, tables) = Default::default();
+        Propagation { fused, plan, done: 0, pace, deals, registers, tables }
     }
 
     pub fn most_next_work(&self) -> u64 {
@@ -236,7 +239,7 @@ impl Engine<'_, '_> {
     fn collapse_residuals(&mut self, layer: &mut Layer) {
         let has_residuals = |&column: &usize| layer.rows.weights.keys().any(|row| self.cells.has_residual(row[column]));
         let columns: Vec<usize> =
-            (0..layer.columns.len()).filter(|_| self.has_residuals).filter(has_residuals).collect();
+            (0..layer.columns.len()).filter(|_| self.endless.has_residuals).filter(has_residuals).collect();
         let [column] = columns[..] else { return };
         let is_free = |row: &Row| {
             self.cells

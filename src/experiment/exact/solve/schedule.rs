@@ -390,6 +390,8 @@ impl Plan {
             added.extend(stage.outputs());
             columns.extend(added);
             columns.retain(is_kept);
+            // More would change no choice, and would make this quadratic.
+            columns.truncate(500);
             let left = variety(&columns).min(rows * outcomes);
             tables.insert(stage.table, (left, columns));
             (left, rows * outcomes * (1.0 + stage.instructions.len().min(40) as f64 / 10.0))

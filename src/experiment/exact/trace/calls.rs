@@ -65,7 +65,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             let has_a_list = args.iter().any(is_laid_out);
             let is_apart = match program.functions[id].effects.rolls {
                 true if callers >= MOST_INLINED && self.engine.may_unroll(id) => {
-                    self.engine.learnt.deep.insert(id);
+                    self.engine.lessons.deep.insert(id);
                     return Err(Stop::Again);
                 }
                 _ if callers >= MOST_INLINED => true,
@@ -95,7 +95,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 false if self.engine.is_recursive(id) => true,
                 true => {
                     has_only_wires
-                        && self.choice(|this| Ok(this.engine.learnt.scalar.contains(&id).into()))? == Cell::TRUE
+                        && self.choice(|this| Ok(this.engine.lessons.scalar.contains(&id).into()))? == Cell::TRUE
                 }
                 false => is_constant,
             };
@@ -104,7 +104,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 let is_worked_out =
                     |wire: Wire| !matches!(self.circuit[wire].operation, Operation::Lookup(_) | Operation::Draw { .. });
                 if matches!(result, Term::Wire(wire) if is_worked_out(wire) && self.cell(&result).is_none()) {
-                    self.engine.learnt.scalar.insert(id);
+                    self.engine.lessons.scalar.insert(id);
                 }
                 return Ok(result);
             }
@@ -250,20 +250,21 @@ impl<'a> Tracer<'_, '_, 'a> {
         let function = inputs.first().and_then(|&function| Some(self.engine.cells.value(function)?.as_closure()?.0));
         let key = (subproblem, inputs.clone());
         if function.is_some_and(|function| self.engine.is_recursive(function))
-            || self.engine.learnt.costly.contains(&key)
+            || self.engine.lessons.costly.contains(&key)
         {
             return Ok(false);
         }
-        let (limit, suspect) = (self.engine.walker.meter.allow(limits::EXACT_WORK / 500)?, self.engine.suspect.take());
+        let (limit, suspect) =
+            (self.engine.walker.meter.allow(limits::EXACT_WORK / 500)?, self.engine.turn.suspect.take());
         let solved = self.engine.outcomes(subproblem, inputs);
         self.engine.walker.meter.restore(limit);
-        self.engine.suspect = suspect;
+        self.engine.turn.suspect = suspect;
         match solved {
             Err(Stop::Failed(failure))
                 if failure.cause == Failure::OverBudget && self.engine.walker.meter.spent() < limit =>
             {
-                self.engine.foreseen = None;
-                Ok(!self.engine.learnt.costly.insert(key))
+                self.engine.turn.foreseen = None;
+                Ok(!self.engine.lessons.costly.insert(key))
             }
             solved => solved.map(|solved| solved.is_whole || inputs.is_empty()),
         }

@@ -90,7 +90,7 @@ impl Keep {
 impl<'a> Engine<'_, 'a> {
     /// `None` if the list is kept whole.
     pub(super) fn readers(&mut self, key: HistoryKey) -> Option<&[View<'a>]> {
-        self.learnt
+        self.lessons
             .views
             .entry(key)
             .or_insert_with(|| Some(Vec::new()))
@@ -99,7 +99,7 @@ impl<'a> Engine<'_, 'a> {
     }
 
     pub(in super::super) fn keep_whole(&mut self, key: HistoryKey) -> Stop {
-        self.learnt.views.insert(key, None);
+        self.lessons.views.insert(key, None);
         Stop::Again
     }
 }
@@ -107,7 +107,7 @@ impl<'a> Engine<'_, 'a> {
 impl<'a> Tracer<'_, '_, 'a> {
     fn view(&mut self, history: &History, stages: &[(Fold, Cell)], keep: Keep, site: &'a Expr) -> Solving<Wire> {
         let stages = [&history.stages, stages].concat();
-        let Some(Some(views)) = self.engine.learnt.views.get_mut(&history.key) else { return Err(Stop::Again) };
+        let Some(Some(views)) = self.engine.lessons.views.get_mut(&history.key) else { return Err(Stop::Again) };
         match views.iter().position(|view| view.keep == keep && view.stages == stages) {
             Some(known) => history.views.get(known).copied().ok_or(Stop::Again),
             None if views.len() > 2 * MANY_VIEWS => Err(self.engine.keep_whole(history.key)),

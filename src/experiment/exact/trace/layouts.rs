@@ -39,9 +39,9 @@ impl Shape {
 impl Engine<'_, '_> {
     /// What has been learnt of an argument or a result, which no variable shows beforehand.
     pub(in super::super) fn layout(&mut self, key: HistoryKey) -> Layout {
-        match self.learnt.layouts.get(&key).cloned() {
+        match self.lessons.layouts.get(&key).cloned() {
             Some(Layout::Views(shape, _)) if let Some(views) = self.readers(key) => Layout::Views(shape, views.len()),
-            Some(record @ Layout::Record(..)) if !self.learnt.reshaped.contains(&key) => record,
+            Some(record @ Layout::Record(..)) if !self.lessons.reshaped.contains(&key) => record,
             _ => Layout::Whole,
         }
     }
@@ -52,7 +52,7 @@ impl Tracer<'_, '_, '_> {
     pub(super) fn prefer_views(&mut self, key: HistoryKey, value: &Term) -> Solving<()> {
         match Shape::of(self.kind(value)) {
             Some(shape) if self.engine.layout(key) == Layout::Whole && self.engine.readers(key).is_some() => {
-                self.engine.learnt.layouts.insert(key, Layout::Views(shape, 0));
+                self.engine.lessons.layouts.insert(key, Layout::Views(shape, 0));
                 Err(Stop::Again)
             }
             _ => Ok(()),
@@ -61,10 +61,10 @@ impl Tracer<'_, '_, '_> {
 
     /// Starts again with fields, if this is a record that has not been tried so.
     pub(super) fn prefer_fields(&mut self, key: HistoryKey, value: &Term) -> Solving<()> {
-        if !self.engine.learnt.layouts.contains_key(&key)
+        if !self.engine.lessons.layouts.contains_key(&key)
             && let Some((fields, values)) = self.fields(value)?
         {
-            self.engine.learnt.layouts.insert(key, Layout::Record(fields, values.len()));
+            self.engine.lessons.layouts.insert(key, Layout::Record(fields, values.len()));
             return Err(Stop::Again);
         }
         Ok(())
@@ -77,7 +77,7 @@ impl Tracer<'_, '_, '_> {
             Layout::Record(fields, parts) => match self.fields(value)? {
                 Some((found, values)) if found == *fields && values.len() == *parts => Ok(values),
                 _ => {
-                    self.engine.learnt.reshaped.insert(key);
+                    self.engine.lessons.reshaped.insert(key);
                     Err(Stop::Again)
                 }
             },

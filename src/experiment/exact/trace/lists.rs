@@ -204,10 +204,9 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     /// A draw from among short sequences has a lookup for each position.
     fn listed_faces(&mut self, wire: Wire) -> Option<List> {
-        let (draw, table) =
-            self.circuit.leaf(wire).filter(|&(_, table)| self.engine.lookups[table as usize].len() <= 10_000)?;
+        let (draw, table) = self.circuit.leaf(wire).filter(|&(_, table)| self.engine.lookups[table].len() <= 10_000)?;
         let faces: Vec<Option<Value>> =
-            self.engine.lookups[table as usize].iter().map(|&face| self.engine.cells.value(face)).collect();
+            self.engine.lookups[table].iter().map(|&face| self.engine.cells.value(face)).collect();
         let sequences = || faces.iter().map(|face| face.as_ref().and_then(Value::as_sequence));
         let longest = sequences().flatten().map(|items| items.len()).max().filter(|&len| len <= LONGEST_FACE)?;
         let item = |position: usize| {

@@ -17,7 +17,7 @@ impl Tracer<'_, '_, '_> {
     pub(in super::super) fn averaged(&mut self, block: Cell) -> Solving<Term> {
         let result = self.inline_cells(&[block], None)?;
         let terms = self.wire(&result).and_then(|wire| self.terms(wire)).unwrap_or_default();
-        self.engine.noticed.add_if(Strategy::Termwise, terms.len() > 2);
+        self.engine.turn.noticed.add_if(Strategy::Termwise, terms.len() > 2);
         if terms.len() < 2 || !self.engine.plan.has(Strategy::Termwise) {
             return Ok(result);
         }

@@ -12,6 +12,7 @@ pub mod history;
 mod indexing;
 mod inner_calls;
 pub mod layouts;
+mod lessons;
 pub mod lists;
 mod means;
 pub mod ranked;
@@ -25,6 +26,8 @@ mod sources;
 mod splits;
 #[cfg(test)]
 mod tests;
+
+pub use lessons::Lessons;
 
 use super::cell::{Cell, Doubt, Fault};
 use super::circuit::{Checkpoint, Circuit, Trail, Wire};
@@ -144,9 +147,9 @@ impl<'w, 'a> Engine<'w, 'a> {
             self.walker.meter.spend(SMALLEST_TRACE)?;
             let mut tracer = Tracer::new(self, script, inputs);
             let result = tracer.outcome(code)?;
-            if tracer.engine.record.is_some() {
+            if tracer.engine.turn.record.is_some() {
                 let gates = tracer.engine.memo.is_outermost().then(|| tracer.engine.written(&tracer.circuit, result));
-                let record = tracer.engine.record.get_or_insert_default();
+                let record = tracer.engine.turn.record.get_or_insert_default();
                 (record.circuits, record.gates) =
                     (record.circuits + 1, gates.unwrap_or(std::mem::take(&mut record.gates)));
             }

@@ -38,11 +38,10 @@ impl Tracer<'_, '_, '_> {
         let (number, table) = (urn_of(leaves[0].0), leaves[0].1);
         let is_alike = leaves.iter().all(|&(draw, own)| (urn_of(draw), own) == (number, table))
             && leaves.is_sorted_by(|a, b| a.0 < b.0);
-        let (urn, (bounds, may_fail)) =
-            (self.circuit.urns[number as usize].clone(), self.engine.lookup_bounds[table as usize]);
-        let is_hidden = self.engine.lookups[table as usize].iter().any(|&face| self.engine.cells.is_hidden(face));
-        self.engine.noticed.add_if(Strategy::Ranked, is_alike && !is_hidden);
-        if !is_alike || is_hidden || may_fail || !self.engine.plan.has(Strategy::Ranked) {
+        let (urn, bounds) = (self.circuit.urns[number as usize].clone(), self.engine.lookups.bounds(table));
+        let is_hidden = self.engine.lookups[table].iter().any(|&face| self.engine.cells.is_hidden(face));
+        self.engine.turn.noticed.add_if(Strategy::Ranked, is_alike && !is_hidden);
+        if !is_alike || is_hidden || self.engine.lookups.may_fail(table) || !self.engine.plan.has(Strategy::Ranked) {
             return Ok(None);
         } else if let Some(known) = self.rankings.get(&leaves) {
             return Ok(Some(known.clone()));
@@ -52,7 +51,7 @@ impl Tracer<'_, '_, '_> {
             return Err(unfit());
         }
         self.circuit.spent.extend(leaves.iter().map(|(draw, _)| draw));
-        let faces = self.engine.lookups[table as usize].iter().copied().zip(urn.weights.iter().cloned());
+        let faces = self.engine.lookups[table].iter().copied().zip(urn.weights.iter().cloned());
         let faces = Odds::from_weights(faces).weights.into_iter().map(|face| Ok((self.engine.value(face.0)?, face)));
         let mut faces = faces.collect::<Solving<Vec<_>>>()?;
         faces.sort_by(|a, b| sort_order(&a.0, &b.0));

@@ -34,7 +34,7 @@ pub struct Owed {
 impl Engine<'_, '_> {
     /// Whether a call of one function may lead to a call of another.
     pub(super) fn leads_to(&mut self, from: FunctionId, to: FunctionId) -> bool {
-        if let Some(&known) = self.learnt.leads_to.get(&(from, to)) {
+        if let Some(&known) = self.lessons.leads_to.get(&(from, to)) {
             return known;
         }
         let (mut waiting, mut seen) = (vec![from], FxHashSet::default());
@@ -42,7 +42,7 @@ impl Engine<'_, '_> {
             let body = &self.walker.world.program.functions[next].body;
             waiting.extend(body.nodes().filter_map(|node| self.walker.named(node)).filter(|&found| seen.insert(found)));
         }
-        *self.learnt.leads_to.entry((from, to)).or_insert(seen.contains(&to))
+        *self.lessons.leads_to.entry((from, to)).or_insert(seen.contains(&to))
     }
 
     pub(in super::super) fn is_recursive(&mut self, function: FunctionId) -> bool {
@@ -80,13 +80,13 @@ impl Engine<'_, '_> {
             return false;
         }
         let is_linear = body.nodes().filter(|node| self.is_recursive_call(node)).count() == 1;
-        self.noticed.add_if(Strategy::Itemwise, !is_linear);
+        self.turn.noticed.add_if(Strategy::Itemwise, !is_linear);
         is_linear || self.plan.has(Strategy::Itemwise)
     }
 
     /// The same for one that rolls. Its arguments may bound it, as the number of players bounds a deal.
     pub(super) fn may_unroll(&mut self, function: FunctionId) -> bool {
-        self.plan.has(Strategy::Itemwise) && self.is_recursive(function) && !self.learnt.deep.contains(&function)
+        self.plan.has(Strategy::Itemwise) && self.is_recursive(function) && !self.lessons.deep.contains(&function)
     }
 
     /// Whether every call by which a function may come back to itself is in last place, so that it is a loop.
@@ -103,7 +103,7 @@ impl Engine<'_, '_> {
 impl<'a> Tracer<'_, '_, 'a> {
     /// Unrolling a recursion is worth a try only if it hands a sequence on, or back.
     pub(in super::super) fn notice_sequence(&mut self, value: &Term) {
-        self.engine.noticed.add_if(Strategy::Itemwise, Shape::of(self.kind(value)).is_some());
+        self.engine.turn.noticed.add_if(Strategy::Itemwise, Shape::of(self.kind(value)).is_some());
     }
 
     pub(in super::super) fn first_state(&mut self, call: &[Cell], site: &Expr) -> Solving<Term> {

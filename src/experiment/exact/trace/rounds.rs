@@ -59,7 +59,7 @@ pub struct Changed {
 
 impl<'a> Tracer<'_, '_, 'a> {
     fn outline(&mut self, expr: &Expr) -> Rc<LoopFacts> {
-        let (program, outlines) = (self.engine.walker.world.program, &mut self.engine.learnt.outlines);
+        let (program, outlines) = (self.engine.walker.world.program, &mut self.engine.lessons.outlines);
         if !outlines.contains_key(&expr.address()) {
             let function = &program.functions[self.frame.function];
             let mut live = liveness::of_loops(function);
@@ -102,12 +102,13 @@ impl<'a> Tracer<'_, '_, 'a> {
                 return self.last_round(expr, &outline);
             }
             let head = self.constant(Cell::NONE).into();
-            let noticed = self.engine.noticed.has(Strategy::Stepwise);
-            self.engine.noticed.add_if(Strategy::Stepwise, may_step);
+            let noticed = self.engine.turn.noticed.has(Strategy::Stepwise);
+            self.engine.turn.noticed.add_if(Strategy::Stepwise, may_step);
             let is_unrolled = !is_walkable && !is_stepped && self.try_unrolling(expr, &outline, &used)?;
             self.engine
+                .turn
                 .noticed
-                .set(Strategy::Stepwise, noticed || is_unrolled && self.engine.noticed.has(Strategy::Stepwise));
+                .set(Strategy::Stepwise, noticed || is_unrolled && self.engine.turn.noticed.has(Strategy::Stepwise));
             return if is_unrolled { Ok(()) } else { self.loop_apart(expr, head, &outline) };
         }
         let mut head = self.eval(&expr.args[0])?;
@@ -131,7 +132,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             },
         };
         let Some(items) = items else { return self.loop_apart(expr, head, &outline) };
-        self.engine.noticed.add_if(Strategy::Stepwise, may_step);
+        self.engine.turn.noticed.add_if(Strategy::Stepwise, may_step);
         let is_live = |slot| outline.live.after.contains(&slot);
         let rounds = |this: &mut Self| {
             for Item { times, value } in items {
@@ -145,7 +146,7 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     /// Leaves no trace unless the loop is sure to have ended by the time that its lists could be used up.
     fn try_unrolling(&mut self, expr: &'a Expr, outline: &LoopFacts, used: &[Term]) -> Solving<bool> {
-        if self.choice(|this| Ok(this.engine.learnt.chained.contains(&expr.address()).into()))? == Cell::TRUE {
+        if self.choice(|this| Ok(this.engine.lessons.chained.contains(&expr.address()).into()))? == Cell::TRUE {
             return Ok(false);
         }
         let len = |term: &Term| match term {
@@ -186,7 +187,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         if is_endless {
             (self.frame.slots, self.path) = (slots, path);
             self.checks.truncate(checks);
-            self.engine.learnt.chained.insert(expr.address());
+            self.engine.lessons.chained.insert(expr.address());
             return Ok(false);
         }
         ended.map(|_| true)
@@ -280,9 +281,10 @@ impl<'a> Tracer<'_, '_, 'a> {
                 value = self.gate(Operation::Origin, &[*wire])?.into();
             }
             let is_stored = |node: &Expr| matches!(&node.op, Op::Store(place) if place.variable.slot() == Some(slot));
-            let may_be_record = !is_plain && !self.engine.learnt.reshaped.contains(&key) && expr.nodes().any(is_stored);
+            let may_be_record =
+                !is_plain && !self.engine.lessons.reshaped.contains(&key) && expr.nodes().any(is_stored);
             let fields = if may_be_record { self.fields(&value)? } else { None };
-            self.engine.noticed.add_if(Strategy::Itemwise, fields.is_some());
+            self.engine.turn.noticed.add_if(Strategy::Itemwise, fields.is_some());
             let layout = match (fields.filter(|_| self.engine.plan.has(Strategy::Itemwise)), readers) {
                 (Some((fields, values)), _) => Layout::Record(fields, values.len()),
                 (_, Some((parts, shape))) => Layout::Views(shape, parts),

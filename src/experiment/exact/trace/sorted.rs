@@ -31,7 +31,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         let mut cells: Vec<Cell> =
             match (self.circuit.cell(wire), self.circuit.leaf(wire), self.circuit[wire].bounds.range) {
                 (Some(cell), ..) => vec![cell],
-                (_, Some((_, table)), _) => self.engine.lookups[table as usize].to_vec(),
+                (_, Some((_, table)), _) => self.engine.lookups[table].to_vec(),
                 (.., Some((low, high))) if high - low < WIDEST_RANGE => (low..=high).filter_map(Cell::whole).collect(),
                 _ => return None,
             };
@@ -134,7 +134,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         let wires =
             || list.items.iter().filter_map(|item| if let Term::Wire(wire) = item.value { Some(wire) } else { None });
         let pairs: f64 = wires().map(|wire| self.circuit[wire].bounds.variety).sum();
-        if engine.is_first_try
+        if engine.turn.is_first_try
             && !engine.plan.has(Strategy::Labels)
             && !engine.learnt.labels.is_empty()
             && pairs > MANY_PAIRS

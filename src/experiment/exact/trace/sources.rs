@@ -32,7 +32,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         let builtin = if let Op::Builtin(builtin) = op { Some(*builtin) } else { None };
         let fold = builtin.and_then(|builtin| builtin.fold);
         // Without lists, a loop that goes round by round merges as much as the floor would.
-        self.engine.noticed.add_if(Strategy::Floor, matches!(fold, Some(Fold::Rolls | Fold::Draw)));
+        self.engine.turn.noticed.add_if(Strategy::Floor, matches!(fold, Some(Fold::Rolls | Fold::Draw)));
         if let (Some(Fold::Choose | Fold::Draw), Some(Term::List(list))) = (fold, args.first().cloned()) {
             if let Some(dealt) = self.dealt_from_pile(&list, fold == Some(Fold::Choose), args.get(1), site)? {
                 return Ok(dealt);
@@ -70,7 +70,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             }
             (Some(Fold::Rolls), [_, function])
                 if self.value(function).is_some()
-                    && self.choice(|this| Ok(this.engine.has_residuals.into()))? == Cell::TRUE
+                    && self.choice(|this| Ok(this.engine.endless.has_residuals.into()))? == Cell::TRUE
                     && self.engine.readers((site.address(), 0)).is_some() =>
             {
                 let (key, empty) = ((site.address(), 0), self.literal(Value::list(Vec::new())?));
@@ -183,7 +183,7 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     /// `source` is the subproblem whose table this is, if its faces might be mere labels.
     pub(super) fn draw(&mut self, urn: &Rc<Urn>, source: Option<u32>, site: &Expr) -> Wire {
-        let bounds = self.engine.lookup_bounds[urn.faces as usize].0;
+        let bounds = self.engine.lookups.bounds(urn.faces);
         let is_plain = bounds.range.is_some() || matches!(bounds.kind, Some(Kind::Text | Kind::Card));
         let could_be_labels =
             source.filter(|source| is_plain && urn.is_uniform && !self.engine.learnt.unlabelled.contains(source));
@@ -243,7 +243,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             }
             Source::FlipUntil(patterns) => self.flip_until(patterns, site),
             Source::Dice(pool)
-                if self.engine.horizon.is_some()
+                if self.engine.endless.horizon.is_some()
                     && let Some(total) = self.exploding(&pool, site)? =>
             {
                 Ok(total.into())
@@ -358,7 +358,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             .map(|(_, draw)| draws.iter().position(|other| other == draw).filter(|&at| at >= from))
             .collect();
         positions.sort_unstable();
-        let faces = self.engine.lookup_bounds[source.faces as usize].0;
+        let faces = self.engine.lookups.bounds(source.faces);
         if positions[0].is_none()
             || positions.array_windows().any(|[a, b]| a == b)
             || !self.engine.are_distinct(source.faces)

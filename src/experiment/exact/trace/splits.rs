@@ -87,14 +87,14 @@ impl Tracer<'_, '_, '_> {
             let (gate, operand) = (&self.circuit[wire], (site.address(), position));
             if gate.inputs.is_empty() || self.circuit.leaf(wire).is_some() || gate.bounds.variety > 1e3 {
                 continue;
-            } else if self.engine.learnt.cutsets.contains(&operand) {
+            } else if self.engine.lessons.cutsets.contains(&operand) {
                 inputs[position] = self.split_where(Wire::TRUE, wire, MOST_VALUES_OF_A_CUTSET, site)?;
                 continue;
             }
             let (latest, partners) = self.partners.entry((operand.0, wire)).or_insert((wire, 0));
             *partners += (std::mem::replace(latest, partner) != partner) as usize;
             if *partners == MANY_PARTNERS {
-                self.engine.learnt.cutsets.insert(operand);
+                self.engine.lessons.cutsets.insert(operand);
                 return Err(Stop::Again);
             }
         }

@@ -16,7 +16,7 @@ fn written(walker: &mut Walker, _: Form, block: &Value, _: Option<&Value>) -> Re
         let inputs: Vec<String> = gate.inputs.iter().map(|&input| write(tracer, input)).collect();
         match gate.operation {
             Operation::Lookup(table) => {
-                let entries = tracer.engine.lookups[table as usize].iter().filter_map(|cell| cell.as_whole());
+                let entries = tracer.engine.lookups[table].iter().filter_map(|cell| cell.as_whole());
                 format!("{:?}", Vec::from_iter(entries))
             }
             Operation::Constant(cell) => crate::value::format::brief(&tracer.engine.cells.value(cell).unwrap()),
