@@ -4,7 +4,7 @@
 use super::Context;
 use crate::diagnostic::{Result, error, warning};
 use crate::value::format::{brief, described};
-use crate::value::slips::ranked_by_spelling;
+use crate::value::slips::{check_numbers_within, ranked_by_spelling};
 use crate::value::{Kind, Value, compare, parse};
 
 /// For `max` and its kin. Gives the items in order, if they are texts that rank by their size.
@@ -14,7 +14,7 @@ pub fn ranked(cx: &mut dyn Context, items: &[Value]) -> Result<Option<Vec<Value>
         return Ok(None);
     }
     check_one_kind(items.iter())?;
-    let Some(order) = order_by_size(cx, items.iter())? else { return Ok(None) };
+    let Some(order) = order_by_size(cx, items.iter())? else { return check_spelling(items.iter()).map(|()| None) };
     let [least, most] = [order[0], order[items.len() - 1]].map(|place| &items[place]);
     if most.as_text().and_then(parse::quantity).is_none() {
         return Err(ranked_by_spelling(least, most));
@@ -25,10 +25,21 @@ pub fn ranked(cx: &mut dyn Context, items: &[Value]) -> Result<Option<Vec<Value>
 /// For the outcomes of a distribution, which stand in the order of their spelling.
 pub fn check_outcomes<'v>(cx: &mut dyn Context, items: impl Iterator<Item = &'v Value> + Clone) -> Result<()> {
     check_one_kind(items.clone())?;
-    let Some(order) = by_size(cx, items.clone())? else { return Ok(()) };
+    let Some(order) = by_size(cx, items.clone())? else { return check_spelling(items) };
     let items = Vec::from_iter(items);
     let misplaced = order.array_windows().map(|pair| pair.map(|at| items[at])).find(|[a, b]| compare(a, b).is_gt());
     misplaced.map_or(Ok(()), |[one, other]| Err(ranked_by_spelling(one, other)))
+}
+
+/// For texts that will be ranked by their spelling.
+fn check_spelling<'v>(items: impl Iterator<Item = &'v Value>) -> Result<()> {
+    let mut texts = Vec::from_iter(items.take_while(|item| item.kind() == Kind::Text).filter(|item| has_digit(item)));
+    texts.sort_unstable_by(|a, b| compare(a, b));
+    texts.array_windows().try_for_each(|[a, b]| check_numbers_within(a, b))
+}
+
+fn has_digit(item: &Value) -> bool {
+    item.as_text().is_some_and(|text| text.bytes().take(60).any(|byte| byte.is_ascii_digit()))
 }
 
 /// For `median` and `quantile`. The middle of an alphabet is meant only for grades, which are single letters.
@@ -59,8 +70,6 @@ pub fn order_by_size<'v>(
 /// The positions from the least to the greatest, if these are texts that mostly hold amounts of one unit. Words come
 /// last. Fails if the amounts cannot be held against each other.
 fn by_size<'v>(cx: &mut dyn Context, items: impl Iterator<Item = &'v Value> + Clone) -> Result<Option<Vec<usize>>> {
-    let has_digit =
-        |item: &Value| item.as_text().is_some_and(|text| text.bytes().take(60).any(|byte| byte.is_ascii_digit()));
     if items.clone().any(|item| item.kind() != Kind::Text) || !items.clone().any(has_digit) {
         return Ok(None);
     }

@@ -25,11 +25,28 @@ fn check_unlike(left: &Value, right: &Value) -> Result<()> {
 /// Refuses `<` between texts such as `"9:41"` and `"11:05"`, where their spelling gives the wrong answer.
 pub fn check_order(left: &Value, right: &Value) -> Result<()> {
     let quantity = |value: &Value| parse::quantity(value.as_text()?);
-    let Some((a, b)) = quantity(left).zip(quantity(right)).filter(|_| left != right) else { return Ok(()) };
+    let Some((a, b)) = quantity(left).zip(quantity(right)).filter(|_| left != right) else {
+        return check_numbers_within(left, right);
+    };
     let is_misled = match a.size.zip(b.size) {
         Some((x, y)) if a.unit == b.unit => x != y && (x < y) != super::compare(left, right).is_lt(),
         _ => a.is_measure() || b.is_measure(),
     };
+    if is_misled { Err(ranked_by_spelling(left, right)) } else { Ok(()) }
+}
+
+/// The same for any texts that first differ in a number, as `"Year 9"` and `"Year 10"` do, or `"58s"` and `"2m 1s"`.
+pub fn check_numbers_within(left: &Value, right: &Value) -> Result<()> {
+    let [a, b] = [left, right].map(|value| {
+        let text = value.as_text().filter(|text| text.len() <= 60).unwrap_or_default();
+        text.as_bytes().chunk_by(|x, y| x.is_ascii_digit() == y.is_ascii_digit())
+    });
+    let differing = a.clone().zip(b.clone()).enumerate().find(|(_, (x, y))| x != y);
+    let is_misled = differing.is_some_and(|(place, (x, y))| {
+        let is_number = |run: &[u8]| matches!(run[0], b'1'..=b'9');
+        let has_other_parts = place == 0 && a.count().div_ceil(2) != b.count().div_ceil(2);
+        is_number(x) && is_number(y) && ((x.len(), x).cmp(&(y.len(), y)) != x.cmp(y) || has_other_parts)
+    });
     if is_misled { Err(ranked_by_spelling(left, right)) } else { Ok(()) }
 }
 

@@ -107,6 +107,8 @@ fn the_advice_in_a_refusal_works() {
     let five = r#"[["A", 11], ["B", 14], ["C", 6], ["D", 19], ["E", 11]]"#;
     for (content, line, advice, rows) in [
         (&*marks("Points Possible,25\n", ""), 2, SKIP, five),
+        (&*marks("Weight,0.4\n", ""), 2, SKIP, five),
+        (&*marks("", "Std Dev,2.5\n"), 7, SKIP, five),
         (&marks("Full marks,18\n", ""), 2, SKIP, five),
         (&marks("Out of,24\n", ""), 2, SKIP, five),
         (&marks("", "Average,12.2\nHighest,19\nLowest,6"), 7, SKIP, five),

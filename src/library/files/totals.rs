@@ -38,7 +38,9 @@ const FIGURES: &str = "sum suma all overall average averages avg mean median mit
     gemiddelde minimum maximum highest lowest sd stdev deviation variance";
 /// These may as well be names, so they count only as the whole of a label.
 const FULL_MARKS: &str = "max maximum points marks out full total possible highest perfect available punkte maximalpunktzahl höchstpunktzahl barème";
-const EXTREMES: &str = "min high low top best worst range mode count n std dev weight of score mark class the";
+const EXTREMES: &str = "min high low top best worst n dev key of score mark class the";
+/// No pupil is called this. A row at an edge whose label has only such words need not match its columns in any way.
+const ROLES: &str = "count anzahl range mode std stddev weight weights weighting gewichtung answer";
 
 fn words(cell: &str) -> impl DoubleEndedIterator<Item = &str> {
     let label = if cell.len() > 40 { "" } else { cell };
@@ -134,7 +136,8 @@ impl Search<'_> {
         let (Body { columns, lines, .. }, row) = (self.body, data[at]);
         let others = if at == 0 { &data[1..] } else { &data[..at] };
         let is_made_of = |cell, known: &str| {
-            words(cell).next().is_some() && words(cell).all(|word| is_among(word, known) || is_among(word, FULL_MARKS))
+            words(cell).next().is_some()
+                && words(cell).all(|word| [known, FULL_MARKS, ROLES].iter().any(|it| is_among(word, it)))
         };
         let is_telling = |cell| words(cell).any(|word| is_among(word, FIGURES) || is_total(word));
         // A label that the data use too is one of their categories.
@@ -159,7 +162,11 @@ impl Search<'_> {
             at > 1 && (found.contains(&(row - 1)) || lines[row] - lines[row - 1] > lines[data[1]] - lines[data[1] - 1]);
         // No pupil is called "Out of", though one may have more than the full marks.
         let is_plain = names_full_marks && is_made_of(label, EXTREMES) && words(label).count() > 1;
-        if is_plain || has_word && at > 0 && data[at..].iter().all(|&row| self.is_figure(row)) {
+        let has_role = has_word && is_made_of(label, EXTREMES) && words(label).any(|word| is_among(word, ROLES));
+        if is_plain
+            || has_role && (at == 0 || at + 1 == data.len())
+            || has_word && at > 0 && data[at..].iter().all(|&row| self.is_figure(row))
+        {
             return 0.0;
         }
         let signs = [(has_word, SIGN), (lacks_label, SIGN), (is_apart, HINT)].into_iter().filter(|sign| sign.0);
