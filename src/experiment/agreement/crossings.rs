@@ -20,7 +20,7 @@ const MAKERS: &[&str] = &[
     "let xs = [flips(2)]; xs[1] *= 2; xs = map(xs[1], c => count(c, H) + 1)", "let xs = choose([[1, 2], [3, 1, 1], [2, 2]])",
     // Lists without a bound on their length or their items.
     "let xs = [3, 1]; while d3 == 1 { xs += [d3 - 1] }", "let xs = [2]; repeat { xs = [d3] + xs } until d3 > 1", "let xs = throws() + [1]",
-    "let xs = rolls(geometric(3/4) + 1, d2)", "let xs = rolls(2, (d3!))", "let xs = [geometric(2/3), d3]", "let xs = redeal(3)",
+    "let xs = rolls(geometric(3/4) + 1, d2)", "let xs = rolls(2, (d3!))", "let xs = [3, 1]; while d4 > 3 and len(xs) < 3 { xs = rolls(3, (d2!)) }", "let xs = [geometric(2/3), d3]", "let xs = redeal(3)",
     "let xs = []; repeat { xs = rolls(2, d3) } until sum(xs) > 2",
     // Continuous items.
     "let xs = rolls(2, uniform(0, 3))", "let xs = sort([0, 3] + rolls(2, uniform(0, 3)))", "let xs = [d3, exponential(1)]",

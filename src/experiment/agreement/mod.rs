@@ -171,6 +171,10 @@ fn compare_figures(walker: &mut Walker, block: &Value, table: &Distribution) {
     }
     let outcomes: Vec<_> = table.weights.outcomes().take(6).collect();
     let outcome = outcomes[walker.world.settings.seed as usize % outcomes.len()];
+    // A stage would call it.
+    if outcome.kind() == Kind::Function {
+        return;
+    }
     let (is_truth, stages) = (table.weights.are_all(Kind::Boolean), [Stage::Map(outcome.clone())]);
     let expected = chance_in(table, if is_truth { &Value::True } else { outcome });
     let query = Query { block, stages: if is_truth { &[] } else { &stages }, question: Question::Truth };

@@ -23,6 +23,8 @@ pub struct Routine {
     pub registers: usize,
     /// Before each step, if only the items of the result are needed, and if all of it is.
     demands: [Vec<Vec<Demand>>; 2],
+    /// Whether those hold only if a speculative step is taken, here or in a call. The walker would not take it.
+    pub speculates: bool,
 }
 
 impl Routine {
@@ -42,6 +44,10 @@ impl std::ops::Index<FunctionId> for Routines {
 }
 
 impl Routines {
+    pub fn speculates(&self, function: FunctionId) -> bool {
+        self.0.get(&function).is_some_and(|routine| routine.speculates)
+    }
+
     /// Adds a function, and all those that it hands something to.
     pub fn add(&mut self, walker: &mut Walker, function: FunctionId) -> Result<()> {
         let (mut new, mut waiting) = (Vec::<(FunctionId, Routine)>::new(), vec![function]);
@@ -59,7 +65,7 @@ impl Routines {
                 }));
             }
             let demands = [(); 2].map(|()| vec![vec![Demand::Nothing; registers]; steps.len()]);
-            new.push((function, Routine { steps, registers, demands }));
+            new.push((function, Routine { steps, registers, demands, speculates: false }));
         }
         let mut has_changed = !new.is_empty();
         while std::mem::take(&mut has_changed) {
@@ -70,8 +76,9 @@ impl Routines {
                 for step in (0..new[which].1.steps.len()).rev() {
                     let routine =
                         |id| new.iter().find(|(own, _)| *own == id).map_or_else(|| &*self.0[&id], |(_, it)| it);
-                    let found =
-                        before(&new[which].1, step, result, &|callee, result| routine(callee).before(0, result));
+                    let found = before(&new[which].1, step, result, &routine);
+                    let speculates = new[which].1.speculates || is_speculative(&new[which].1.steps[step], &routine);
+                    has_changed |= std::mem::replace(&mut new[which].1.speculates, speculates) != speculates;
                     let known = &mut new[which].1.demands[(result == Demand::Order) as usize][step];
                     has_changed |= std::mem::replace(known, found) != *known;
                 }
@@ -82,11 +89,18 @@ impl Routines {
     }
 }
 
+fn is_speculative<'r>(step: &Step, routines: &dyn Fn(FunctionId) -> &'r Routine) -> bool {
+    let Step::Apply(_, action) = step else { return false };
+    let calls_one =
+        |(needs, _): &(Needs, _)| matches!(*needs, Needs::Parameter(callee, _) if routines(callee).speculates);
+    action.is_speculative || action.arguments.iter().any(calls_one)
+}
+
 fn before<'r>(
     routine: &Routine,
     step: usize,
     result: Demand,
-    on_entry: &dyn Fn(FunctionId, Demand) -> &'r [Demand],
+    routines: &dyn Fn(FunctionId) -> &'r Routine,
 ) -> Vec<Demand> {
     let at = |step: usize| routine.before(step, result);
     let mut demands = match routine.steps[step] {
@@ -109,8 +123,9 @@ fn before<'r>(
                     Needs::Order => Demand::Order,
                     Needs::Items => Demand::Items,
                     Needs::AsResult => wanted,
-                    Needs::Parameter(callee, slot) => on_entry(callee, wanted)[slot],
-                    Needs::Capture(function, slot) => on_entry(function, Demand::Order)[slot],
+                    Needs::Parameter(callee, slot) => routines(callee).before(0, wanted)[slot],
+                    Needs::Capture(function, _) if routines(function).speculates => Demand::Order,
+                    Needs::Capture(function, slot) => routines(function).before(0, Demand::Order)[slot],
                 });
             }
         }

@@ -325,10 +325,12 @@ impl<'a> Explorer<'_, 'a> {
     /// The walker makes any other call by itself.
     fn steps_into(&self, action: &Action, call: &[Value], has_urns: bool) -> bool {
         let callee = call.first().filter(|&callee| action.code.op == Op::Call && Unseen::of(callee).is_none());
-        let callee = callee.and_then(Value::as_closure).map(|(id, _)| &self.walker.world.program.functions[id]);
-        callee.is_some_and(|callee| {
+        callee.and_then(Value::as_closure).is_some_and(|(id, _)| {
+            let callee = &self.walker.world.program.functions[id];
             callee.parameters + 1 == call.len()
-                && (callee.effects.rolls || has_urns && call.iter().any(|arg| Unseen::first_in(arg).is_some()))
+                && (callee.effects.rolls
+                    || self.floor.routines.speculates(id)
+                    || has_urns && call.iter().any(|arg| Unseen::first_in(arg).is_some()))
         })
     }
 

@@ -162,7 +162,10 @@ impl<'a> Tracer<'_, '_, 'a> {
                 counts.push(times);
             }
             return Ok(Some((List::new(Shape::List, items), counts)));
-        } else if !self.engine.plan.has(Strategy::Labels) {
+        }
+        // Two lumped rolls share a wire, though they may differ.
+        let has_lumps = self.engine.endless.is_lumped && self.engine.endless.has_residuals;
+        if has_lumps || !self.engine.plan.has(Strategy::Labels) {
             return Ok(None);
         }
         let mut by_value: Ordered<Wire, Wire> = Ordered::default();
