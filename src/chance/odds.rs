@@ -57,9 +57,10 @@ impl Effort<'_, '_> {
     /// Refuses a table of so many entries, each with a weight of this size and so many values.
     pub fn room(&self, entries: usize, weight_bits: usize, values: u64) -> Result<()> {
         let bytes = (entries as u64).saturating_mul(64 + weight_bits as u64 / 8 + 16 * values);
-        if entries as u64 > self.pass.scaled(limits::EXACT_STATES)
-            || bytes > self.pass.scaled(limits::EXACT_TABLE_BYTES)
-        {
+        // A small budget, such as the playground's, is meant to save time more than memory.
+        let most_bytes = self.pass.scaled(limits::EXACT_TABLE_BYTES);
+        let most_bytes = most_bytes.max(limits::EXACT_TABLE_BYTES.min(most_bytes.saturating_mul(2)));
+        if entries as u64 > self.pass.scaled(limits::EXACT_STATES) || bytes > most_bytes {
             return Err(Failure::OverBudget.into());
         }
         Ok(())
