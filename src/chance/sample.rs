@@ -187,7 +187,7 @@ impl Curve {
 impl Pool {
     pub fn sample(&self, rng: &mut Rng, meter: &mut Meter, story: Option<&mut String>) -> Result<Value> {
         let face = || {
-            meter.spend(1)?;
+            meter.spend(3)?;
             Ok(match &self.faces {
                 Faces::Numbered(sides) => Value::Int(below(rng, *sides as u64) as i64 + 1),
                 Faces::Listed(faces) => faces.sample(rng)?,

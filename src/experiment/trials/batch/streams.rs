@@ -70,6 +70,7 @@ impl Streams {
     }
 
     /// A die in each of these lanes, and any face in the others. `None` unless they are many, and in step.
+    #[inline(never)]
     pub fn faces(&mut self, lanes: &Mask, lowest: Code, sides: u16) -> Option<Vec<Code>> {
         if !lanes.is(&self.in_step) || lanes.is_empty() {
             let is_known = !lanes.is_empty() && lanes.is_within(&self.in_step);
