@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time `read_table` on made-up surveys of ten columns.  See docs/data.md."""
+"""Time `read_table` on made-up surveys of ten columns.  See docs/performance.md."""
 
 import os
 import random

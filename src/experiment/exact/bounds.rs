@@ -50,12 +50,13 @@ impl Bounds {
         let there =
             different.iter().filter(|&&cell| !cell.is_fault() && cell != Cell::NOTHING && cell != Cell::REJECTED);
         let bounds = there.map(one).reduce(Bounds::or).unwrap_or(Bounds::UNKNOWN);
-        // A doubt stands for a value that the script does get, and that may be outside the range of the others.
+        // A doubt stands for a value that the script does get, and that may be outside the range or the length of the others.
         let has_doubts = different.iter().any(|&cell| cells.hides_a_value(cell));
         Bounds {
             may_be_nothing: different.contains(&Cell::NOTHING),
             variety: different.len() as f64,
             range: bounds.range.filter(|_| !has_doubts),
+            len: bounds.len.filter(|_| !has_doubts),
             ..bounds
         }
     }

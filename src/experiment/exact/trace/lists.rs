@@ -205,8 +205,12 @@ impl<'a> Tracer<'_, '_, 'a> {
     /// A draw from among short sequences has a lookup for each position.
     fn listed_faces(&mut self, wire: Wire) -> Option<List> {
         let (draw, table) = self.circuit.leaf(wire).filter(|&(_, table)| self.engine.lookups[table].len() <= 10_000)?;
-        let faces: Vec<Option<Value>> =
-            self.engine.lookups[table].iter().map(|&face| self.engine.cells.value(face)).collect();
+        // A run that has failed gets no further, but a face that is not known is no empty list.
+        let (cells, faces) = (&self.engine.cells, &self.engine.lookups[table]);
+        if faces.iter().any(|&face| cells.hides_a_value(face) || cells.is_hidden(face)) {
+            return None;
+        }
+        let faces: Vec<Option<Value>> = faces.iter().map(|&face| cells.value(face)).collect();
         let sequences = || faces.iter().map(|face| face.as_ref().and_then(Value::as_sequence));
         let longest = sequences().flatten().map(|items| items.len()).max().filter(|&len| len <= LONGEST_FACE)?;
         let item = |position: usize| {
