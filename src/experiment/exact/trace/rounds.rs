@@ -5,7 +5,6 @@ use super::control::Exit;
 use super::layouts::Layout;
 use super::lists::{Item, Shape};
 use super::{Site, Term, TracedCall, Tracer};
-use crate::diagnostic::Failure;
 use crate::experiment::exact::Strategy;
 use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::Wire;
@@ -200,17 +199,9 @@ impl<'a> Tracer<'_, '_, 'a> {
             let limit = this.engine.walker.meter.allow(this.engine.pass.scaled(limits::EXACT_WORK) / 20)?;
             let odds = this.odds_of(guard, false);
             this.engine.walker.meter.restore(limit);
-            match odds {
-                Err(Stop::Failed(failure))
-                    if failure.cause == Failure::OverBudget && this.engine.walker.meter.spent() < limit =>
-                {
-                    Ok(Cell::FALSE)
-                }
-                odds => odds.map(|odds| {
-                    (odds.is_whole() && odds.weights.keys().all(|cell| [Cell::FALSE, Cell::NOTHING].contains(cell)))
-                        .into()
-                }),
-            }
+            // A failure is a choice too, or the siblings would take the next choice for this one.
+            let is_never = |cell: &Cell| [Cell::FALSE, Cell::NOTHING].contains(cell);
+            Ok(odds.is_ok_and(|odds| odds.is_whole() && odds.weights.keys().all(is_never)).into())
         })?;
         Ok(found == Cell::TRUE)
     }
