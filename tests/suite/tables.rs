@@ -68,6 +68,11 @@ fn each_column_is_typed_as_a_whole() {
             "",
             r#"["a", "b", "c"], [[-$1200.50, 12345678901234567890123, "--5"]]"#,
         ),
+        (
+            "pet,n\nDog,9\nCat,7\nFish,3\nGuinea pig,1",
+            "",
+            r#"["pet", "n"], [["Dog", 9], ["Cat", 7], ["Fish", 3], ["Guinea pig", 1]]"#,
+        ),
         ("name,n\nAl,1\nMax,2", "", r#"["name", "n"], [["Al", 1], ["Max", 2]]"#),
     ] {
         let run = read(content, options);
@@ -113,6 +118,10 @@ fn the_advice_in_a_refusal_works() {
         (&marks("Out of,24\n", ""), 2, SKIP, five),
         (&marks("", "Average,12.2\nHighest,19\nLowest,6"), 7, SKIP, five),
         (&marks("", "Max,19\nMin,6\nStd dev,4.8\nCount,5"), 7, SKIP, five),
+        (&marks("Weighting (%),30\n", ""), 2, SKIP, five),
+        (&marks("", "Number of pupils,5\nPass mark,8"), 7, SKIP, five),
+        (&marks("Grade boundary,12\n", "N,5"), 2, SKIP, five),
+        (&marks("", "Streuung,4.76"), 7, SKIP, five),
         (&marks("", ",12"), 7, SKIP, five),
         (&marks("", "Snitt,12.2"), 7, SKIP, five),
         (&marks("", "Mean,12.2\nF,8"), 7, "skip_lines: [7], totals: \"keep\"", r#"["E", 11], ["F", 8]]"#),

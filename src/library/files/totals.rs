@@ -1,12 +1,13 @@
 //! Tells a row that speaks of the others, such as a total, an average or the full marks, from a row of data.
 //!
-//! One measure serves: how seldom a row of data would look like this. A telling word, a missing label, a gap above it
-//! and each number that is the sum or the mean of its column all make that chance smaller.
+//! One measure serves: how seldom a row of data would look like this. A telling word, a label that is missing or of
+//! another form than the rest, a gap above it and each number that is a figure of its column all make that chance smaller.
 
 use super::cells::{self, CellShape, DecimalMark};
 use super::table::{Body, RawColumn, Totals};
 use crate::diagnostic::{Result, clipped, error};
 use std::cell::OnceCell;
+use std::sync::LazyLock;
 
 /// Under the data, there are seldom more such rows than this.
 const MOST_ROWS: usize = 12;
@@ -16,23 +17,8 @@ const SIGN: f64 = 0.004;
 const HINT: f64 = 0.02;
 
 /// As the last word of a label, these count anywhere.
-const TOTALS: &[&str] = &[
-    "total",
-    "totals",
-    "subtotal",
-    "totaux",
-    "totale",
-    "totaal",
-    "summe",
-    "zwischensumme",
-    "gesamt",
-    "gesamtsumme",
-    "gesamtergebnis",
-    "insgesamt",
-    "somme",
-    "sous-total",
-    "possible",
-];
+const TOTALS: &str = "total totals subtotal totaux totale totaal summe zwischensumme gesamt gesamtsumme gesamtergebnis insgesamt \
+    somme sous-total possible";
 /// These may as well be answers, so alone they count only at the foot.
 const FIGURES: &str = "sum suma all overall average averages avg mean median mittelwert durchschnitt schnitt moyenne promedio \
     gemiddelde minimum maximum highest lowest sd stdev deviation variance";
@@ -41,10 +27,23 @@ const FULL_MARKS: &str = "max maximum points marks out full total possible highe
 const EXTREMES: &str = "min high low top best worst n dev key of score mark class the";
 /// No pupil is called this. A row at an edge whose label has only such words need not match its columns in any way.
 const ROLES: &str = "count anzahl range mode std stddev weight weights weighting gewichtung answer";
+/// Under such a heading, the labels are names or codes, which are all written alike.
+const PEOPLE: &str =
+    "name names surname pupil student child learner id vorname nachname schüler nom élève nombre alumno naam";
+
+/// What a label may have or lack, whatever its language: a phrase or a sign, a digit, and a second character.
+const FORMS: [fn(&str) -> bool; 3] = [
+    |label| {
+        let is_phrase = label.rsplit_once(' ').is_some_and(|(_, last)| last.starts_with(char::is_lowercase));
+        is_phrase || label.contains(['%', '(', ':', '/', '=', '#'])
+    },
+    |label| label.contains(char::is_numeric),
+    |label| label.chars().nth(1).is_some(),
+];
 
 fn words(cell: &str) -> impl DoubleEndedIterator<Item = &str> {
     let label = if cell.len() > 40 { "" } else { cell };
-    label.split([' ', ':', '.', '_', '(', ')', '*']).filter(|word| !word.is_empty())
+    label.split([' ', ':', '.', '_', '(', ')', '*', '%', '/']).filter(|word| !word.is_empty())
 }
 
 fn is_among(word: &str, known: &str) -> bool {
@@ -52,7 +51,12 @@ fn is_among(word: &str, known: &str) -> bool {
 }
 
 fn is_total(word: &str) -> bool {
-    TOTALS.iter().any(|known| known.eq_ignore_ascii_case(word))
+    static KNOWN: LazyLock<Vec<&str>> = LazyLock::new(|| TOTALS.split(' ').collect());
+    KNOWN.iter().any(|known| known.eq_ignore_ascii_case(word))
+}
+
+fn is_vocabulary(word: &str) -> bool {
+    [EXTREMES, FULL_MARKS, ROLES].iter().any(|known| is_among(word, known))
 }
 
 /// Refuses such rows, or leaves them out, as the option says.
@@ -76,7 +80,7 @@ pub fn settle(body: &mut Body) -> Result<()> {
     let label = body.filled(first).next().filter(|column| column.shapes[first] == CellShape::Word);
     let label = label.map(|column| format!(" ({:?})", clipped(column.cell(first), 40))).unwrap_or_default();
     let doubt = error(format!(
-        "{}{label} is unlike the other rows: it seems to be a total, an average or the full marks",
+        "{}{label} is unlike the other rows: it seems to speak of them, as a total, an average or the full marks do",
         body.place(first)
     ));
     let keep = "or `totals: \"keep\"` if every row is data";
@@ -131,28 +135,39 @@ impl Search<'_> {
         found
     }
 
+    /// The column of a row's label, if that is of another form than all but those in a run at either end.
+    fn odd_label(&self, data: &[usize], at: usize) -> Option<&RawColumn> {
+        let column = self.body.filled(data[at]).next().filter(|it| it.shapes[data[at]] == CellShape::Word)?;
+        let stands_out = |form: &fn(&str) -> bool| {
+            let is_alike = |row: &&usize| form(column.cell(**row)) == form(column.cell(data[at]));
+            let start = data.iter().take(MOST_ROWS).take_while(is_alike).count();
+            let end = data.len() - data.iter().rev().take(MOST_ROWS).take_while(is_alike).count();
+            let between = data.get(start..end).unwrap_or_default();
+            between.len() > 2.max(data.len() / 2) && !between.iter().any(|row| is_alike(&row))
+        };
+        FORMS.iter().any(stands_out).then_some(column)
+    }
+
     /// That a row of data would look like this one, which is held against those above it, or the first against the rest.
     fn chance(&self, data: &[usize], at: usize, found: &[usize]) -> f64 {
         let (Body { columns, lines, .. }, row) = (self.body, data[at]);
-        let others = if at == 0 { &data[1..] } else { &data[..at] };
-        let is_made_of = |cell, known: &str| {
-            words(cell).next().is_some()
-                && words(cell).all(|word| [known, FULL_MARKS, ROLES].iter().any(|it| is_among(word, it)))
-        };
+        let (others, is_last) = (if at == 0 { &data[1..] } else { &data[..at] }, at + 1 == data.len());
+        let (label, odd_label) = (self.label(row), self.odd_label(data, at));
+        // Among letters, `N` is one more pupil unless it counts the others.
+        let is_letter =
+            label.len() == 1 && odd_label.is_none() && !columns.iter().any(|it| it.cell(row).parse() == Ok(at));
+        let is_technical = !is_letter && words(label).next().is_some() && words(label).all(is_vocabulary);
         let is_telling = |cell| words(cell).any(|word| is_among(word, FIGURES) || is_total(word));
         // A label that the data use too is one of their categories.
-        let is_own = |it: &&RawColumn| others.iter().all(|&other| it.cell(other) != it.cell(row));
-        let label = self.label(row);
-        let has_word = columns
-            .iter()
-            .filter(|it| is_telling(it.cell(row)) || it.cell(row) == label && is_made_of(label, EXTREMES))
-            .any(|it| is_own(&it));
+        let is_own = |it: &RawColumn| others.iter().all(|&other| it.cell(other) != it.cell(row));
+        let has_word =
+            columns.iter().filter(|it| is_telling(it.cell(row)) || it.cell(row) == label && is_technical).any(is_own);
         let names_full_marks = has_word && words(label).any(|word| is_among(word, FULL_MARKS) || is_total(word));
         let has_label = columns.iter().any(|it| it.shapes[row] == CellShape::Word);
         let first_number = columns.iter().position(|it| it.shapes[row].is_number()).unwrap_or(0);
         let lacks_label = columns.iter().enumerate().any(|(place, it)| {
-            let is_label = place < first_number && (at == 0 || at + 1 == data.len())
-                || !has_label && it.shapes[others[0]] == CellShape::Word;
+            let is_label =
+                place < first_number && (at == 0 || is_last) || !has_label && it.shapes[others[0]] == CellShape::Word;
             it.cell(row).is_empty()
                 && is_label
                 && others.len() > 1
@@ -161,54 +176,75 @@ impl Search<'_> {
         let is_apart =
             at > 1 && (found.contains(&(row - 1)) || lines[row] - lines[row - 1] > lines[data[1]] - lines[data[1] - 1]);
         // No pupil is called "Out of", though one may have more than the full marks.
-        let is_plain = names_full_marks && is_made_of(label, EXTREMES) && words(label).count() > 1;
-        let has_role = has_word && is_made_of(label, EXTREMES) && words(label).any(|word| is_among(word, ROLES));
+        let is_plain = names_full_marks && is_technical && words(label).count() > 1;
+        let has_role = has_word && is_technical && words(label).any(|word| is_among(word, ROLES));
+        let is_no_name = odd_label.is_some_and(|own| {
+            let heads_numbers = |word| columns[first_number..].iter().any(|it| is_among(word, &it.name));
+            words(&own.name.to_lowercase()).any(|word| is_among(word, PEOPLE))
+                || words(label).any(|word| word.len() > 3 && (is_vocabulary(word) || heads_numbers(word)))
+        });
         if is_plain
-            || has_role && (at == 0 || at + 1 == data.len())
+            || is_no_name
+            || has_role && (at == 0 || is_last)
             || has_word && at > 0 && data[at..].iter().all(|&row| self.is_figure(row))
         {
             return 0.0;
         }
-        let signs = [(has_word, SIGN), (lacks_label, SIGN), (is_apart, HINT)].into_iter().filter(|sign| sign.0);
-        let signs =
-            signs.map(|sign| sign.1).reduce(|a, b| a * b).unwrap_or(if at + 1 == data.len() { 1.0 } else { 100.0 });
+        let oddness = HINT.max(1.0 / data.len() as f64);
+        let signs = [(has_word, SIGN), (lacks_label, SIGN), (is_apart, HINT), (odd_label.is_some(), oddness)];
+        let signs = signs.into_iter().filter(|sign| sign.0).map(|sign| sign.1).reduce(|a, b| a * b);
         let full_marks = if names_full_marks { Some(0.5) } else { (lacks_label && at == 0).then_some(5.0) };
-        signs * self.coincidence(row, others, has_word, full_marks).unwrap_or(10.0)
+        signs.unwrap_or(if is_last { 1.0 } else { 100.0 })
+            * self.coincidence(row, others, has_word, full_marks).unwrap_or(10.0)
     }
 
-    /// The chance that each number of a row sums up those of `others` by luck, or `None` if one does not. If the row
-    /// may hold the full marks, they are multiples of `full_marks`.
+    /// The chance that the numbers of a row are, by luck, all the same figure of their columns among `others`, or
+    /// `None` if they are not. If the row may hold the full marks, they are multiples of `full_marks`.
     fn coincidence(&self, row: usize, others: &[usize], has_word: bool, full_marks: Option<f64>) -> Option<f64> {
-        let mut chance = 1.0;
+        let mut chances = [Some(1.0); 4];
         for (column, numbers) in
             self.body.columns.iter().zip(&self.numbers).filter(|(it, _)| it.shapes[row].is_number())
         {
             let numbers = numbers.get_or_init(|| self.roughly(column));
             let (own, others) = (numbers[row], others.iter().map(|&other| numbers[other]).filter(|x| !x.is_nan()));
-            let (count, sum, least, most) = others
-                .clone()
-                .fold((0.0, 0.0, f64::MAX, f64::MIN), |(n, sum, a, b), x| (n + 1.0, sum + x, a.min(x), b.max(x)));
+            let ([mut count, mut sum, mut squares, mut below, mut same], mut least, mut most) =
+                ([0.0; 5], f64::MAX, f64::MIN);
+            for x in others.clone() {
+                (count, sum, squares, least, most) = (count + 1.0, sum + x, squares + x * x, x.min(least), x.max(most));
+                (below, same) = (below + f64::from(x < own), same + f64::from(x == own));
+            }
             let is_multiple = |x: f64, step: f64| (x / step - (x / step).round()).abs() < 1e-6;
             // What it was rounded to.
             let step =
                 [1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-5].into_iter().find(|&step| is_multiple(own, step)).unwrap_or(1e-6);
-            chance *= match () {
-                _ if count < 2.0 => return None,
-                // Gains and losses can cancel, so that their sum is like any one of them.
-                _ if (own - sum).abs() <= 1e-9 * sum.abs() && least < 0.0 => 0.4,
-                _ if (own - sum).abs() <= 1e-9 * sum.abs() => {
-                    libm::pow(0.2, others.filter(|&x| x != 0.0).skip(1).count() as f64)
-                }
-                _ if (own - sum / count).abs() <= 0.501 * step => {
-                    let is_finer = step < 1.0 && count > 3.0 && others.clone().all(|x| is_multiple(x, 10.0 * step));
-                    (2.5 * step / (most - least)).clamp(0.01, 1.0) * if is_finer { HINT } else { 1.0 }
-                }
-                _ if has_word && (own == most || own == least) => 1.0,
-                _ if full_marks.is_some_and(|step| own >= most && is_multiple(own, step)) => 1.0,
-                _ => return None,
+            let luck = |figure: f64| {
+                let is_finer = || step < 1.0 && count > 3.0 && others.clone().all(|x| is_multiple(x, 10.0 * step));
+                let record = if (least..=most).contains(&own) { 1.0 } else { 2.0 / count };
+                let chance = record * (2.5 * step / (most - least)).max(same / count).clamp(0.01, 1.0);
+                ((own - figure).abs() <= 0.501 * step).then(|| chance * if is_finer() { HINT } else { 1.0 })
             };
+            // Gains and losses can cancel, so that their sum is like any one of them.
+            let terms = || others.clone().filter(|&x| x != 0.0).skip(1).count() as f64;
+            let total = ((own - sum).abs() <= 1e-9 * sum.abs())
+                .then(|| if least < 0.0 { 0.4 } else { libm::pow(0.2, terms()) });
+            let is_extreme = has_word && (own == most || own == least)
+                || full_marks.is_some_and(|step| own >= most && is_multiple(own, step));
+            let median = || {
+                let mut sorted = Vec::from_iter(others.clone());
+                sorted.sort_unstable_by(f64::total_cmp);
+                luck(sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2]))
+            };
+            let variances = [count, count - 1.0].map(|divisor| (squares - sum * sum / count) / divisor);
+            let figures = [
+                total.or_else(|| luck(sum / count)).or(is_extreme.then_some(1.0)),
+                (count > 3.0 && (below..=below + same).contains(&(count / 2.0))).then(median).flatten(),
+                luck(count).filter(|_| count > 3.0),
+                variances.into_iter().flat_map(|it| [it.sqrt(), it]).filter(|_| count > 3.0).find_map(luck),
+            ];
+            chances = std::array::from_fn(|figure| Some(chances[figure]? * figures[figure]?).filter(|_| count > 1.0));
+            chances.iter().flatten().next()?;
         }
-        Some(chance.min(0.4))
+        Some(chances.into_iter().flatten().fold(0.4, f64::min))
     }
 
     fn roughly(&self, column: &RawColumn) -> Vec<f64> {
