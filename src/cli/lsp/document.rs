@@ -7,21 +7,26 @@ use crate::encoding::with_plain_line_ends;
 use crate::eval::Settings;
 use crate::ide::{self, Class, Problem, Topic};
 use crate::session::{Analysis, Session};
-use lsp_types::{CompletionItemKind, DiagnosticSeverity, Position, Range, SemanticTokenType};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value as Json, json};
 use std::cell::{Cell, OnceCell};
 use std::fs;
 use std::path::MAIN_SEPARATOR;
 
-pub const TOKEN_TYPES: [(Class, SemanticTokenType); 6] = [
-    (Class::Keyword, SemanticTokenType::KEYWORD),
-    (Class::Dice, SemanticTokenType::TYPE),
-    (Class::Number, SemanticTokenType::NUMBER),
-    (Class::Text, SemanticTokenType::STRING),
-    (Class::Builtin, SemanticTokenType::FUNCTION),
-    (Class::Comment, SemanticTokenType::COMMENT),
+pub const TOKEN_TYPES: [(Class, &str); 6] = [
+    (Class::Keyword, "keyword"),
+    (Class::Dice, "type"),
+    (Class::Number, "number"),
+    (Class::Text, "string"),
+    (Class::Builtin, "function"),
+    (Class::Comment, "comment"),
 ];
+/// The protocol's numbers for the severities of problems, and for the kinds of completions.
+const ERROR: u8 = 1;
+const WARNING: u8 = 2;
+const FUNCTION: u8 = 3;
+const VARIABLE: u8 = 6;
+const KEYWORD: u8 = 14;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b':');
 
 #[derive(Default)]
@@ -35,14 +40,17 @@ pub struct Document {
     pub is_published: Cell<bool>,
 }
 
-fn position(text: &str, offset: usize) -> Position {
+/// The line and the column.
+fn position(text: &str, offset: usize) -> (usize, usize) {
     let before = &text[..text.floor_char_boundary(offset)];
-    let column = before.rsplit('\n').next().unwrap_or_default().encode_utf16().count();
-    Position::new(before.matches('\n').count() as u32, column as u32)
+    (before.matches('\n').count(), before.rsplit('\n').next().unwrap_or_default().encode_utf16().count())
 }
 
-fn range(text: &str, bytes: std::ops::Range<usize>) -> Range {
-    Range::new(position(text, bytes.start), position(text, bytes.end))
+fn range(text: &str, bytes: std::ops::Range<usize>) -> Json {
+    let [start, end] = [bytes.start, bytes.end]
+        .map(|offset| position(text, offset))
+        .map(|(line, column)| json!({"line": line, "character": column}));
+    json!({"start": start, "end": end})
 }
 
 /// What is on the screen counts, saved or not. A pipe or a device could keep the server waiting.
@@ -75,7 +83,8 @@ impl Document {
         }
     }
 
-    pub fn offset(&self, Position { line, character }: Position) -> usize {
+    pub fn offset(&self, position: &Json) -> usize {
+        let [line, character] = ["line", "character"].map(|name| position[name].as_u64().unwrap_or(0));
         let start: usize = self.text.split_inclusive('\n').take(line as usize).map(str::len).sum();
         let mut passed = 0;
         let is_past = |next: char| {
@@ -98,12 +107,11 @@ impl Document {
     }
 
     pub fn problems(&self, documents: &Documents) -> Json {
-        let diagnostic = |found: &Problem| lsp_types::Diagnostic {
-            range: range(&self.text, found.place.clone().unwrap_or_default()),
-            severity: Some(if found.is_warning { DiagnosticSeverity::WARNING } else { DiagnosticSeverity::ERROR }),
-            source: Some("dice".into()),
-            message: [std::slice::from_ref(&found.message), &found.hints].concat().join("\n"),
-            ..Default::default()
+        let diagnostic = |found: &Problem| {
+            let place = range(&self.text, found.place.clone().unwrap_or_default());
+            let severity = if found.is_warning { WARNING } else { ERROR };
+            let message = [std::slice::from_ref(&found.message), &found.hints].concat().join("\n");
+            json!({"range": place, "severity": severity, "source": "dice", "message": message})
         };
         let found = Vec::from_iter(self.understood(documents).0.iter().map(diagnostic));
         json!({"uri": self.uri, "version": self.version, "diagnostics": found})
@@ -115,10 +123,10 @@ impl Document {
         let item = |name: &String| match ide::topic(name).ok().filter(|_| !own.contains_key(name)) {
             Some(topic) => {
                 let is_builtin = crate::library::find(name).is_some();
-                let kind = if is_builtin { CompletionItemKind::FUNCTION } else { CompletionItemKind::KEYWORD };
+                let kind = if is_builtin { FUNCTION } else { KEYWORD };
                 json!({"label": name, "kind": kind, "documentation": markdown(&topic)})
             }
-            None => json!({"label": name, "kind": CompletionItemKind::VARIABLE}),
+            None => json!({"label": name, "kind": VARIABLE}),
         };
         Some(ide::completions(&self.text, offset, &known).1.iter().map(item).collect())
     }
@@ -140,9 +148,9 @@ impl Document {
         let signature = |form: &str| {
             let (mut start, inside) = (form.find('(')? + 1, form.split(['(', ')']).nth(1)?);
             let parameter = |name: &str| {
-                let Range { start: from, end: to } = range(form, start..start + name.len());
+                let label = [start, start + name.len()].map(|offset| position(form, offset).1);
                 start += name.len() + ", ".len();
-                json!({"label": [from.character, to.character]})
+                json!({"label": label})
             };
             let parameters = Json::from_iter(inside.split_terminator(", ").map(parameter));
             Some(json!({"label": form, "documentation": topic.help, "parameters": parameters}))
@@ -171,11 +179,11 @@ impl Document {
     pub fn highlights(&self) -> Json {
         let (mut data, mut lines, mut columns) = (Vec::new(), 0, 0);
         for (piece, class) in ide::highlights(&self.text) {
-            let end = position(piece, piece.len());
+            let (line, column) = position(piece, piece.len());
             if let Some(kind) = TOKEN_TYPES.iter().position(|(own, _)| *own == class) {
-                data.extend([std::mem::take(&mut lines), std::mem::take(&mut columns), end.character, kind as u32, 0]);
+                data.extend([std::mem::take(&mut lines), std::mem::take(&mut columns), column, kind, 0]);
             }
-            (lines, columns) = (lines + end.line, if end.line > 0 { 0 } else { columns } + end.character);
+            (lines, columns) = (lines + line, if line > 0 { 0 } else { columns } + column);
         }
         json!({"data": data})
     }

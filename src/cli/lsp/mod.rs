@@ -6,11 +6,13 @@ use super::stopping::Status;
 use super::streams;
 use document::{Document, TOKEN_TYPES};
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
-use lsp_types::Position;
 use serde_json::{Value as Json, json};
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::mpsc;
+
+/// The protocol's number for sending the whole of a script at each change.
+const WHOLE_TEXTS: u8 = 1;
 
 /// By URI, as the editor spells it.
 type Documents = BTreeMap<String, Document>;
@@ -85,7 +87,7 @@ fn answer(Request { id, method, params }: Request, documents: &Documents) -> Res
         "textDocument/semanticTokens/full" => |document, _, _| Some(document.highlights()),
         _ => return Response::new_err(id, ErrorCode::MethodNotFound as i32, format!("there is no `{method}`")),
     };
-    let position: Position = serde_json::from_value(params["position"].clone()).unwrap_or_default();
+    let position = &params["position"];
     let document = params["textDocument"]["uri"].as_str().and_then(|uri| documents.get(uri));
     Response::new_ok(id, document.and_then(|document| question(document, document.offset(position), documents)))
 }
@@ -93,7 +95,7 @@ fn answer(Request { id, method, params }: Request, documents: &Documents) -> Res
 fn introduction() -> Json {
     let legend = json!({"tokenTypes": TOKEN_TYPES.map(|(_, name)| name), "tokenModifiers": []});
     let capabilities = json!({
-        "textDocumentSync": lsp_types::TextDocumentSyncKind::FULL,
+        "textDocumentSync": WHOLE_TEXTS,
         "completionProvider": {},
         "hoverProvider": true,
         "signatureHelpProvider": {"triggerCharacters": ["(", ","]},
