@@ -1,6 +1,6 @@
 //! Draws one result of a source. Uses only generators and functions that give the same bits on every machine.
 
-use super::generator::Rng;
+use super::generator::{PIECES, Rng};
 use super::pool::{Faces, Pool};
 use super::source::{Choices, Curve, Probability, Source, small_total};
 use crate::diagnostic::{Result, error};
@@ -25,6 +25,8 @@ const MOST_FEW: u64 = 1 << 24;
 const MOST_TRIES_AT_ONCE: u64 = 1 << 24;
 /// For a draw of more items, shuffling is the quicker.
 pub const MOST_DRAWN_BY_RANK: usize = 13;
+/// A shorter list, such as one deck, is quicker to shuffle at once than to deal from an urn.
+pub const LEAST_LEFT_IN_URN: usize = 100;
 
 /// Uniform from 0 up to `bound`, by Lemire's method. `random_range` does the same, but is too large to inline.
 #[inline(always)]
@@ -144,6 +146,9 @@ impl Source {
             Source::Choose(choices) => choices.sample(rng),
             Source::Draw(from, count) => {
                 meter.spend(*count as u64)?;
+                if let Some(shuffled) = left_in_urn(rng, from, *count) {
+                    return Ok(shuffled);
+                }
                 let (from, mut drawn) = (from.sequence()?, Vec::with_capacity(*count));
                 draw(rng, from.len(), *count, |_, offset| drawn.push(from.get(offset)));
                 Value::list(drawn)
@@ -268,6 +273,17 @@ pub fn draw(stored: &mut Rng, len: usize, count: usize, mut take: impl FnMut(usi
     *stored = rng;
 }
 
+/// The same shuffle as `draw` makes, which takes a word for each place. The stream skips past them.
+fn left_in_urn(rng: &mut Rng, from: &Value, count: usize) -> Option<Value> {
+    (count >= LEAST_LEFT_IN_URN && from.count_of_items() == Some(count)).then_some(())?;
+    let start = *rng;
+    let at = move |place: usize| start.skipped(PIECES * place as u64, -1);
+    let shuffled = from.shuffled(Box::new(move |place| place + at(place).scaled((count - place) as u32) as usize))?;
+    *rng = at(count - 1);
+    rng.word();
+    Some(shuffled)
+}
+
 /// The rank that an item had before another was taken out (Lehmer's code).
 #[inline(always)]
 pub fn rank_before(rank: i32, taken: i32) -> i32 {
@@ -365,5 +381,17 @@ fn geometric(rng: &mut Rng, chance: f64) -> Result<Value> {
         if rng.random::<f64>() < libm::exp(-block_rate * share(&place, &block)) {
             return Value::whole(whole_blocks + place + 1u8);
         }
+    }
+}
+
+#[test]
+fn an_urn_gives_the_same_shuffle_and_leaves_the_same_stream() {
+    for (seed, len) in (0..8).zip(LEAST_LEFT_IN_URN..) {
+        let mut lazy = Rng::for_trial(seed, 0).skipped(seed, -1);
+        let (mut eager, mut expected) = (lazy, Vec::new());
+        draw(&mut eager, len, len, |_, offset| expected.push(Value::count(offset)));
+        let pile = left_in_urn(&mut lazy, &Object::Range { first: 0, len: len as u64 }.into(), len).unwrap();
+        assert_eq!(pile.slice(3..len).unwrap().slice(1..4).unwrap(), Value::list(expected[4..7].to_vec()).unwrap());
+        assert!(pile == Value::list(expected).unwrap() && lazy == eager);
     }
 }

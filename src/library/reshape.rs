@@ -150,17 +150,17 @@ fn end_range(len: usize, count: &Value, is_last: bool) -> Result<Range<usize>> {
 
 #[inline(always)]
 fn end(cx: &mut dyn Context, args: Args, is_last: bool) -> Result<Value> {
-    let items = args[0].sequence()?;
+    let len = args[0].count_of_items().ok_or_else(|| args[0].is_no_sequence())?;
     match args.get(1) {
         Some(count) => {
-            let range = end_range(items.len(), count, is_last)?;
+            let range = end_range(len, count, is_last)?;
             if args[0].object().is_some() {
                 cx.spend(args[0].size().min(range.len() as u64))?;
             }
             args[0].slice(range)
         }
-        None if items.len() == 0 => Err(nothing_in(if is_last { "last item" } else { "first item" })),
-        None => Ok(items.get(if is_last { items.len() - 1 } else { 0 })),
+        None if len == 0 => Err(nothing_in(if is_last { "last item" } else { "first item" })),
+        None => args[0].item(if is_last { len - 1 } else { 0 }),
     }
 }
 

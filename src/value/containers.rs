@@ -1,6 +1,7 @@
 //! Lists and grids. Each knows its own extent, so the limits are checked without a walk.
 
 use super::memo::Figures;
+use super::urn::{Swaps, Urn};
 use super::{Object, Value};
 use crate::diagnostic::{Result, error, grouped};
 use crate::limits;
@@ -105,12 +106,24 @@ enum Store {
     Own(Vec<Value>),
     /// A stretch of a list that has its own items.
     Part(Arc<Object>, Range<u32>),
+    /// A stretch of a shuffle.
+    Shuffled(Arc<Urn>, Range<u32>),
 }
 
 /// Up to so many items are as quick to move or copy as to share.
 const MOST_MOVED: usize = 64;
 
 impl Value {
+    /// This list or range after a shuffle, of which nothing is worked out yet.
+    pub fn shuffled(&self, swaps: Swaps) -> Option<Value> {
+        let (extent, len) = match self.object()? {
+            list @ Object::List(items) => (list.extent(), items.len() as u32),
+            &Object::Range { len, .. } => (Extent { size: 1 + len, depth: 1 }, len as u32),
+            _ => return None,
+        };
+        Some(Object::List(Items::of(Store::Shuffled(Arc::new(Urn::new(self.clone(), swaps)), 0..len), extent)).into())
+    }
+
     /// `slice`, in place if this is a short list or most of a text, and nothing else holds it.
     #[inline]
     pub fn into_slice(mut self, range: Range<usize>) -> Result<Value> {
@@ -138,6 +151,15 @@ impl Value {
         let (whole, first) = match &items.values {
             Store::Own(_) => (object, 0),
             Store::Part(whole, own) => (whole, own.start),
+            Store::Shuffled(urn, _) if range.len() < urn.unshuffled().len() / 2 => {
+                return Value::list(range.map(|offset| items.item(offset)).collect()).ok();
+            }
+            Store::Shuffled(urn, own) => {
+                let values = Store::Shuffled(urn.clone(), own.start + range.start as u32..own.start + range.end as u32);
+                // The items that go are not known, so each is taken to be of the least size.
+                let size = items.size - (own.len() - range.len()) as u64;
+                return Some(Object::List(Items::of(values, Extent { size, depth: items.depth })).into());
+            }
         };
         if range.len() < MOST_MOVED.max(own_items(whole).len() / 2) {
             return None;
@@ -159,12 +181,36 @@ impl Items {
         Items { values, size, depth, hash: AtomicU32::new(0), memo: Figures::default() }
     }
 
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        match &self.values {
+            Store::Own(values) => values.len(),
+            Store::Part(_, range) | Store::Shuffled(_, range) => range.len(),
+        }
+    }
+
+    /// Whether a look at all the items would have to work out a shuffle first.
+    #[inline(always)]
+    pub fn is_shuffled(&self) -> bool {
+        matches!(self.values, Store::Shuffled(..))
+    }
+
+    #[inline]
+    pub fn item(&self, offset: usize) -> Value {
+        match &self.values {
+            Store::Shuffled(urn, range) => urn.get(range.start as usize + offset),
+            _ => self[offset].clone(),
+        }
+    }
+
     /// Changes a buffer that ends with these items, and is given where they start. A slice that is alone in holding
     /// its list takes that over, so a queue is never copied.
     #[inline(always)]
     fn edit<T>(&mut self, edit: impl FnOnce(&mut Vec<Value>, usize) -> T) -> T {
-        if let Store::Part(whole, range) = &mut self.values {
-            if let Some(Object::List(Items { values: Store::Own(values), size, .. })) = Arc::get_mut(whole) {
+        if !matches!(self.values, Store::Own(_)) {
+            if let Store::Part(whole, range) = &mut self.values
+                && let Some(Object::List(Items { values: Store::Own(values), size, .. })) = Arc::get_mut(whole)
+            {
                 // Its size is no longer known, which `drop` must see.
                 *size = 0;
                 values.truncate(range.end as usize);
@@ -241,6 +287,7 @@ impl Deref for Items {
         match &self.values {
             Store::Own(values) => values,
             Store::Part(whole, range) => &own_items(whole)[range.start as usize..range.end as usize],
+            Store::Shuffled(urn, range) => &urn.order()[range.start as usize..range.end as usize],
         }
     }
 }

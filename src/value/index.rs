@@ -10,7 +10,9 @@ use crate::syntax::ast::Operator;
 #[inline(always)]
 pub fn quick_get<'v>(target: &'v Value, position: &Value) -> Option<&'v Value> {
     match (target.object()?, position) {
-        (Object::List(items), &Value::Int(number)) => items.get(plain_offset(number, items.len())?),
+        (Object::List(items), &Value::Int(number)) if !items.is_shuffled() => {
+            items.get(plain_offset(number, items.len())?)
+        }
         _ => None,
     }
 }
@@ -24,10 +26,10 @@ pub fn get(target: &Value, positions: &[Value]) -> Result<Value> {
             table.with_columns(names)
         }
         (_, [position]) => {
-            let sequence = target.as_sequence().ok_or_else(|| no_positions(target))?;
+            let count = target.count_of_items().ok_or_else(|| no_positions(target))?;
             match position.as_sequence() {
-                Some(Sequence::Range { first, len }) => target.slice(stretch(first, len, sequence.len())?),
-                _ => Ok(sequence.get(offset(position, sequence.len(), "item")?)),
+                Some(Sequence::Range { first, len }) => target.slice(stretch(first, len, count)?),
+                _ => target.item(offset(position, count, "item")?),
             }
         }
         _ => Err(too_many_positions(target)),
@@ -147,7 +149,7 @@ fn slice_between(first: i64, last: i64, len: usize) -> Result<std::ops::Range<us
 
 /// `xs[first..last]`, where either end may count from the back: as a range, `2..-1` would be empty.
 pub fn slice(target: Value, first: &Value, last: &Value) -> Result<Value> {
-    let range = match (target.as_sequence().map(Sequence::len), first, last) {
+    let range = match (target.count_of_items(), first, last) {
         (Some(len), &Value::Int(first @ 1..), &Value::Int(last @ ..0)) if first > len as i64 + last + 1 => 0..0,
         (Some(len), &Value::Int(first), &Value::Int(last)) if first <= last || last < 0 && first > 0 => {
             slice_between(first, last, len)?

@@ -29,6 +29,7 @@ pub mod sums;
 pub mod table;
 pub mod term;
 mod text;
+mod urn;
 pub mod weights;
 
 pub use compare::{compare, equal, sort_order};

@@ -39,10 +39,25 @@ impl Value {
         self.as_sequence().ok_or_else(|| self.is_no_sequence())
     }
 
+    /// Of a sequence. Like `item`, it leaves a shuffled list as it is.
+    #[inline(always)]
+    pub fn count_of_items(&self) -> Option<usize> {
+        if let Some(Object::List(items)) = self.object() { Some(items.len()) } else { Some(self.as_sequence()?.len()) }
+    }
+
+    #[inline(always)]
+    pub fn item(&self, offset: usize) -> Result<Value> {
+        if let Some(Object::List(items)) = self.object() {
+            Ok(items.item(offset))
+        } else {
+            Ok(self.sequence()?.get(offset))
+        }
+    }
+
     /// Of a sequence or a map.
     #[inline(always)]
     pub fn length(&self) -> Option<usize> {
-        self.as_sequence().map(Sequence::len).or_else(|| self.as_map().map(super::Map::len))
+        self.count_of_items().or_else(|| self.as_map().map(super::Map::len))
     }
 
     #[cold]

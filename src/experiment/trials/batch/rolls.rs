@@ -142,11 +142,17 @@ impl Batch<'_, '_> {
             Source::Continuous(curve, a, b) => a.as_f64().zip(b.as_f64()).map(|(a, b)| self.continuous(*curve, a, b)),
             Source::Draw(from, count @ ..=MOST_ITEMS) => {
                 from.as_sequence().filter(|from| from.len() < FALSE as usize).map(|items| {
+                    let credit = self.credit;
                     let offsets = self.offsets(&Codes::constant(items.len() as Code), *count).into_iter();
                     let item = |offset| {
                         self.by_walker(Basic::ItemAt, &[Lanes::Same(from.clone()), Lanes::of_wholes(offset)]).into()
                     };
-                    offsets.map(item).collect::<Vec<_>>().into()
+                    let drawn: Vec<_> = offsets.map(item).collect();
+                    // The walker would have left the list in an urn, so all of that was lost time.
+                    if *count == items.len() && *count >= sample::LEAST_LEFT_IN_URN {
+                        self.credit = self.credit.min(credit - (6 * count * self.running()) as i64);
+                    }
+                    drawn.into()
                 })
             }
             Source::Dice(pool) if pool.count <= MOST_ITEMS / 4 => self.pool(pool),
