@@ -13,6 +13,8 @@ mod histories;
 mod lanes;
 mod lists;
 mod lookups;
+mod loops;
+mod narrowing;
 mod operators;
 mod rolls;
 mod state;
