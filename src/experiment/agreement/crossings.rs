@@ -35,6 +35,8 @@ const MAKERS: &[&str] = &[
     "let all = rolls(3, d3); let xs = map(all, x => if count(all, x) == 1 { d2 } else { x })",
     "let all = rolls(3, d3); let most = max(all); let xs = [most]; for x in all { if count(all, x) > 1 or x < most { xs += [x] } }",
     "let xs = draw([1, 1, 2, 3, 4], 3); let pair = [first(xs, 2)] + xs; if count(xs, 1) + len(unique(pair)) > 4 { xs = pair[1] }",
+    "let all = rolls(3, d3); let xs = []; for x in all { xs += [if count(all, x) > 1 { x } else { d2 }] }",
+    "let all = draw([1, 1, 2, 3, 4], 3); let xs = [2]; for x in all { if x not in xs { xs = [x] + xs } }; xs += [1]",
 ];
 
 /// The first few are plain.
@@ -59,6 +61,12 @@ const READERS: &[&str] = &[
     "streak(xs) > y", "zigzag(xs, 1, 0)", "head(xs) <= y", "above(xs, y)", "count(xs, x => count(xs, x) > 1)", "count(xs, x => x > d2)",
     "if true { let best = y; for x in xs { if x > best { best = x } }; best > 2 } else { 0 }", "if true { let ys = xs; ys[1] *= 2; ys[1] + xs[1] } else { 0 }",
     "if true { let ys = xs; let n = 0; while len(ys) > 0 and max(ys) > y { ys = without(ys, [max(ys)]); n += 1 }; n } else { 0 }",
+    // Loops whose order may seem not to matter.
+    "if true { let t = 0; for x in xs { t += x * count(xs, x) }; t } else { 0 }", "if true { let t = y; for x in xs { t = 2 * t + x }; t } else { 0 }",
+    "if true { let found = 0; for x in xs { if x >= y { found = x; break } }; found } else { 0 }",
+    "if true { let found = 0; for x in xs { if 6 / (x - 1) == 6 { found = 1; break } }; found } else { 0 }",
+    "if true { let t = 0; for a in xs { if a == y { continue }; for b in xs { if b > a { t = max(t, b - a); break } } }; t } else { 0 }",
+    "if true { let s = first(text(y), 0); for x in xs { s += text(x) }; contains(s, \"12\") } else { 0 }",
     "y", "y > 1", "y == 0", "y % 2 == 1", "y * y", "[y > 2, y < 3]",
 ];
 

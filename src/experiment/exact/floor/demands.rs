@@ -4,8 +4,9 @@
 //! In `let xs = rolls(9, d6); max(filter(xs, is_odd))`, `max` needs only the items, and so `filter` needs only those
 //! of `xs`. It can be kept sorted, and has 2,002 values and not ten million.
 
+use super::gains::Gain;
 use super::steps::{self, Needs, Step};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, Span};
 use crate::eval::Walker;
 use crate::ir::tree::FunctionId;
 use rustc_hash::FxHashMap;
@@ -34,28 +35,36 @@ impl Routine {
 }
 
 #[derive(Default)]
-pub struct Routines(FxHashMap<FunctionId, Rc<Routine>>);
+pub struct Routines {
+    known: FxHashMap<FunctionId, Rc<Routine>>,
+    /// The code that reads an order, though it seemed not to.
+    pub ordered: Vec<Span>,
+}
 
 impl std::ops::Index<FunctionId> for Routines {
     type Output = Rc<Routine>;
     fn index(&self, function: FunctionId) -> &Rc<Routine> {
-        &self.0[&function]
+        &self.known[&function]
     }
 }
 
 impl Routines {
+    pub fn with_order_at(&self, site: Span) -> Routines {
+        Routines { ordered: [&self.ordered[..], &[site]].concat(), ..Routines::default() }
+    }
+
     pub fn speculates(&self, function: FunctionId) -> bool {
-        self.0.get(&function).is_some_and(|routine| routine.speculates)
+        self.known.get(&function).is_some_and(|routine| routine.speculates)
     }
 
     /// Adds a function, and all those that it hands something to.
     pub fn add(&mut self, walker: &mut Walker, function: FunctionId) -> Result<()> {
         let (mut new, mut waiting) = (Vec::<(FunctionId, Routine)>::new(), vec![function]);
         while let Some(function) = waiting.pop() {
-            if self.0.contains_key(&function) || new.iter().any(|(known, _)| *known == function) {
+            if self.known.contains_key(&function) || new.iter().any(|(known, _)| *known == function) {
                 continue;
             }
-            let (steps, registers) = steps::lowered(walker, function);
+            let (steps, registers) = steps::lowered(walker, function, &self.ordered);
             walker.meter.spend((steps.len() * (20 + registers)) as u64)?;
             for step in &steps {
                 let Step::Apply(_, action) = step else { continue };
@@ -75,7 +84,7 @@ impl Routines {
                 walker.meter.spend((new[which].1.steps.len() * (4 + new[which].1.registers / 8)) as u64)?;
                 for step in (0..new[which].1.steps.len()).rev() {
                     let routine =
-                        |id| new.iter().find(|(own, _)| *own == id).map_or_else(|| &*self.0[&id], |(_, it)| it);
+                        |id| new.iter().find(|(own, _)| *own == id).map_or_else(|| &*self.known[&id], |(_, it)| it);
                     let found = before(&new[which].1, step, result, &routine);
                     let speculates = new[which].1.speculates || is_speculative(&new[which].1.steps[step], &routine);
                     has_changed |= std::mem::replace(&mut new[which].1.speculates, speculates) != speculates;
@@ -84,16 +93,19 @@ impl Routines {
                 }
             }
         }
-        self.0.extend(new.into_iter().map(|(function, routine)| (function, Rc::new(routine))));
+        self.known.extend(new.into_iter().map(|(function, routine)| (function, Rc::new(routine))));
         Ok(())
     }
 }
 
 fn is_speculative<'r>(step: &Step, routines: &dyn Fn(FunctionId) -> &'r Routine) -> bool {
-    let Step::Apply(_, action) = step else { return false };
     let calls_one =
         |(needs, _): &(Needs, _)| matches!(*needs, Needs::Parameter(callee, _) if routines(callee).speculates);
-    action.is_speculative || action.arguments.iter().any(calls_one)
+    match step {
+        Step::Apply(_, action) => action.is_speculative || action.arguments.iter().any(calls_one),
+        Step::Next(.., Some(gains)) => gains.iter().any(|(_, gain)| *gain != Gain::Results),
+        _ => matches!(step, Step::TryOrders),
+    }
 }
 
 fn before<'r>(
@@ -129,13 +141,15 @@ fn before<'r>(
                 });
             }
         }
-        Step::Next(rest, .., results) => {
-            let wanted = results.map_or(Demand::Order, |results| demands[results].max(Demand::Items));
+        Step::Next(rest, .., ref gains) => {
+            let lists = gains.iter().flatten().filter(|(_, gain)| matches!(gain, Gain::Results | Gain::Items));
+            let least = if gains.is_some() { Demand::Items } else { Demand::Order };
+            let wanted = lists.map(|&(list, _)| demands[list]).fold(least, Demand::max);
             (demands[rest], demands[rest + 1]) = (wanted, Demand::Nothing)
         }
         Step::Unless(read, ..) | Step::Countdown(read, ..) => demands[read] = Demand::Order,
         Step::Return(value) => demands[value] = result,
-        Step::Jump(_) | Step::Reject => {}
+        Step::Jump(_) | Step::Reject | Step::TryOrders => {}
     }
     demands
 }

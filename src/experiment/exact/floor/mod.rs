@@ -6,6 +6,8 @@
 //! 2, and three before the last.
 
 mod demands;
+mod gains;
+mod orders;
 mod rolls;
 mod steps;
 mod urns;
@@ -14,12 +16,14 @@ use super::cell::Numbered;
 use super::{Query, Question};
 use crate::chance::chain::{Chain, Steps, Target};
 use crate::chance::odds::{Effort, Odds, Pass};
-use crate::diagnostic::{Failure, Result, Signal, signal};
+use crate::diagnostic::{Failure, Result, Signal, Span, signal};
 use crate::eval::Walker;
 use crate::ir::tree::{Expr, FunctionId, Op};
 use crate::value::Value;
 use demands::{Demand, Routines};
+use orders::{Fence, Snapshot};
 use rolls::{Outcomes, Rolled};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use steps::{Action, Looks, Step};
 use urns::{Unseen, Urns};
@@ -62,6 +66,8 @@ enum Pause {
     Ended(Option<Value>),
     Rolls,
     Reads(Unseen),
+    /// It has come to the end of a round that is being tried.
+    Fenced,
 }
 
 /// The first state stands before the start.
@@ -84,6 +90,10 @@ pub struct Floor {
     /// The calls that are being solved apart.
     depth: usize,
     met_real_weight: bool,
+    /// The loops that have been shown to end the same in any order, each with its start and what is wanted of its call.
+    orderless: FxHashSet<(Snapshot, Demand)>,
+    /// The code to which an order that seemed moot has turned out to matter.
+    misjudged: Option<Span>,
 }
 
 struct Explorer<'e, 'a> {
@@ -112,6 +122,10 @@ impl Floor {
         pass.met_real_weight |= self.met_real_weight;
         let mut graph = std::mem::take(&mut self.outermost);
         let odds = Explorer { floor: self, walker, pass, foreseen }.solve(&mut graph, query.block, &[]);
+        if let Some(site) = self.misjudged {
+            *self = Floor { routines: self.routines.with_order_at(site), ..Floor::default() };
+            return self.odds(walker, pass, query, foreseen);
+        }
         (self.outermost, self.met_real_weight) = (graph, pass.met_real_weight);
         odds
     }
@@ -124,6 +138,12 @@ impl Floor {
 impl<'a> Explorer<'_, 'a> {
     fn effort(&mut self) -> Effort<'_, 'a> {
         Effort { meter: &mut self.walker.meter, pass: self.pass }
+    }
+
+    /// Starts again, and keeps the order that this code reads.
+    fn misjudged<T>(&mut self, site: Span) -> Result<T> {
+        self.floor.misjudged = Some(site);
+        unfit()
     }
 
     /// Gives up at once if there is not so much work left.
@@ -140,12 +160,14 @@ impl<'a> Explorer<'_, 'a> {
             let start = self.settle(graph, run)?;
             graph.chain.states.push(Odds::certain(start).into());
         }
-        let mut lap = self.walker.meter.spent();
+        let (mut start, mut laps) = (self.walker.meter.spent(), [0; 2]);
         while let Some(state) = graph.states.get_index(graph.chain.states.len()).cloned() {
-            // The states that are waiting will take about as much work each as the latest.
+            // The states that are waiting will take about as much work each as the latest. One lap alone may hold the
+            // few that deal whole hands.
             if graph.chain.states.len().is_multiple_of(LAP) {
                 let (spent, waiting) = (self.walker.meter.spent(), graph.states.len() - graph.chain.states.len());
-                self.afford((spent - std::mem::replace(&mut lap, spent)) * (waiting / LAP / 2) as u64)?;
+                laps = [laps[1], spent - std::mem::replace(&mut start, spent)];
+                self.afford(laps[0].min(laps[1]) * (waiting / LAP / 2) as u64)?;
             }
             let steps = self.steps_from(graph, state)?;
             graph.size += 3 * steps.steps.len() as u64;
@@ -162,7 +184,7 @@ impl<'a> Explorer<'_, 'a> {
         let restored = |demand| if demand == Demand::Nothing { Value::None } else { values.next().unwrap_or_default() };
         run.registers = self.demands(&run).map(restored).collect();
         let mut next = Odds::default();
-        if let Pause::Reads(one) = self.advance(&mut run)? {
+        if let Pause::Reads(one) = self.advance(&mut run, None)? {
             let (alike, has_others) = urns::alike(one, self.read_whole(&run, one), &live);
             self.afford((self.floor.urns.count_hands(run.urns[one.urn()], alike.len()) * 150.0) as u64)?;
             let effort = &mut Effort { meter: &mut self.walker.meter, pass: self.pass };
@@ -219,7 +241,7 @@ impl<'a> Explorer<'_, 'a> {
 
     /// Takes a run as far as its next roll, where it joins any other that will go on alike.
     fn settle(&mut self, graph: &mut Graph, mut run: Run) -> Result<Target> {
-        if let Pause::Ended(outcome) = self.advance(&mut run)? {
+        if let Pause::Ended(outcome) = self.advance(&mut run, None)? {
             let size = outcome.as_ref().map_or(0, Value::size);
             let (exit, is_new) = graph.exits.insert_full(outcome);
             graph.size += if is_new { 8 + size } else { 0 };
@@ -258,11 +280,14 @@ impl<'a> Explorer<'_, 'a> {
     }
 
     /// Takes the steps that leave nothing to chance.
-    fn advance(&mut self, run: &mut Run) -> Result<Pause> {
+    fn advance(&mut self, run: &mut Run, fence: Option<&Fence>) -> Result<Pause> {
         let mut routine = self.floor.routines[run.frame().function].clone();
         loop {
             self.walker.meter.spend(2)?;
             let (Frame { step, base, .. }, is_outermost) = (*run.frame(), run.frames.len() == 1);
+            if fence.is_some_and(|fence| fence.stops(run, &routine.steps[step])) {
+                return Ok(Pause::Fenced);
+            }
             let registers = &mut run.registers[base..];
             let mut next = step + 1;
             match routine.steps[step] {
@@ -274,6 +299,11 @@ impl<'a> Explorer<'_, 'a> {
                 Step::Load(to, ref value) => registers[to] = value.clone(),
                 Step::Copy { to, from } => registers[to] = registers[from].clone(),
                 Step::Jump(to) => next = to,
+                Step::TryOrders => {
+                    if let Some(unseen) = self.try_orders(run)? {
+                        return Ok(Pause::Reads(unseen));
+                    }
+                }
                 Step::Unless(truth, to, span) => {
                     let tested =
                         || self.walker.test_in(&mut [registers[truth].clone()], &Expr::leaf(Op::Local(0), span));
@@ -284,6 +314,11 @@ impl<'a> Explorer<'_, 'a> {
                     left => registers[count] = Value::Int((left - 1).min(i64::MAX as u64) as i64),
                 },
                 Step::Next(rest, .., Some(_)) if registers[rest].length().is_none() => return unfit(),
+                Step::Next(.., span, Some(ref gains))
+                    if gains.iter().any(|(slot, gain)| !gain.suits(&registers[*slot])) =>
+                {
+                    return self.misjudged(span);
+                }
                 Step::Next(rest, to, span, _) => {
                     let all = registers[rest].looped_over().map_err(|it| it.at(span))?.into_owned();
                     match all.sequence().map_err(|it| it.at(span))? {
@@ -360,14 +395,16 @@ impl<'a> Explorer<'_, 'a> {
         } else if action.rolls {
             return Ok(Err(Pause::Rolls));
         }
-        rolls::check_order_is_moot(action, arguments)?;
+        if !self.floor.routines.ordered.contains(&action.code.span) && !rolls::is_order_moot(action, arguments) {
+            return self.misjudged(action.code.span);
+        }
         self.walker.meter.spend(4)?;
         // The walker may change its frame, and a state must be as it was before the step.
         match self.walker.eval_in(&mut SmallVec::<[Value; 4]>::from(&*arguments), &action.code) {
             Err(stop) if stop.is(Signal::Rejected) => Ok(Err(Pause::Ended(None))),
             Err(mistake) if mistake.is_mistake() => match arguments.iter().find_map(Unseen::first_in) {
                 Some(unseen) => Ok(Err(Pause::Reads(unseen))),
-                None if action.is_speculative => unfit(),
+                None if action.is_speculative => self.misjudged(action.code.span),
                 None => Err(mistake),
             },
             result => result.map(Ok),

@@ -28,20 +28,17 @@ pub struct Rolled {
 }
 
 /// Reals add up differently in another order, and `without` takes the first of `$1` and `1`.
-pub fn check_order_is_moot(action: &Action, arguments: &[Value]) -> Result<()> {
+pub fn is_order_moot(action: &Action, arguments: &[Value]) -> bool {
     if matches!(action.fold, Some(Fold::Sum | Fold::Mean | Fold::Product | Fold::Unordered | Fold::Without))
         && let Some(Sequence::Items(items)) = arguments[0].as_sequence()
         && items.iter().any(|item| item.as_int().is_none())
     {
         let mut styles = items.iter().filter_map(|item| Some(item.as_number()?.style()));
         let first = styles.next();
-        if first == Some(None)
-            || styles.any(|style| style.is_none() || action.fold == Some(Fold::Without) && Some(style) != first)
-        {
-            return unfit();
-        }
+        return first != Some(None)
+            && styles.all(|style| style.is_some() && (action.fold != Some(Fold::Without) || Some(style) == first));
     }
-    Ok(())
+    true
 }
 
 impl Explorer<'_, '_> {

@@ -3,12 +3,15 @@
 //!
 //! The function's slots are the first registers, and the rest are a stack for the values in hand.
 
+use super::gains::{self, Gain, Gains};
 use crate::diagnostic::Span;
 use crate::eval::{Binding, Walker};
-use crate::ir::tree::{Effects, Expr, FunctionId, Op, Place, Variable};
-use crate::library::{self, Fold, Returns};
+use crate::ir::liveness::{self, Live};
+use crate::ir::tree::{Effects, Expr, Function, FunctionId, Op, Place, Recursion, Variable};
+use crate::library::{self, Fold, Nature, Returns};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Kind, Value};
+use rustc_hash::FxHashMap;
 
 pub type Register = usize;
 
@@ -23,9 +26,11 @@ pub enum Step {
     /// Goes on if the register is true, and jumps if it is false.
     Unless(Register, usize, Span),
     Jump(usize),
-    /// Moves the first item of the register to the next register, or jumps if it has none. For `map`, it also names
-    /// the list of results, and the order matters only as it does for that.
-    Next(Register, usize, Span, Option<Register>),
+    /// Moves the first item of the register to the next register, or jumps if it has none. With gains, the order of the
+    /// items matters only as it does for the lists among those.
+    Next(Register, usize, Span, Option<Gains>),
+    /// Makes sure that the loop which follows ends the same for any order of its items.
+    TryOrders,
     /// Takes 1 from the register, or jumps if it is 0.
     Countdown(Register, usize, Span),
     Return(Register),
@@ -63,9 +68,22 @@ pub enum Looks {
     Nowhere,
 }
 
-pub fn lowered(walker: &Walker, function: FunctionId) -> (Vec<Step>, usize) {
+/// Some steps take it on trust that an order is moot, and check that as they run. None does so for the `ordered` code.
+pub fn lowered(walker: &Walker, function: FunctionId, ordered: &[Span]) -> (Vec<Step>, usize) {
     let function = &walker.world.program.functions[function];
-    let mut lowering = Lowering { walker, steps: Vec::new(), registers: 0, leaving: Vec::new() };
+    // The walker can go deeper than the floor, and remembers its results.
+    let may_speculate = function.effects.rolls || function.recursion == Recursion::None;
+    let loops = liveness::of_loops(function);
+    let mut lowering = Lowering {
+        walker,
+        ordered,
+        function,
+        loops,
+        may_speculate,
+        steps: Vec::new(),
+        registers: 0,
+        leaving: Vec::new(),
+    };
     lowering.lower(&function.body, function.slots.len());
     lowering.steps.push(Step::Return(function.slots.len()));
     (lowering.steps, lowering.registers)
@@ -73,6 +91,10 @@ pub fn lowered(walker: &Walker, function: FunctionId) -> (Vec<Step>, usize) {
 
 struct Lowering<'l, 'a> {
     walker: &'l Walker<'a>,
+    ordered: &'l [Span],
+    function: &'l Function,
+    loops: FxHashMap<usize, Live>,
+    may_speculate: bool,
     steps: Vec<Step>,
     registers: usize,
     /// The jumps that wait for the end of a loop's body, and whether each is a `break`.
@@ -166,16 +188,36 @@ impl Lowering<'_, '_> {
         }
     }
 
+    /// For a `for` whose order may be moot. Where its code does not show that, a step is added that tries it.
+    fn gains(&mut self, a_loop: &Expr) -> Option<Gains> {
+        let (program, (head, body)) = (self.walker.world.program, a_loop.pair());
+        let has_one_order = |list: &Expr| match list.op {
+            Op::Builtin(builtin) => builtin.fold.is_some_and(|fold| fold.ignores_order(list.args.len())),
+            _ => matches!(list.op, Op::Constant(_) | Op::Global(_) | Op::Binary(Operator::Range)),
+        };
+        let is_reshaped = |list: &Expr| matches!(list.op, Op::Builtin(builtin) if builtin.nature != Nature::Rolls);
+        let mut steps = std::iter::successors(Some(head), |list| list.args.first().filter(|_| is_reshaped(list)));
+        let is_fixed = steps.any(has_one_order);
+        if !matches!(a_loop.op, Op::For(_)) || is_fixed || !self.may_speculate || self.ordered.contains(&head.span) {
+            return None;
+        }
+        gains::of_loop(program, self.function, body, self.loops.get(&a_loop.address())?).or_else(|| {
+            (!program.effects(body).rolls).then(|| self.push(Step::TryOrders))?;
+            Some(Gains::default())
+        })
+    }
+
     fn a_loop(&mut self, expr: &Expr, at: Register) {
         let (head, body) = if expr.op == Op::Until { (&expr.args[1], &expr.args[0]) } else { expr.pair() };
         if matches!(expr.op, Op::For(_) | Op::Repeat) {
             self.lower(head, at);
         }
+        let gains = self.gains(expr);
         let start = self.steps.len();
         let exit = match expr.op {
             Op::While => Some(self.unless(head, at)),
             Op::Repeat => Some(self.push(Step::Countdown(at, 0, head.span))),
-            Op::For(slot) => Some(self.push(Step::Next(at, 0, head.span, None))).inspect(|_| self.copy(slot, at + 1)),
+            Op::For(slot) => Some(self.push(Step::Next(at, 0, head.span, gains))).inspect(|_| self.copy(slot, at + 1)),
             _ => None,
         };
         let outer = self.leaving.len();
@@ -200,7 +242,7 @@ impl Lowering<'_, '_> {
         self.copy(rest, at + 1);
         self.apply(&Op::List, &site(Op::List, Vec::new()), at + 1, 0);
         self.copy(at, at + 1);
-        let start = self.push(Step::Next(rest, 0, items.span, Some(at)));
+        let start = self.push(Step::Next(rest, 0, items.span, Some([(at, Gain::Results)].into())));
         [(joined, at), (call, callee), (call + 1, item)].into_iter().for_each(|(to, from)| self.copy(to, from));
         self.apply(&Op::Call, &site(Op::Call, vec![function.clone(), Expr::none(items.span)]), call, 2);
         self.apply(&Op::List, &site(Op::List, Vec::new()), call, 1);
@@ -240,7 +282,9 @@ impl Lowering<'_, '_> {
         let fold = if let Op::Builtin(builtin) = op { builtin.fold } else { None };
         let effects = program.own_effects(site);
         // Without effects, the order in which a search asks matters only if some item fails it. So it asks them all.
-        let is_speculative = matches!(fold, Some(Fold::Any | Fold::All)) && count == 2 && effects == Default::default();
+        let is_search = matches!(fold, Some(Fold::Any | Fold::All)) && count == 2;
+        let is_ordered = self.ordered.contains(&span);
+        let is_speculative = self.may_speculate && !is_ordered && is_search && effects == Default::default();
         let mut code = site.on_slots(op, count);
         if let Op::Store(place) = op {
             let store = Op::Store(Box::new(Place { variable: Variable::local(0), ..(**place).clone() }));
@@ -254,6 +298,7 @@ impl Lowering<'_, '_> {
         }
         let arguments = (0..count).map(|position| match self.usage(op, fold, site, position) {
             (_, looks) if is_speculative && position == 0 => (Needs::Items, looks),
+            (_, looks) if is_ordered && fold.is_some() => (Needs::Order, looks),
             usage => usage,
         });
         let action = Action { code, arguments: arguments.collect(), fold, rolls: effects.rolls, is_speculative };

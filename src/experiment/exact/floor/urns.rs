@@ -42,7 +42,7 @@ impl Unseen {
     }
 }
 
-fn items_of(value: &Value) -> &[Value] {
+pub fn items_of(value: &Value) -> &[Value] {
     if let Some(Object::List(items)) = value.object() { items } else { &[] }
 }
 
