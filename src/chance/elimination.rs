@@ -5,7 +5,7 @@
 //! at A is passed on to B, which is visited twice. Going back, A has its arrival and half of B's visits: 2.
 
 use super::odds::{Effort, GUARD_BITS, Odds, Ordered};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Failure, Result};
 use dashu_base::{BitTest, Gcd};
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
@@ -87,7 +87,7 @@ fn swept(rows: &[Odds<usize>], arriving: &[IBig], effort: &mut Effort) -> Result
 }
 
 impl Eliminated {
-    /// Every state must have some way out. Rounds down once the meter has passed `patience`.
+    /// Every state must have some way out. Rounds down once the meter is bound to pass `patience`.
     pub fn new(mut rows: Vec<Odds<usize>>, patience: u64, effort: &mut Effort) -> Result<Eliminated> {
         let mut sources: Vec<Ordered<usize, ()>> = vec![Ordered::default(); rows.len()];
         for (from, row) in rows.iter().enumerate() {
@@ -98,13 +98,19 @@ impl Eliminated {
         };
         let mut queue: BinaryHeap<_> =
             (0..rows.len()).map(|state| Reverse((crowding(state, &rows, &sources), state))).collect();
-        let (mut is_gone, mut pivots) = (vec![false; rows.len()], Vec::new());
+        let (mut is_gone, mut pivots, mut start) = (vec![false; rows.len()], Vec::new(), effort.meter.spent());
         while let Some(Reverse((priority, state))) = queue.pop() {
             if is_gone[state] || priority != crowding(state, &rows, &sources) {
                 continue;
             }
             is_gone[state] = true;
-            effort.pass.rounds_chains |= effort.meter.spent() > patience;
+            // The states that are left have at least as many neighbours as the latest had, until few remain.
+            let spent = effort.meter.spent();
+            let end = spent + (spent - std::mem::replace(&mut start, spent)) * (rows.len() - pivots.len()) as u64 / 8;
+            if effort.pass.rounds_chains && end > effort.meter.limit() {
+                return Err(Failure::OverBudget.into());
+            }
+            effort.pass.rounds_chains |= end > patience;
             let (mut onward, mut callers) = (std::mem::take(&mut rows[state]), std::mem::take(&mut sources[state]));
             let all = onward.denominator.clone();
             onward.denominator -= onward.weights.swap_remove(&state).unwrap_or_default();

@@ -17,7 +17,7 @@ use crate::value::{Kind, Value, equal};
 
 /// For each turn, the share of the budget that the first plan gets, that the floor gets, and that each other gets.
 /// In the last turn those others share theirs.
-const SHARES: [[f64; 3]; 3] = [[0.004, 0.015, 0.004], [0.04, 0.1, 0.03], [1.0, 0.25, 0.25]];
+const SHARES: [[f64; 3]; 3] = [[0.004, 0.015, 0.004], [0.04, 0.1, 0.03], [1.0, 0.25, 0.15]];
 /// Within this many calls the short turns are skipped, or each level of experiments would start all below it again.
 const DEEPLY_NESTED: usize = 20;
 const HOPELESS: u64 = u64::MAX;

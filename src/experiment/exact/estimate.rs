@@ -42,7 +42,8 @@ impl Engine<'_, '_> {
             > pace.latest.map_or(self.pass.scaled(limits::EXACT_WORK) / PATIENCE * 2 / 3, |(spent, _)| spent / 2 * 3)
     }
 
-    /// Takes the work to go on growing as the same power of the progress, which is `done` with `left` to come.
+    /// Takes the work to go on growing as the same power of the progress, which is `done` with `left` to come, and no
+    /// step to be cheaper than the latest.
     pub(super) fn foresee_pace(&mut self, pace: &mut Pace, done: f64, left: f64) -> Solving<()> {
         let Some((spent, before)) = pace.latest.replace((pace.spent, done)) else { return Ok(()) };
         if before <= 0.0 || done <= before * 1.005 || left <= 0.0 {
@@ -50,7 +51,8 @@ impl Engine<'_, '_> {
         }
         let power = (libm::log(pace.spent as f64 / spent as f64) / libm::log(done / before)).min(4.0);
         let growth = libm::pow(1.0 + left / done, power.min(1.0 + (power - 1.0) * SLOWING));
-        self.afford((pace.spent as f64 * (growth - 1.0)) as u64)
+        let steady = (pace.spent - spent) as f64 / (done - before) * left;
+        self.afford((pace.spent as f64 * (growth - 1.0)).max(steady * 4.0 / 3.0) as u64)
     }
 
     /// For a step that began with `start` spent, and has been through `done` of `all` rows.

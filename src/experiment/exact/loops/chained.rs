@@ -13,7 +13,7 @@ use crate::experiment::exact::residual::{Counters, Residual, Unknown};
 use crate::experiment::exact::{Engine, Solving};
 use crate::limits;
 use crate::value::number::NumberStyle;
-use dashu_base::Abs;
+use dashu_base::{Abs, BitTest};
 use dashu_int::UBig;
 use dashu_ratio::RBig;
 use rustc_hash::FxHashMap;
@@ -217,7 +217,7 @@ impl<'w, 'a> Engine<'w, 'a> {
                 steps.push((Target::State(entry.index() as u32), reward, weight.clone()));
                 entry.or_insert(depth + 1);
             }
-            steps_held += steps.len();
+            steps_held += steps.len() * (1 + denominator.bit_len() / 512);
             explored.chain.states.push(Steps { steps, denominator });
         }
         Ok(Exploring::Done)

@@ -12,7 +12,7 @@ use crate::experiment::exact::operation::Operation;
 use crate::experiment::exact::residual::{Residual, Unknown};
 use crate::experiment::exact::{Engine, Solving, Stop};
 use crate::value::number::NumberStyle;
-use dashu_base::Gcd;
+use dashu_base::{BitTest, Gcd};
 use dashu_int::UBig;
 use dashu_ratio::RBig;
 use rustc_hash::FxHashMap;
@@ -141,7 +141,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         };
         let round = Rc::new(self.as_round(key.0.clone(), odds.reduced()));
         self.walker.meter.spend(30 + (10 * state.len() * round.moves.len()) as u64)?;
-        self.cells.size += 20 + 12 * round.moves.len() as u64;
+        self.cells.size += 20 + (12 + round.denominator.bit_len() as u64 / 128) * round.moves.len() as u64;
         if memo.rounds.len() == MOST_REMEMBERED {
             memo.rounds.clear();
         }
