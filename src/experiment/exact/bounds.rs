@@ -1,6 +1,6 @@
 //! What is known of a wire before anything is rolled. Says nothing of the rows in which the wire has failed.
 
-use super::cell::{Cell, Cells, Content};
+use super::cell::{Cell, Cells, Content, Reading};
 use super::operation::{Operation, Reducer};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::Kind;
@@ -30,28 +30,26 @@ impl Bounds {
     }
 
     pub fn of_cells(all: &[Cell], cells: &Cells) -> Bounds {
-        let one = |&cell: &Cell| match (cell.as_whole(), cells.value(cell)) {
-            (Some(whole), _) => Bounds::between(whole, whole),
-            (_, Some(value)) if value.kind() == Kind::Number && !value.is_real() => Bounds::EXACT,
-            (_, Some(value)) => Bounds {
-                kind: Some(value.kind()),
-                len: value.as_sequence().map(|items| items.len()),
-                ..Bounds::UNKNOWN
-            },
-            _ if cells.residual(cell).is_some() => Bounds::EXACT,
-            _ if matches!(cells.content(cell), Some(Content::Labels { .. })) => {
-                Bounds { kind: Some(Kind::List), ..Bounds::UNKNOWN }
+        let mut has_doubts = false;
+        let one = |&cell: &Cell| match (cell.as_whole(), cells.read(cell)) {
+            (Some(whole), _) => Some(Bounds::between(whole, whole)),
+            (_, Reading::Value(value)) if value.kind() == Kind::Number && !value.is_real() => Some(Bounds::EXACT),
+            (_, Reading::Value(value)) => {
+                Some(Bounds { kind: Some(value.kind()), len: value.count_of_items(), ..Bounds::UNKNOWN })
             }
-            _ => Bounds::UNKNOWN,
+            (_, Reading::Symbolic(_)) => match cells.content(cell) {
+                Some(Content::Residual(_)) => Some(Bounds::EXACT),
+                Some(Content::Labels { .. }) => Some(Bounds { kind: Some(Kind::List), ..Bounds::UNKNOWN }),
+                Some(_) => Some(Bounds::UNKNOWN),
+                // Its value may be outside the range or the length of the others. Any other use of it is a doubt too.
+                None => (has_doubts = true, None).1,
+            },
+            (_, Reading::Fault | Reading::Absent) => None,
         };
         let mut different = all.to_vec();
         different.sort_unstable();
         different.dedup();
-        let there =
-            different.iter().filter(|&&cell| !cell.is_fault() && cell != Cell::NOTHING && cell != Cell::REJECTED);
-        let bounds = there.map(one).reduce(Bounds::or).unwrap_or(Bounds::UNKNOWN);
-        // A doubt stands for a value that the script does get, and that may be outside the range or the length of the others.
-        let has_doubts = different.iter().any(|&cell| cells.hides_a_value(cell));
+        let bounds = different.iter().filter_map(one).reduce(Bounds::or).unwrap_or(Bounds::UNKNOWN);
         Bounds {
             may_be_nothing: different.contains(&Cell::NOTHING),
             variety: different.len() as f64,

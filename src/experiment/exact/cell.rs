@@ -140,9 +140,12 @@ pub enum Fault {
 /// What a cell is to code that needs to know it.
 pub enum Reading {
     Value(Value),
-    /// It stands for one of many values.
+    /// The script has some value here, but this pass cannot tell which.
     Symbolic(Doubt),
+    /// The run that holds it has failed.
     Fault,
+    /// Nothing is here: the item is not there, or `given` has rejected the run.
+    Absent,
 }
 
 pub struct Cells {
@@ -203,10 +206,14 @@ impl Cells {
     }
 
     pub fn read(&self, cell: Cell) -> Reading {
-        match self.value(cell) {
-            Some(value) => Reading::Value(value),
-            None if cell.is_fault() => Reading::Fault,
-            None => Reading::Symbolic(self.doubt(cell)),
+        match cell {
+            Cell::NOTHING | Cell::REJECTED => Reading::Absent,
+            Cell::BLANK => Reading::Fault,
+            _ if cell.is_fault() => match self.faults[(cell.0 ^ FAULT) as usize] {
+                Fault::Doubt(doubt) => Reading::Symbolic(doubt),
+                Fault::Mistake(_) => Reading::Fault,
+            },
+            _ => self.value(cell).map_or_else(|| Reading::Symbolic(self.doubt(cell)), Reading::Value),
         }
     }
 
@@ -216,6 +223,11 @@ impl Cells {
             Some(Content::Value(value)) => Some(value.clone()),
             _ => cell.as_whole().map(Value::Int),
         }
+    }
+
+    /// All of them, or none.
+    pub fn values(&self, cells: &[Cell]) -> Option<Vec<Value>> {
+        cells.iter().map(|&cell| self.value(cell)).collect()
     }
 
     pub fn parts(&self, cell: Cell) -> &[Cell] {
@@ -374,11 +386,6 @@ impl Cells {
 
     pub fn is_doubt(&self, cell: Cell) -> bool {
         cell.is_fault() && matches!(self.faults[(cell.0 ^ FAULT) as usize], Fault::Doubt(Doubt::Residual(..)))
-    }
-
-    /// Whether it is a fault that stands for a value which the script does get.
-    pub fn hides_a_value(&self, cell: Cell) -> bool {
-        cell.is_fault() && cell != Cell::BLANK && matches!(self.faults[(cell.0 ^ FAULT) as usize], Fault::Doubt(_))
     }
 
     /// Why the walker cannot be given this cell.

@@ -122,6 +122,10 @@ impl Circuit {
             cell.as_whole()
                 .map_or_else(|| Bounds::of_cells(&[cell], &engine.cells), |whole| Bounds::between(whole, whole))
         };
+        // One wire is one value, and two rolls that are lumped alike may differ.
+        if engine.cells.has_residual(cell) && engine.cells.residuals_in(cell).iter().any(|it| it.sum.is_none()) {
+            return self.push(Operation::Constant(cell), &[], bounds(), false);
+        }
         self.shared(Operation::Constant(cell), &[], |_| (bounds(), cell.is_fault()))
     }
 

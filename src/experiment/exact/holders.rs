@@ -17,7 +17,7 @@ fn positions(count: usize) -> impl Iterator<Item = Value> {
 impl Cells {
     /// A plain value, if no part is hidden.
     pub fn holder(&mut self, outline: Value, parts: Row) -> Option<Cell> {
-        let Some(values) = parts.iter().map(|&part| self.value(part)).collect::<Option<Vec<_>>>() else {
+        let Some(values) = self.values(&parts) else {
             return Some(self.store(Content::Holder { outline, parts }));
         };
         let value = |position: &Value| values[position.as_int().unwrap_or(0) as usize].clone();

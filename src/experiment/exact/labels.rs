@@ -103,8 +103,7 @@ impl Engine<'_, '_> {
         let (mut cells, held) = (Row::from_slice(inputs), self.cells.content(whole).cloned());
         let urn = self.urn_of(asked.map_or(whole, |at| inputs[at]))?;
         let faces = self.lookups[*self.learnt.labels.get(&urn)?].clone();
-        let faces = Some(faces).filter(|faces| faces.len() <= MOST_FACES)?;
-        let faces: Vec<Value> = faces.iter().map(|&face| self.cells.value(face)).collect::<Option<_>>()?;
+        let faces = self.cells.values(Some(&faces).filter(|faces| faces.len() <= MOST_FACES)?)?;
         self.walker.meter.spend(20 * faces.len() as u64).ok()?;
         let (role, mut entries, is_sealed) = match held? {
             Content::ByFace { urn: own, role, entries, is_sealed } if own == urn => (role, entries, is_sealed),
@@ -209,9 +208,9 @@ impl Engine<'_, '_> {
     }
 
     fn spelt_out(&mut self, role: FaceRole, entries: &[Cell], faces: &[Value]) -> Option<Cell> {
-        let pairs =
-            faces.iter().zip(entries).filter_map(|(face, &entry)| Some((face.clone(), self.cells.value(entry)?)));
-        let map = Map::value(pairs).ok()?;
+        let there = faces.iter().zip(entries).filter(|(_, entry)| **entry != Cell::NOTHING);
+        let pairs = there.map(|(face, &entry)| Some((face.clone(), self.cells.value(entry)?)));
+        let map = Map::value(pairs.collect::<Option<Vec<_>>>()?).ok()?;
         let pairs = map.as_map()?.iter();
         let value = match role {
             FaceRole::Keys => map.clone(),

@@ -1,7 +1,7 @@
 //! Subproblems: rolls, calls and loops that are solved apart from the code around them, once for each set of inputs.
 
 use super::Strategy;
-use super::cell::{Cell, Content, Fault, Reading, Row};
+use super::cell::{Cell, Content, Doubt, Fault, Reading, Row};
 use super::circuit::Urn;
 use super::loops::{RETURNED, RoundMemo};
 use super::residual::{Residual, Unknown};
@@ -24,7 +24,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 /// The memo starts afresh when it holds about this many bytes.
-const MOST_REMEMBERED_BYTES: u64 = 200 << 20;
+const MOST_REMEMBERED_BYTES: u64 = 100 << 20;
 /// A subproblem within this many others is put off, and done first. A browser's stack is small.
 const MOST_NESTED: usize = if cfg!(target_arch = "wasm32") { 10 } else { 500 };
 /// So many different calls are enough to take the blame.
@@ -255,6 +255,7 @@ impl<'a> Engine<'_, 'a> {
             Reading::Value(value) => Ok(value),
             Reading::Symbolic(doubt) => Err(self.doubtful(doubt)),
             Reading::Fault => Err(Stop::Fault(cell)),
+            Reading::Absent => Err(self.doubtful(Doubt::Kinds)),
         }
     }
 
@@ -363,16 +364,15 @@ impl<'a> Engine<'_, 'a> {
 
     /// Whether no two faces are equal, as `1` and `$1` are.
     pub(super) fn are_distinct(&self, faces: u32) -> bool {
-        let values = self.lookups[faces].iter().map(|&face| self.cells.value(face));
-        let Some(mut values) = values.collect::<Option<Vec<_>>>() else { return false };
+        let Some(mut values) = self.cells.values(&self.lookups[faces]) else { return false };
         values.sort_by(sort_order);
         !values.array_windows().any(|[a, b]| equal(a, b))
     }
 
-    /// Refuses a table of so many rows, or the values that are stored by now.
+    /// Refuses a table of so many rows, on top of the values that are stored by now.
     pub(super) fn make_room(&mut self, rows: usize, weight_bits: usize, values: u64) -> crate::diagnostic::Result<()> {
         let size = self.cells.size;
         self.turn.record.iter_mut().for_each(|record| record.most_rows = record.most_rows.max(rows));
-        self.effort().room(rows, weight_bits, values).and(self.effort().room(1, 0, size))
+        self.effort().room(rows.max(1), weight_bits, values + size / rows.max(1) as u64)
     }
 }

@@ -5,7 +5,7 @@ use crate::chance::odds::Odds;
 use crate::chance::pattern::Patterns;
 use crate::chance::pool::{Faces, Pool};
 use crate::chance::source::{Choices, Source};
-use crate::experiment::exact::cell::{Cell, Doubt, Need, Row};
+use crate::experiment::exact::cell::{Cell, Doubt, Need, Reading, Row};
 use crate::experiment::exact::operation::{Operation, Reducer};
 use crate::experiment::exact::residual::Residual;
 use crate::experiment::exact::{Engine, Solving};
@@ -14,6 +14,7 @@ use crate::syntax::ast::Modifier;
 use crate::value::distribution::{Distribution, Method};
 use crate::value::weights::Weights;
 use crate::value::{Value, compare};
+use dashu_int::UBig;
 
 impl<'a> Engine<'_, 'a> {
     pub(in super::super) fn flip_until(
@@ -106,14 +107,17 @@ impl<'a> Engine<'_, 'a> {
             )));
         }
         let faces = self.sum_of_series(&series)?;
-        let face =
-            |cell: Cell| self.cells.value(cell).filter(|face| compare(face, &cap).is_lt()).unwrap_or(cap.clone());
-        let is_short =
-            |&cell: &Cell| self.cells.residual(cell).is_some_and(|residual| residual.least < Some(horizon.into()));
-        if !faces.is_whole() || faces.weights.keys().any(is_short) {
-            return Ok(None);
-        }
-        let faces = Weights::new(faces.weights.into_iter().map(|(cell, weight)| (face(cell), weight)));
+        let capped = |(&cell, weight): (&Cell, &UBig)| match self.cells.read(cell) {
+            Reading::Value(face) => {
+                Some((if compare(&face, &cap).is_lt() { face } else { cap.clone() }, weight.clone()))
+            }
+            Reading::Symbolic(_) if self.cells.residual(cell)?.least >= Some(horizon.into()) => {
+                Some((cap.clone(), weight.clone()))
+            }
+            Reading::Symbolic(_) | Reading::Fault | Reading::Absent => None,
+        };
+        let capped: Option<Vec<_>> = faces.weights.iter().map(capped).collect();
+        let Some(faces) = capped.filter(|_| faces.is_whole()).map(Weights::new) else { return Ok(None) };
         let faces = Faces::Listed(Choices::new(&Distribution::value(String::new(), faces, Method::Exact)?)?);
         let totals = Pool { count: pool.count, faces, modifiers: rest.into() }.odds(&mut self.effort())?;
         let beyond = self.beyond(horizon);

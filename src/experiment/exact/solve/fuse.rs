@@ -254,7 +254,7 @@ impl Fused {
         for hand in self.hands() {
             let (urn, &[(sum, table)]) = (self.urns[hand.urn as usize].clone(), &hand.feeds[..]) else { continue };
             let is_long_sum = self[sum].operation == Operation::Reduce(Reducer::Add) && hand.draws.len() >= LONG_SUM;
-            let faces: Option<Vec<_>> = engine.lookups[table].iter().map(|&cell| engine.cells.value(cell)).collect();
+            let faces = engine.cells.values(&engine.lookups[table]);
             let Some(faces) = faces.filter(|_| is_long_sum && urn.replaces && urn.explored.is_none()) else { continue };
             let mut die = Odds::over(urn.denominator.clone());
             die.extend(faces.into_iter().zip(urn.weights.iter().cloned()));

@@ -2,7 +2,7 @@
 //! serves a plain list (once each), a filtered one (once or not at all) and a sorted one (each face, so many times).
 
 use super::{Term, Tracer};
-use crate::experiment::exact::cell::{Cell, Content, Doubt, Fault};
+use crate::experiment::exact::cell::{Cell, Content, Doubt, Fault, Reading};
 use crate::experiment::exact::circuit::Wire;
 use crate::experiment::exact::operation::{Operation, Reducer};
 use crate::experiment::exact::{Solving, Stop};
@@ -205,12 +205,12 @@ impl<'a> Tracer<'_, '_, 'a> {
     /// A draw from among short sequences has a lookup for each position.
     fn listed_faces(&mut self, wire: Wire) -> Option<List> {
         let (draw, table) = self.circuit.leaf(wire).filter(|&(_, table)| self.engine.lookups[table].len() <= 10_000)?;
-        // A run that has failed gets no further, but a face that is not known is no empty list.
-        let (cells, faces) = (&self.engine.cells, &self.engine.lookups[table]);
-        if faces.iter().any(|&face| cells.hides_a_value(face) || cells.is_hidden(face)) {
-            return None;
-        }
-        let faces: Vec<Option<Value>> = faces.iter().map(|&face| cells.value(face)).collect();
+        let face = |&face: &Cell| match self.engine.cells.read(face) {
+            Reading::Value(value) => Some(Some(value)),
+            Reading::Fault | Reading::Absent => Some(None),
+            Reading::Symbolic(_) => None,
+        };
+        let faces: Vec<Option<Value>> = self.engine.lookups[table].iter().map(face).collect::<Option<_>>()?;
         let sequences = || faces.iter().map(|face| face.as_ref().and_then(Value::as_sequence));
         let longest = sequences().flatten().map(|items| items.len()).max().filter(|&len| len <= LONGEST_FACE)?;
         let item = |position: usize| {

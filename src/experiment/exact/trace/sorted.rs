@@ -8,7 +8,7 @@ use super::{Term, Tracer};
 use crate::chance::odds::Ordered;
 use crate::diagnostic::{Signal, signal};
 use crate::experiment::exact::Strategy;
-use crate::experiment::exact::cell::Cell;
+use crate::experiment::exact::cell::{Cell, Reading};
 use crate::experiment::exact::circuit::Wire;
 use crate::experiment::exact::operation::{Operation, Reducer};
 use crate::experiment::exact::{Solving, Stop};
@@ -28,18 +28,21 @@ impl<'a> Tracer<'_, '_, 'a> {
     /// Every value that a term can have, and perhaps more.
     pub(super) fn domain(&self, term: &Term) -> Option<Vec<Cell>> {
         let &Term::Wire(wire) = term else { return None };
-        let mut cells: Vec<Cell> =
-            match (self.circuit.cell(wire), self.circuit.leaf(wire), self.circuit[wire].bounds.range) {
-                (Some(cell), ..) => vec![cell],
-                (_, Some((_, table)), _) => self.engine.lookups[table].to_vec(),
-                (.., Some((low, high))) if high - low < WIDEST_RANGE => (low..=high).filter_map(Cell::whole).collect(),
-                _ => return None,
-            };
-        // A run that has failed or was rejected gets no further, but one with a doubt has some value that is not known.
-        if cells.iter().any(|&cell| self.engine.cells.hides_a_value(cell)) {
-            return None;
+        let all: Vec<Cell> = match (self.circuit.cell(wire), self.circuit.leaf(wire), self.circuit[wire].bounds.range) {
+            (Some(cell), ..) => vec![cell],
+            (_, Some((_, table)), _) => self.engine.lookups[table].to_vec(),
+            (.., Some((low, high))) if high - low < WIDEST_RANGE => (low..=high).filter_map(Cell::whole).collect(),
+            _ => return None,
+        };
+        let mut cells = Vec::new();
+        for cell in all {
+            match self.engine.cells.read(cell) {
+                Reading::Symbolic(_) if cell.is_fault() => return None,
+                Reading::Value(_) | Reading::Symbolic(_) => cells.push(cell),
+                Reading::Absent if cell == Cell::NOTHING => return None,
+                Reading::Fault | Reading::Absent => {}
+            }
         }
-        cells.retain(|&cell| !cell.is_fault() && cell != Cell::REJECTED);
         cells.sort_unstable();
         cells.dedup();
         Some(cells)
@@ -163,9 +166,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             }
             return Ok(Some((List::new(Shape::List, items), counts)));
         }
-        // Two lumped rolls share a wire, though they may differ.
-        let has_lumps = self.engine.endless.is_lumped && self.engine.endless.has_residuals;
-        if has_lumps || !self.engine.plan.has(Strategy::Labels) {
+        if !self.engine.plan.has(Strategy::Labels) {
             return Ok(None);
         }
         let mut by_value: Ordered<Wire, Wire> = Ordered::default();
