@@ -224,7 +224,7 @@ fn plainly_reached(from: &Value, way: u64) -> Value {
         let total = total + weight.as_int().unwrap_or(0) as u64;
         (total, passed + (total <= way) as usize)
     };
-    map.key(map.iter().fold((0, 0), pass).1).clone()
+    map.key(map.iter().fold((0, 0), pass).1).cloned().unwrap_or_default()
 }
 
 impl Choices {

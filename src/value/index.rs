@@ -57,9 +57,12 @@ pub fn assign(target: &mut Value, path: &[&[Value]], operator: Option<Operator>,
         ([], Some(operator)) => operators::update(operator, part, value),
         _ => assign(part, rest, operator, value),
     };
-    if let (Some(Object::Map(_)), [key], [], None) = (target.object(), positions, rest, operator)
+    if let (Some(Object::Map(_)), [key]) = (target.object(), positions)
         && let Some(Object::Map(map)) = target.object_mut()
     {
+        if (operator.is_some() || !rest.is_empty()) && look_up(map, key)?.is_none() {
+            return Err(missing_key(map, key).hint("to count, write `m[key] = get(m, key, 0) + 1`"));
+        }
         return map.change(key, change);
     }
     if let Some(table) = target.as_table() {
@@ -86,12 +89,6 @@ pub fn assign(target: &mut Value, path: &[&[Value]], operator: Option<Operator>,
         return Ok(());
     }
     match (target.object_mut(), positions) {
-        (Some(Object::Map(map)), [key]) => {
-            if (operator.is_some() || !rest.is_empty()) && look_up(map, key)?.is_none() {
-                return Err(missing_key(map, key).hint("to count, write `m[key] = get(m, key, 0) + 1`"));
-            }
-            map.change(key, change)
-        }
         (Some(Object::Grid(grid)), [row, column]) => grid.items.change(square(grid, row, column)?, change),
         (Some(Object::List(items) | Object::Grid(Grid { items, .. })), [position]) => {
             items.change(offset(position, items.len(), "item")?, change)

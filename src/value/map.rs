@@ -37,7 +37,7 @@ impl PartialEq for Key {
 
 impl Eq for Key {}
 
-/// Its entries are in order, on pages. Most maps have one, and are searched and walked several times as fast as a B-tree.
+/// Its entries are in order, on pages. Most maps have one, and so are a single sorted list.
 #[derive(Clone, Debug)]
 pub struct Map {
     /// There is at least one, and only the first can be empty.
@@ -81,10 +81,9 @@ impl Map {
         self.pages.iter().flatten().map(|(key, value)| (key, value))
     }
 
-    /// Of a map that has never needed a second page.
     #[inline]
-    pub fn key(&self, place: usize) -> &Value {
-        &self.pages[0][place].0
+    pub fn key(&self, place: usize) -> Option<&Value> {
+        self.pages[0].get(place).or_else(|| self.pages.iter().flatten().nth(place)).map(|(key, _)| key)
     }
 
     /// The key's page, and where on that it is or would go.
