@@ -385,7 +385,9 @@ impl<'a> Explorer<'_, 'a> {
     }
 
     fn apply(&mut self, action: &Action, arguments: &mut [Value], has_urns: bool) -> Result<Result<Value, Pause>> {
+        let would_hide = has_urns && action.stores && !urns::can_hold(&arguments[0]);
         let looked_at = |(value, (_, looks)): (&Value, &(_, Looks))| match looks {
+            _ if would_hide => Unseen::first_in(value),
             Looks::Inside => Unseen::first_in(value),
             Looks::AtOutline => Unseen::of(value),
             Looks::Nowhere => None,

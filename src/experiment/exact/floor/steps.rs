@@ -43,6 +43,8 @@ pub struct Action {
     pub arguments: Vec<(Needs, Looks)>,
     pub fold: Option<Fold>,
     pub rolls: bool,
+    /// Whether it puts its second argument somewhere inside its first.
+    pub stores: bool,
     /// Whether it asks more than the script does, so that a mistake may not be the script's.
     pub is_speculative: bool,
 }
@@ -301,7 +303,8 @@ impl Lowering<'_, '_> {
             (_, looks) if is_ordered && fold.is_some() => (Needs::Order, looks),
             usage => usage,
         });
-        let action = Action { code, arguments: arguments.collect(), fold, rolls: effects.rolls, is_speculative };
+        let (rolls, stores) = (effects.rolls, matches!(op, Op::Store(_)));
+        let action = Action { code, arguments: arguments.collect(), fold, rolls, stores, is_speculative };
         self.push(Step::Apply(at, Box::new(action)));
     }
 
@@ -321,10 +324,14 @@ impl Lowering<'_, '_> {
             }
             (&Op::Closure(function), ..) => (Capture(function, program.functions[function].captures[position]), Inside),
             (Op::List, ..) => (Order, Nowhere),
+            (Op::Map, ..) if position % 2 == 1 => (Order, Nowhere),
+            (Op::Store(place), _, 1) => match place.operator {
+                None => (Order, Nowhere),
+                Some(operator) => (Order, if operator == Operator::Add { AtOutline } else { Inside }),
+            },
             (Op::Binary(Operator::Add), ..) | (_, Some(Reverse | List), 0) => (AsResult, AtOutline),
-            (Op::Index | Op::Slice | Op::Unpack(_) | Op::Store(_), _, 0) | (_, Some(First | Last), 0) => {
-                (Order, AtOutline)
-            }
+            (Op::Index | Op::Slice | Op::Unpack(_) | Op::Store(_), _, 0)
+            | (_, Some(First | Last | Keys | Values | Get), 0) => (Order, AtOutline),
             (_, Some(Rearrange), _) if site.returns() != Some(Returns::Plain(Kind::Grid)) => (Order, AtOutline),
             (Op::Compare(Comparison::Equal | Comparison::NotEqual), ..) if is_empty(&site.args[1 - position]) => {
                 (Items, AtOutline)

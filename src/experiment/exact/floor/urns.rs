@@ -10,7 +10,7 @@ use super::demands::Demand;
 use crate::chance::odds::{Effort, Odds, Ordered};
 use crate::diagnostic::Result;
 use crate::experiment::exact::cell::Numbered;
-use crate::value::{Object, Value, sequence, sort_order};
+use crate::value::{Map, Object, Value, sequence, sort_order};
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -32,9 +32,8 @@ impl Unseen {
         if let &Value::Function(code @ FIRST_UNSEEN..) = value { Some(Unseen(code)) } else { None }
     }
 
-    /// Only lists ever hold one.
     pub fn first_in(value: &Value) -> Option<Unseen> {
-        Unseen::of(value).or_else(|| items_of(value).iter().find_map(Unseen::first_in))
+        Unseen::of(value).or_else(|| parts_of(value).find_map(Unseen::first_in))
     }
 
     pub fn urn(self) -> usize {
@@ -46,13 +45,26 @@ pub fn items_of(value: &Value) -> &[Value] {
     if let Some(Object::List(items)) = value.object() { items } else { &[] }
 }
 
+/// The only places where an unseen item can be: the items of a list, and the values of a map.
+fn parts_of(value: &Value) -> impl Iterator<Item = &Value> {
+    items_of(value).iter().chain(value.as_map().into_iter().flat_map(Map::iter).map(|(_, part)| part))
+}
+
+/// Whether an unseen item would be found again, wherever it was stored in this.
+pub fn can_hold(value: &Value) -> bool {
+    !matches!(value.object(), Some(Object::Grid(_) | Object::Table(_))) && parts_of(value).all(can_hold)
+}
+
 pub fn replace(value: &mut Value, change: &mut dyn FnMut(Unseen) -> Option<Value>) -> Result<()> {
     if let Some(changed) = Unseen::of(value).and_then(&mut *change) {
         *value = changed;
-    } else if items_of(value).iter().any(|item| Unseen::first_in(item).is_some()) {
-        let mut items = items_of(value).to_vec();
-        items.iter_mut().try_for_each(|item| replace(item, change))?;
-        *value = Value::list(items)?;
+    } else if parts_of(value).any(|part| Unseen::first_in(part).is_some()) {
+        let mut parts = Vec::from_iter(parts_of(value).cloned());
+        parts.iter_mut().try_for_each(|part| replace(part, change))?;
+        *value = match value.as_map() {
+            Some(map) => Map::value(map.iter().map(|(key, _)| key.clone()).zip(parts))?,
+            None => Value::list(parts)?,
+        };
     }
     Ok(())
 }
@@ -212,7 +224,7 @@ pub fn alike(one: Unseen, read: Option<&Value>, live: &[(Value, Demand)]) -> (Ve
         match (Unseen::of(value).filter(|unseen| unseen.urn() == urn), list) {
             (Some(unseen), Some(list)) => places.entry(unseen).or_default().0.push(list),
             (Some(unseen), None) => places.entry(unseen).or_default().1 = true,
-            (None, _) => items_of(value).iter().for_each(|item| visit(item, urn, None, places)),
+            (None, _) => parts_of(value).for_each(|part| visit(part, urn, None, places)),
         }
     }
     let mut places = Places::default();
