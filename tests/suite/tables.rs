@@ -74,6 +74,8 @@ fn each_column_is_typed_as_a_whole() {
             r#"["pet", "n"], [["Dog", 9], ["Cat", 7], ["Fish", 3], ["Guinea pig", 1]]"#,
         ),
         ("name,n\nAl,1\nMax,2", "", r#"["name", "n"], [["Al", 1], ["Max", 2]]"#),
+        ("name,n\nAl,2\nBo,9\nMax,2", "", r#"["name", "n"], [["Al", 2], ["Bo", 9], ["Max", 2]]"#),
+        ("name,n\nMark,7\nAl,2\nBo,12", "", r#"["name", "n"], [["Mark", 7], ["Al", 2], ["Bo", 12]]"#),
     ] {
         let run = read(content, options);
         assert_eq!((run.out, &*run.err), (format!("table({table})\n"), ""), "{content}");

@@ -24,7 +24,9 @@ const FIGURES: &str = "sum suma all overall average averages avg mean median mit
     gemiddelde minimum maximum highest lowest sd stdev deviation variance";
 /// These may as well be names, so they count only as the whole of a label.
 const FULL_MARKS: &str = "max maximum points marks out full total possible highest perfect available punkte maximalpunktzahl höchstpunktzahl barème";
-const EXTREMES: &str = "min high low top best worst n dev key of score mark class the";
+const EXTREMES: &str = "min high low top best worst n dev key class";
+/// Alone, these say nothing.
+const FILLERS: &str = "of score mark the";
 /// No pupil is called this. A row at an edge whose label has only such words need not match its columns in any way.
 const ROLES: &str = "count anzahl range mode std stddev weight weights weighting gewichtung answer";
 /// Under such a heading, the labels are names or codes, which are all written alike.
@@ -56,7 +58,7 @@ fn is_total(word: &str) -> bool {
 }
 
 fn is_vocabulary(word: &str) -> bool {
-    [EXTREMES, FULL_MARKS, ROLES].iter().any(|known| is_among(word, known))
+    [EXTREMES, FILLERS, FULL_MARKS, ROLES].iter().any(|known| is_among(word, known))
 }
 
 /// Refuses such rows, or leaves them out, as the option says.
@@ -156,7 +158,13 @@ impl Search<'_> {
         // Among letters, `N` is one more pupil unless it counts the others.
         let is_letter =
             label.len() == 1 && odd_label.is_none() && !columns.iter().any(|it| it.cell(row).parse() == Ok(at));
-        let is_technical = !is_letter && words(label).next().is_some() && words(label).all(is_vocabulary);
+        // So is `Max`, if someone has more.
+        let is_beaten = is_among(label, FULL_MARKS)
+            && self.numbers_in(row).any(|all| others.iter().any(|&other| all[other] > all[row]));
+        let is_technical = !is_letter
+            && !is_beaten
+            && words(label).all(is_vocabulary)
+            && words(label).any(|word| !is_among(word, FILLERS));
         let is_telling = |cell| words(cell).any(|word| is_among(word, FIGURES) || is_total(word));
         // A label that the data use too is one of their categories.
         let is_own = |it: &RawColumn| others.iter().all(|&other| it.cell(other) != it.cell(row));
@@ -202,10 +210,7 @@ impl Search<'_> {
     /// `None` if they are not. If the row may hold the full marks, they are multiples of `full_marks`.
     fn coincidence(&self, row: usize, others: &[usize], has_word: bool, full_marks: Option<f64>) -> Option<f64> {
         let mut chances = [Some(1.0); 4];
-        for (column, numbers) in
-            self.body.columns.iter().zip(&self.numbers).filter(|(it, _)| it.shapes[row].is_number())
-        {
-            let numbers = numbers.get_or_init(|| self.roughly(column));
+        for numbers in self.numbers_in(row) {
             let (own, others) = (numbers[row], others.iter().map(|&other| numbers[other]).filter(|x| !x.is_nan()));
             let ([mut count, mut sum, mut squares, mut below, mut same], mut least, mut most) =
                 ([0.0; 5], f64::MAX, f64::MIN);
@@ -245,6 +250,12 @@ impl Search<'_> {
             chances.iter().flatten().next()?;
         }
         Some(chances.into_iter().flatten().fold(0.4, f64::min))
+    }
+
+    /// The columns in which this row has a number.
+    fn numbers_in(&self, row: usize) -> impl Iterator<Item = &Vec<f64>> {
+        let columns = self.body.columns.iter().zip(&self.numbers).filter(move |(it, _)| it.shapes[row].is_number());
+        columns.map(|(column, numbers)| numbers.get_or_init(|| self.roughly(column)))
     }
 
     fn roughly(&self, column: &RawColumn) -> Vec<f64> {
