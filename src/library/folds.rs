@@ -52,7 +52,8 @@ pub enum Fold {
 }
 
 impl Fold {
-    /// Whether a call with so many arguments gives the same for any order of the items of the first.
+    /// Whether a call with so many arguments may be handed the items of the first sorted. Totals and counts are left
+    /// out, since the engines have cheaper ways with those.
     pub fn ignores_order(self, arguments: usize) -> bool {
         use Fold::*;
         matches!(self, Unique | Counts | Highest | Lowest | Median | Unordered)

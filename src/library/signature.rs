@@ -67,7 +67,7 @@ pub enum Takes {
     Card,
     Coins,
     Sequence,
-    /// A sequence of numbers or truths.
+    /// A sequence of numbers or truths. `Value::summand` makes a truth 1 or 0.
     Numbers,
     /// A sequence, or a map as its pairs.
     Items,

@@ -39,7 +39,7 @@ pub fn answer(walker: &mut Walker, query: Query, share: f64) -> Result<Value> {
             if !is_due || !is_contradicted(walker, query, &answer, walker.meter.spent() - start)? {
                 return Ok(answer.into_value());
             }
-            explain::say(walker, explains, || "a simulation contradicts that answer".into());
+            explain::say(walker, explains, || explain::contradiction(&answer));
             // A test must see it.
             if cfg!(any(test, debug_assertions)) {
                 break;

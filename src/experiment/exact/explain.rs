@@ -8,8 +8,10 @@ use super::plan::Plan;
 use crate::diagnostic::{Failure, Result, Signal, clipped, grouped};
 use crate::eval::Walker;
 use crate::value::format::brief;
+use crate::value::number::share;
 
 const MOST_GATES_SHOWN: usize = 60;
+const MOST_OUTCOMES_SHOWN: usize = 12;
 
 #[derive(Default)]
 pub struct Record {
@@ -32,7 +34,8 @@ pub fn turn(plan: Plan, [spent, allowed]: [u64; 2], record: Option<Record>, resu
         Ok(_) => "answers",
         Err(stop) if stop.is(Signal::Unfit) => "does not apply",
         Err(stop) if stop.is(Signal::Yields) => "lets the others go first",
-        Err(failure) if failure.cause == Failure::OverBudget => "runs out",
+        Err(failure) if failure.cause == Failure::OverBudget && spent > allowed => "runs out",
+        Err(failure) if failure.cause == Failure::OverBudget => "foresees too much work or memory",
         Err(_) => "fails",
     };
     let Record { passes, gates, circuits, most_rows } = record.unwrap_or_default();
@@ -50,13 +53,25 @@ pub fn turn(plan: Plan, [spent, allowed]: [u64; 2], record: Option<Record>, resu
     Vec::from_iter(lines).join("\n  ")
 }
 
+pub fn contradiction(answer: &Answer) -> String {
+    let claim = match answer {
+        Answer::Table(table) if let Some(table) = table.as_distribution() => {
+            let row = |(outcome, weight)| format!("{}: {:.4}", brief(outcome), share(weight, &table.weights.total));
+            Vec::from_iter(table.weights.iter().take(MOST_OUTCOMES_SHOWN).map(row)).join(", ")
+        }
+        Answer::Mean(mean, _) => format!("a mean of {}", brief(mean)),
+        _ => String::new(),
+    };
+    format!("a simulation contradicts that answer: {claim}")
+}
+
 impl Engine<'_, '_> {
-    /// The gates that lead to a result, each with the name or the roll that it comes from.
+    /// The gates that lead to a result, with constants in place. A roll or a variable is named where it is made.
     pub(super) fn written(&self, circuit: &Circuit, result: Wire) -> Vec<String> {
         let mut wires = std::collections::BTreeSet::from([result]);
         for wire in (0..=result.0).rev().map(Wire) {
             if wires.contains(&wire) {
-                wires.extend(&circuit[wire].inputs);
+                wires.extend(circuit[wire].inputs.iter().filter(|&&input| circuit.cell(input).is_none()));
             }
         }
         let shown = |cell| self.cells.value(cell).map_or("…".into(), |value| brief(&value));
@@ -74,8 +89,13 @@ impl Engine<'_, '_> {
                 ),
                 operation => format!("{operation:?}"),
             };
-            let inputs: String = gate.inputs.iter().map(|input| format!(" w{}", input.0)).collect();
-            let origin = gate.origin.map(|span| format!("  # {}", clipped(self.walker.world.sources.slice(span), 30)));
+            let name = |&input: &Wire| circuit.cell(input).map_or_else(|| format!("w{}", input.0), shown);
+            let inputs: String = gate.inputs.iter().map(|input| format!(" {}", name(input))).collect();
+            let is_own = |span: &_| gate.inputs.iter().all(|&input| circuit[input].origin != Some(*span));
+            let origin = gate
+                .origin
+                .filter(is_own)
+                .map(|span| format!("  # {}", clipped(self.walker.world.sources.slice(span), 30)));
             format!("w{} = {what}{inputs}{}", wire.0, origin.unwrap_or_default())
         };
         let hidden = wires.len().saturating_sub(MOST_GATES_SHOWN);

@@ -99,7 +99,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             (Fold::Len, None) => self.len(list)?.into(),
             (Fold::Sum, None) => self.sum(list, site)?.into(),
             (Fold::Mean, None) => {
-                let (len, total) = (self.some(list, op, site)?, self.sum(list, site)?);
+                let (len, total) = (self.nonempty_len(list, op, site)?, self.sum(list, site)?);
                 self.gate(Operation::Binary(Operator::Divide), &[total, len])?.into()
             }
             (Fold::Product, None) if list.items.iter().all(|item| self.kind(&item.value) == Some(Kind::Number)) => {
@@ -246,8 +246,8 @@ impl<'a> Tracer<'_, '_, 'a> {
         self.pack(&result)
     }
 
-    /// The length. Where that is 0, the built-in has its say on an empty list.
-    fn some(&mut self, list: &List, op: &Op, site: &Expr) -> Solving<Wire> {
+    /// Where the list is empty, the built-in has its say on that.
+    fn nonempty_len(&mut self, list: &List, op: &Op, site: &Expr) -> Solving<Wire> {
         let (len, empty) = (self.len(list)?, self.literal(Value::list(Vec::new())?));
         let there = list.items.iter().map(|item| self.is_there(item.times)).collect::<Solving<_>>()?;
         let is_empty = if list.len > Some(0) { Wire::FALSE } else { self.any(there).and_then(|any| self.not(any))? };
@@ -301,7 +301,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         {
             return Ok(None);
         }
-        self.some(list, op, site)?;
+        self.nonempty_len(list, op, site)?;
         // Constants go first, so that two endless numbers are each held against those and not against each other.
         let (constants, others): (Vec<_>, _) = list.items.iter().partition(|item| self.value(&item.value).is_some());
         let mut best = self.constant(Cell::NOTHING);
