@@ -1,16 +1,21 @@
 //! The odds of sums of independent numbers.
 
-use super::odds::{Effort, Odds};
+use super::odds::{Effort, Odds, lcm};
 use crate::diagnostic::Result;
+use crate::value::number::NumberStyle;
 use crate::value::{Value, operators};
 use dashu_base::{BitTest, Gcd};
 use dashu_int::{IBig, UBig};
+use dashu_ratio::RBig;
 
 pub fn convolve(left: &Odds, right: &Odds, effort: &mut Effort) -> Result<Odds> {
     let mut sums = Odds::over(&left.denominator * &right.denominator);
+    let has_fractions = left.weights.keys().chain(right.weights.keys()).any(|number| number.object().is_some());
     for (a, a_weight) in &left.weights {
-        effort.products(right.len(), left.bits(), right.bits())?;
-        effort.room(sums.len(), sums.bits(), 1)?;
+        // A fraction takes as long to add and to find as ten whole numbers.
+        let heaviness = if has_fractions { 9 + a.size() } else { 1 };
+        effort.products(right.len() * heaviness as usize, left.bits(), right.bits())?;
+        effort.room(sums.len(), sums.bits(), heaviness)?;
         for (b, b_weight) in &right.weights {
             sums.add(operators::add(a, b)?, a_weight * b_weight);
         }
@@ -51,11 +56,13 @@ pub fn series(die: &Odds, again: &Odds, effort: &mut Effort) -> Result<Odds> {
     total.total(effort)
 }
 
-/// A die whose faces are evenly spaced whole numbers or sums of money, as the coefficients of a polynomial.
+/// A die whose faces are evenly spaced exact numbers of one style, as the coefficients of a polynomial.
 struct Ladder {
+    /// Both are over `parts`.
     lowest: i64,
     step: i64,
-    unit: fn(i64) -> Value,
+    parts: UBig,
+    style: NumberStyle,
     /// How many steps above the lowest, and the weight there. Ascending, from 0.
     rungs: Vec<(usize, UBig)>,
 }
@@ -63,15 +70,16 @@ struct Ladder {
 impl Ladder {
     /// `None` also if `count` rolls would overflow, or if most rungs would stay empty.
     fn of(die: &Odds, count: usize) -> Option<Ladder> {
-        let is_money = matches!(die.weights.first()?.0, Value::Cents(_));
-        let amount = |face: &Value| match *face {
-            Value::Int(amount) if !is_money => Some(amount),
-            Value::Cents(amount) if is_money => Some(amount),
-            _ => None,
+        let style = die.weights.first()?.0.as_number()?.style()?;
+        let ratio = |face: &Value| Some(face.as_number().filter(|it| it.style() == Some(style))?.into_ratio());
+        let ratios: Vec<RBig> = die.weights.keys().map(ratio).collect::<Option<_>>()?;
+        let finer = |parts, ratio: &RBig| Some(lcm(&parts, ratio.denominator())).filter(|parts| parts.bit_len() < 64);
+        let parts = ratios.iter().try_fold(UBig::ONE, finer)?;
+        let amount = |ratio: RBig| {
+            i64::try_from((ratio * &parts).numerator()).ok().filter(|it| it.checked_mul(2 * count as i64).is_some())
         };
-        let fitting = |face| amount(face).filter(|amount| amount.checked_mul(2 * count as i64).is_some());
-        let mut faces: Vec<_> =
-            die.weights.iter().map(|(face, weight)| Some((fitting(face)?, weight))).collect::<Option<_>>()?;
+        let faces = ratios.into_iter().zip(die.weights.values()).map(|(ratio, weight)| Some((amount(ratio)?, weight)));
+        let mut faces: Vec<_> = faces.collect::<Option<_>>()?;
         faces.sort_unstable();
         let lowest = faces[0].0;
         let step = faces[1..].iter().map(|(face, _)| face.abs_diff(lowest)).reduce(Gcd::gcd).unwrap_or(1);
@@ -80,12 +88,7 @@ impl Ladder {
         };
         let rungs: Vec<_> = faces.iter().map(rung).collect();
         let is_dense = rungs[rungs.len() - 1].0 <= rungs.len().saturating_mul(count).saturating_mul(4);
-        is_dense.then_some(Ladder {
-            lowest,
-            step: step as i64,
-            unit: if is_money { Value::Cents } else { Value::Int },
-            rungs,
-        })
+        is_dense.then_some(Ladder { lowest, step: step as i64, parts, style, rungs })
     }
 
     /// Each coefficient of a power of a polynomial follows from a few before it, since `Q = Pⁿ` has `Q′P = nP′Q`.
@@ -114,8 +117,10 @@ impl Ladder {
             ways.push(sum / (first * index));
         }
         let mut odds = Odds::over(denominator.pow(count));
-        let total = |index: usize| (self.unit)(self.lowest * count as i64 + self.step * index as i64);
-        odds.extend(ways.into_iter().enumerate().map(|(index, ways)| (total(index), ways.into_parts().1)));
+        for (ways, index) in ways.into_iter().zip(0..) {
+            let total = RBig::from_parts((self.lowest * count as i64 + self.step * index).into(), self.parts.clone());
+            odds.add(Value::exact(total, self.style)?, ways.into_parts().1);
+        }
         Ok(odds)
     }
 }
