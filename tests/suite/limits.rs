@@ -103,6 +103,12 @@ fn memory() {
 }
 
 #[test]
+fn a_long_sum_with_too_many_totals_is_blamed() {
+    script(&["--budget", "0.01"], "exact { mean(rolls(200, 1 / d12)) }")
+        .fails_with("`rolls(200, 1 / d12)` has too many");
+}
+
+#[test]
 fn the_budget_of_exact_can_be_raised() {
     let code = "print(P(d100000 == 1))";
     script(&["--budget", "0.01"], code).fails_with("`d100000` has too many outcomes");

@@ -11,6 +11,7 @@ use crate::chance::odds::{Odds, Ordered};
 use crate::chance::sums::power;
 use crate::diagnostic::{Result, Signal, signal};
 use crate::experiment::exact::Engine;
+use crate::experiment::exact::blame::{Growth, Suspect};
 use crate::experiment::exact::bounds::Bounds;
 use crate::experiment::exact::cell::Cell;
 use crate::experiment::exact::circuit::{Circuit, Gate, Urn, Wire, Wires};
@@ -258,7 +259,11 @@ impl Fused {
             let Some(faces) = faces.filter(|_| is_long_sum && urn.replaces && urn.explored.is_none()) else { continue };
             let mut die = Odds::over(urn.denominator.clone());
             die.extend(faces.into_iter().zip(urn.weights.iter().cloned()));
-            let totals = power(&die.reduced(), hand.draws.len(), &mut engine.effort())?;
+            let totals = power(&die.reduced(), hand.draws.len(), &mut engine.effort()).inspect_err(|_| {
+                let suspect =
+                    |span| Suspect { span, variety: hand.draws.len() as f64, growth: Growth::Values, in_loop: None };
+                self[sum].origin.into_iter().for_each(|span| engine.accuse(suspect(span)))
+            })?;
             let totals = totals.map(|total| engine.cells.of(total));
             let urn = engine.urn(&totals, true, None);
             self.unplug(&hand);
