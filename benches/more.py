@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times other simulations, and how jobs grow.  Usage: more.py DICE [ANOTHER_DICE_TO_COMPARE]"""
+"""Times other simulations, how jobs grow, and refusals.  Usage: more.py DICE [ANOTHER_DICE_TO_COMPARE]"""
 import os
 import subprocess
 import sys
@@ -12,13 +12,15 @@ HERE = Path(__file__).resolve().parent
 TRIALS = 1_000_000
 
 
-def measure(command: list[str]) -> tuple[float, float]:
-    """The seconds and the peak megabytes of the fastest of three runs."""
+def measure(command: list[str], status: int = 0, tries: int = 3) -> tuple[float, float]:
+    """The seconds and the peak megabytes of the fastest run. Each must end with this status."""
     runs = []
-    for _ in range(3):
+    for _ in range(tries):
         with tempfile.NamedTemporaryFile("r") as peak:
             start = time.perf_counter()
-            subprocess.run(["time", "-f", "%M", "-o", peak.name, *command], check=True, stdout=subprocess.DEVNULL)
+            done = subprocess.run(["time", "-q", "-f", "%M", "-o", peak.name, *command], check=False, capture_output=True)
+            if done.returncode != status:
+                sys.exit(f"{command} ended with {done.returncode}\n{done.stderr.decode()}")
             runs.append((time.perf_counter() - start, int(peak.read()) / 1024))
     return min(runs)
 
@@ -61,6 +63,10 @@ def main() -> None:
                 script.write_text(code)
                 seconds, megabytes = measure([*dice, str(script)])
                 print(f"  {name:24}{seconds * 1e3:8.0f} ms{megabytes:8.0f} MB")
+    print("refusals")
+    for code in (HERE / "too-large.txt").read_text().splitlines():
+        seconds, megabytes = measure([dice[0], "eval", code], status=1, tries=1)
+        print(f"  {seconds:5.1f} s{megabytes:6.0f} MB  {code[:80]}", flush=True)
 
 
 if __name__ == "__main__":
