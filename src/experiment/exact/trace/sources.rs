@@ -172,8 +172,9 @@ impl<'a> Tracer<'_, '_, 'a> {
             let start = self.circuit.gates.len().max(first);
             let item = self.call(function, Vec::new(), site)?;
             for gate in self.circuit.gates[start..].iter_mut().filter(|_| matches!(item, Term::Wire(_))) {
+                gate.origin = Some(site.span);
                 if let Operation::Draw { rank: own, .. } = &mut gate.operation {
-                    (*own, gate.origin) = (rank as u32, Some(site.span));
+                    *own = rank as u32;
                 }
             }
             Ok(item)
