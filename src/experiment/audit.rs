@@ -135,8 +135,18 @@ impl Sample {
         let test = |hits: u64, weight: &UBig| chernoff(hits, unplaced, all, share(weight, total));
         let (mut most, mut below) = (chernoff(unlisted, unplaced, all, table.unexplored()), 0);
         let has_reals = self.outcomes.keys().any(Value::is_real);
-        for (&(start, end), &hits) in &counts {
-            // Stretches of near reals may overlap, and then only their order can be trusted.
+        // Stretches that overlap are one, since a hit in either may belong to both.
+        let mut stretches: Vec<(usize, usize, u64)> = Vec::new();
+        for ((start, end), hits) in counts {
+            match stretches.last_mut() {
+                Some((_, last_end, so_far)) if start < *last_end => {
+                    (*last_end, *so_far) = (end.max(*last_end), *so_far + hits)
+                }
+                _ => stretches.push((start, end, hits)),
+            }
+        }
+        for (start, end, hits) in stretches {
+            // Which near reals make a stretch depends on the sample, so only their order is tested.
             let own = if has_reals { 0.0 } else { test(hits, &(before(end) - before(start))) };
             most = most.max(own).max(test(below, before(start))).max(test(below + hits, before(end)));
             below += hits;
