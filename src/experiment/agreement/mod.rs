@@ -272,10 +272,12 @@ fn held_against_trials(walker: &mut Walker, form: Form, block: &Value, count: Op
         HELD.set(HELD.get() + 1);
         match (answer.as_distribution(), simulated.mean_interval()) {
             (Some(exact), _) => compare_with_trials(exact, simulated),
-            // Three times the width of the 95% interval is beyond all reasonable luck. Trials that all agree may have
-            // missed something rare.
+            // Three times the width of the 95% interval is beyond all reasonable luck, unless a rare outcome came up
+            // too seldom: Bernstein's second term allows for that. Trials that all agree may have missed it altogether.
             (None, Some((low, high))) if low < high => {
-                let (answer, width) = (answer.to_f64()?, high - low);
+                let seen: Vec<f64> = simulated.weights.outcomes().filter_map(Value::as_f64).collect();
+                let range = seen.first().zip(seen.last()).map_or(0.0, |(least, most)| most - least);
+                let (answer, width) = (answer.to_f64()?, (high - low).max(2.0 * 28.0 / 3.0 * range / TRIALS as f64));
                 assert!(
                     (low - width..=high + width).contains(&answer),
                     "exactly {answer}, but simulated {low} to {high}"
