@@ -26,7 +26,10 @@ pub fn convolve(left: &Odds, right: &Odds, effort: &mut Effort) -> Result<Odds> 
 /// The sum of `count` rolls of `die`. It is rounded only if `die` is already incomplete.
 pub fn power(die: &Odds, count: usize, effort: &mut Effort) -> Result<Odds> {
     let is_whole = die.is_whole();
-    if let Some(ladder) = Ladder::of(die, count).filter(|_| is_whole && count > 1) {
+    if is_whole
+        && count > 1
+        && let Some(ladder) = Ladder::of(die, count)
+    {
         return ladder.power(count, &die.denominator, effort);
     }
     let mut total = Odds::certain(Value::Int(0));
@@ -58,7 +61,7 @@ pub fn series(die: &Odds, again: &Odds, effort: &mut Effort) -> Result<Odds> {
 
 /// A die whose faces are evenly spaced exact numbers of one style, as the coefficients of a polynomial.
 struct Ladder {
-    /// Both are over `parts`.
+    /// `lowest` and `step` are numerators over `parts`.
     lowest: i64,
     step: i64,
     parts: UBig,
