@@ -7,12 +7,14 @@ use crate::meter::Meter;
 use crate::value::Value;
 use dashu_base::{BitTest, Gcd};
 use dashu_int::UBig;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 use std::hash::Hash;
 
 /// Keeps its entries in the order of insertion, so that no result depends on a hash.
 pub type Ordered<K, V> = IndexMap<K, V, FxBuildHasher>;
+/// Knows each item by its place in the order of insertion.
+pub type Numbered<T> = IndexSet<T, FxBuildHasher>;
 
 /// Rounding keeps this many bits below the smallest weight that it keeps at all.
 pub const GUARD_BITS: usize = 32;

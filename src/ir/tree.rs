@@ -182,12 +182,6 @@ impl Expr {
         Expr::new(Op::Set(variable), [value], span)
     }
 
-    /// An operation in this node's place, whose arguments are the first slots of a frame.
-    pub fn on_slots(&self, op: &Op, count: usize) -> Expr {
-        let span = |slot: Slot| self.args.get(slot).filter(|_| self.op == *op).unwrap_or(self).span;
-        Expr::new(op.clone(), (0..count).map(|slot| Expr::leaf(Op::Local(slot), span(slot))), self.span)
-    }
-
     #[inline(always)]
     pub fn pair(&self) -> (&Expr, &Expr) {
         let [first, second] = &*self.args else { unreachable!("this operation has two arguments") };

@@ -1,7 +1,7 @@
 //! Says why a problem is too large or has no end: which variable grew, and what to try.
 
-use super::cell::{Cell, Doubt, Fault};
-use super::circuit::Checkpoint;
+use super::cells::{Cell, Doubt, Fault};
+use super::gates::Checkpoint;
 use super::{Engine, Query, Question, Stop};
 use crate::diagnostic::{Diagnostic, Span, clipped, error, grouped};
 use crate::eval::Walker;
@@ -43,7 +43,7 @@ impl Engine<'_, '_> {
     pub(super) fn blame_recursion(&mut self, function: FunctionId, site: &Expr, calls: usize) {
         let body = &self.walker.world.program.functions[function].body;
         let span = self.turn.suspect.as_ref().map(|suspect| suspect.span);
-        if body.nodes().any(|node| Some(node.span) == span && self.is_recursive_call(node))
+        if body.nodes().any(|node| Some(node.span) == span && self.code.calls().is_recursive_call(node))
             && let Some(Suspect { growth: growth @ (Growth::Values | Growth::Sequences), .. }) = &mut self.turn.suspect
         {
             *growth = Growth::Results;

@@ -1,6 +1,7 @@
 //! Takes plans from one queue, under one budget, until one answers. Each gets a little of the budget and then more, so
 //! that no answer waits long for a hopeless plan. The answer is then held against a simulation.
 
+use super::code::Code;
 use super::floor::Floor;
 use super::passes::{Answer, FIRST_BITS};
 use super::plan::{Plan, Strategy};
@@ -71,6 +72,8 @@ pub struct Turn {
     pub suspect: Option<blame::Suspect>,
     /// The work that it would have needed, if it gave up early.
     pub foreseen: Option<u64>,
+    /// The least and the greatest that a result can be, if its mean was added up term by term.
+    pub range_of_terms: Option<[f64; 2]>,
     /// Only for `--explain`.
     pub record: Option<explain::Record>,
 }
@@ -81,6 +84,7 @@ struct Driver<'d, 'a> {
     pass: Pass,
     /// Each with the least work that it is known to need.
     queue: Vec<(Plan, u64)>,
+    code: Code<'a>,
     floor: Floor,
     /// Whether some plan has found that there is no fraction.
     has_cut: bool,
@@ -96,6 +100,7 @@ impl<'d, 'a> Driver<'d, 'a> {
             query,
             pass,
             queue: vec![(first, 0)],
+            code: Code::default(),
             floor: Floor::default(),
             has_cut: false,
             suspect: None,
@@ -163,12 +168,12 @@ impl<'d, 'a> Driver<'d, 'a> {
         let limit = self.walker.meter.allow(allowed)?;
         // A roll that the analysis missed must stop the run, and never be drawn at random.
         let chooser = std::mem::replace(&mut self.walker.chooser, Chooser::without_choices());
-        let mut engine = Engine::new(self.walker, self.pass.clone(), plan);
+        let mut engine = Engine::new(self.walker, &mut self.code, self.pass.clone(), plan);
         let record = self.explains.then(explain::Record::default);
         engine.turn = Turn { is_first_try: turn == 0, may_cut, record, ..Turn::default() };
         engine.floor = plan.has(Strategy::Floor).then_some(&mut self.floor);
         let result = engine.answer(self.query);
-        engine.turn.noticed.set(Strategy::Labels, engine.learnt.may_have_labels());
+        engine.turn.noticed.set(Strategy::Labels, engine.may_have_labels());
         let Engine { plan: last_plan, turn: Turn { noticed, has_cut, suspect, foreseen, record, .. }, .. } = engine;
         self.walker.chooser = chooser;
         self.walker.meter.restore(limit);

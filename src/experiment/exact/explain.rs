@@ -1,10 +1,11 @@
 //! What `--explain` says of each turn of a plan: its passes, their sizes, and the gates of its outermost circuit.
 
 use super::Engine;
-use super::circuit::{Circuit, Wire};
-use super::operation::Operation;
+use super::gates::{Circuit, Operation, Wire};
 use super::passes::Answer;
 use super::plan::Plan;
+use super::refinements::Refinement;
+use super::subproblem::{Carried, View};
 use crate::diagnostic::{Failure, Result, Signal, clipped, grouped};
 use crate::eval::Walker;
 use crate::value::format::brief;
@@ -53,6 +54,35 @@ pub fn turn(plan: Plan, [spent, allowed]: [u64; 2], record: Option<Record>, resu
     Vec::from_iter(lines).join("\n  ")
 }
 
+pub fn refined(walker: &Walker, refinement: &Refinement) -> String {
+    let functions = &walker.world.program.functions;
+    let quoted = |span| format!("`{}`", clipped(walker.world.sources.slice(span).lines().next().unwrap_or(""), 30));
+    let name = |carried: &Carried| match *carried {
+        Carried::Variable(_, function, slot) | Carried::Argument(function, slot) => {
+            quoted(functions[function].slots[slot].span)
+        }
+        Carried::Outcome(span) => format!("what {} gives", quoted(span)),
+        Carried::Owed(function) | Carried::Result(function) => format!("what `{}` gives", functions[function].name),
+    };
+    let cause = match refinement {
+        Refinement::Sequence(carried, _) => format!("{} is a sequence", name(carried)),
+        Refinement::View(carried, View { keep, site, .. }) => {
+            format!("{} needs the view {keep:?} of {}", quoted(site.0.span), name(carried))
+        }
+        Refinement::Whole(carried) => format!("{} is needed whole", name(carried)),
+        Refinement::Record(carried, ..) => format!("{} is a record", name(carried)),
+        Refinement::Reshaped(carried) => format!("{} changes its shape", name(carried)),
+        Refinement::Order(span) => format!("the order matters at {}", quoted(*span)),
+        Refinement::Cutset(span, _) => format!("{} holds one value against many", quoted(*span)),
+        Refinement::FallsThrough(span) => format!("{} can end without returning", quoted(*span)),
+        Refinement::Deep(function) => format!("`{}` goes too deep to be inlined", functions[*function].name),
+        Refinement::Unbounded(function) => format!("`{}` has no bound on its depth", functions[*function].name),
+        Refinement::Branching(function) => format!("`{}` cannot be unwound", functions[*function].name),
+        Refinement::Faces(_) => "the faces of a roll are told apart".into(),
+    };
+    format!("  stops, since {cause}")
+}
+
 pub fn contradiction(answer: &Answer) -> String {
     let claim = match answer {
         Answer::Table(table) if let Some(table) = table.as_distribution() => {
@@ -85,7 +115,7 @@ impl Engine<'_, '_> {
                 }
                 Operation::Walk(template) => format!(
                     "walk `{}` on",
-                    clipped(self.walker.world.sources.slice(self.templates[template as usize].span), 40)
+                    clipped(self.walker.world.sources.slice(self.operations[template].code.span), 40)
                 ),
                 operation => format!("{operation:?}"),
             };

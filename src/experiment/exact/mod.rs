@@ -1,47 +1,48 @@
-//! The exact engine. `trace` turns code into a circuit, `solve` finds the odds of its result, and `loops` deals with
-//! what cannot be unrolled. `passes` decides how often that is done, and what the result is worth. `driver` tries the
-//! plans, of which none is best for every experiment, and `floor` is the plan that needs none of the rest.
+//! The exact engine. Each part uses only those before it.
+//!
+//! `code` lowers and analyses the functions, `cells` holds values as words, and `gates` builds circuits on those. `trace`
+//! turns code into a circuit, `solve` finds the odds of its result, and `loops` deals with what cannot be unrolled.
+//! Those three share an `Engine`, and meet in `memo`, since each may come upon a subproblem that needs them all again.
+//! `floor` is the plan that needs only `code`. `passes` decides how often a plan is run and what its result is worth,
+//! and `driver` tries the plans, of which none is best for every experiment.
 //!
 //! Always, kept + rejected + unexplored = 1. Only the end of the experiment divides by what was kept.
 
 mod blame;
-mod bounds;
-mod cell;
-mod circuit;
+mod cells;
+mod code;
 mod driver;
 mod estimate;
 mod explain;
 mod floor;
-mod hidden;
-mod holders;
-mod labels;
-mod lookups;
+mod gates;
 mod loops;
-mod lumping;
-mod operation;
+mod memo;
 mod passes;
 mod plan;
 #[cfg(test)]
 mod planted;
-mod residual;
+mod refinements;
 mod solve;
-mod subproblems;
+mod subproblem;
 mod trace;
 
-use crate::chance::odds::{Effort, Ordered, Pass};
-use crate::diagnostic::{Diagnostic, Result, Signal, signal};
-use crate::eval::Walker;
-use crate::ir::tree::{Expr, FunctionId};
-use crate::value::Value;
-use cell::{Cell, Cells, Numbered, Row};
 pub use driver::answer;
 #[cfg(test)]
 pub use driver::by_plan;
-use operation::Operation;
 #[cfg(feature = "cli")]
 pub use plan::STRATEGIES;
 pub use plan::{Plan, Strategy};
-use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::chance::odds::{Effort, Numbered, Pass};
+use crate::diagnostic::{Diagnostic, Result, Signal, signal};
+use crate::eval::Walker;
+use crate::ir::tree::FunctionId;
+use crate::value::Value;
+use cells::{Cell, Cells};
+use code::{Code, Lowered};
+use gates::{Evaluator, Lookups, Operation, Operations};
+use refinements::Refinements;
 use std::rc::Rc;
 
 /// What is wanted of a function.
@@ -78,8 +79,8 @@ enum Stop {
     /// No run gets past here.
     Dead,
     Fault(Cell),
-    /// Something was learnt that the pass should have known from its start.
-    Again,
+    /// The pass has assumed too much, and `Refinements::want` knows what.
+    Refine,
     /// A subproblem was nested too deeply, and waits in `Memo::put_off`.
     Later,
     Failed(Diagnostic),
@@ -98,51 +99,26 @@ fn unfit() -> Stop {
     Stop::Failed(signal(Signal::Unfit))
 }
 
-/// What one part of the engine has found out about the program, and another needs. Code is known by its address.
-#[derive(Default)]
-struct Learnt {
-    /// The functions that met the limit on depth, and whether they may be solved from the innermost call outwards.
-    unwinds: FxHashMap<FunctionId, bool>,
-    /// Whether a function is taken to give only `true` and `false`, so that `and` and `or` need not check its result.
-    gives_truths: FxHashMap<FunctionId, bool>,
-    /// The loops with endlessly many states.
-    endless: FxHashSet<usize>,
-    /// The code whose list must keep its order.
-    ordered: FxHashSet<usize>,
-    /// The loops that return a history, but have also been seen to end without returning.
-    falling_through: FxHashSet<usize>,
-    /// The urns whose faces could be labels, with the lookup of those, and the urns whose faces turned out to be more.
-    labels: FxHashMap<u32, u32>,
-    unlabelled: FxHashSet<u32>,
-}
-
-impl Learnt {
-    fn may_have_labels(&self) -> bool {
-        self.labels.keys().any(|urn| !self.unlabelled.contains(urn))
-    }
-}
-
 /// One turn of one plan.
 struct Engine<'w, 'a> {
     walker: &'w mut Walker<'a>,
-    pass: Pass,
+    code: &'w mut Code<'a>,
     plan: Plan,
     /// Stands in for all the rest, if the plan is the floor.
     floor: Option<&'w mut floor::Floor>,
     turn: driver::Turn,
+    // What the pass in hand assumes.
+    pass: Pass,
     endless: passes::Endless,
-    learnt: Learnt,
-    lessons: trace::Lessons<'a>,
-    /// The least and the greatest that a result can be, if its mean was added up term by term.
-    range_of_terms: Option<[f64; 2]>,
+    refinements: Refinements<'a>,
+    // What is stored once, and known by its number.
     cells: Cells,
-    lookups: lookups::Lookups,
-    results: FxHashMap<(Operation, Row), Cell>,
-    /// By the address of a node, the number of arguments, and how many other operations have stood in its place.
-    templates: Ordered<(usize, usize, usize), Rc<Expr>>,
-    piles: FxHashMap<Cell, Rc<circuit::Urn>>,
-    subproblems: Numbered<subproblems::Subproblem<'a>>,
-    memo: subproblems::Memo,
+    lookups: Lookups,
+    operations: Operations,
+    subproblems: Numbered<subproblem::Subproblem<'a>>,
+    // What saves work, and changes no answer.
+    hints: trace::Hints,
+    memo: memo::Memo,
 }
 
 /// Answers a question about a block, using at most about this share of the budget.
@@ -151,26 +127,38 @@ pub fn solve(walker: &mut Walker, block: &Value, question: Question, share: f64)
 }
 
 impl<'w, 'a> Engine<'w, 'a> {
-    fn new(walker: &'w mut Walker<'a>, pass: Pass, plan: Plan) -> Self {
-        let (turn, learnt, lessons, cells, lookups, results, templates, piles, subproblems, memo) = Default::default();
+    fn new(walker: &'w mut Walker<'a>, code: &'w mut Code<'a>, pass: Pass, plan: Plan) -> Self {
         Engine {
             walker,
-            pass,
+            code,
             plan,
             floor: None,
-            turn,
+            turn: Default::default(),
+            pass,
             endless: passes::Endless::first(),
-            learnt,
-            lessons,
-            range_of_terms: None,
-            cells,
-            lookups,
-            results,
-            templates,
-            piles,
-            subproblems,
-            memo,
+            refinements: Default::default(),
+            cells: Default::default(),
+            lookups: Default::default(),
+            operations: Default::default(),
+            subproblems: Default::default(),
+            hints: Default::default(),
+            memo: Default::default(),
         }
+    }
+
+    fn function(&mut self, function: FunctionId) -> Rc<Lowered<'a>> {
+        self.code.function(self.walker, function)
+    }
+
+    #[inline(always)]
+    fn evaluator(&mut self) -> Evaluator<'_, 'a> {
+        let Engine { walker, pass, cells, lookups, operations, .. } = self;
+        Evaluator { walker, pass, cells, lookups, operations }
+    }
+
+    #[inline(always)]
+    fn evaluate(&mut self, operation: Operation, inputs: &[Cell]) -> Result<Cell> {
+        self.evaluator().evaluate(operation, inputs)
     }
 
     fn effort(&mut self) -> Effort<'_, 'a> {

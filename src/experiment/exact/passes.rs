@@ -3,13 +3,13 @@
 //! First, what is endless is held as residuals, with a horizon that moves out as far as the question needs. That gives
 //! fractions. Where it cannot, endless things are cut off, ever deeper, until what is unexplored cannot matter.
 
-use super::Strategy;
-use super::cell::{Cell, Doubt, Fault, Need};
-use super::residual::{self, Residual};
-use super::subproblems::Memo;
-use super::{Engine, Query, Question, Solving, Stop, blame};
+use super::cells::residual::{self, Residual};
+use super::cells::{Cell, Doubt, Fault, Need};
+use super::memo::Memo;
+use super::refinements::Refinement;
+use super::{Engine, Query, Question, Solving, Stop, Strategy, blame, explain};
 use crate::chance::odds::Odds;
-use crate::diagnostic::{Failure, Result, Signal, signal};
+use crate::diagnostic::{Failure, Result, Signal, Span, signal};
 use crate::experiment::{audit, impossible_given, title};
 use crate::limits;
 use crate::value::Value;
@@ -20,6 +20,7 @@ use crate::value::weights::Weights;
 use dashu_base::Gcd;
 use dashu_int::UBig;
 use dashu_ratio::RBig;
+use rustc_hash::FxHashSet;
 
 /// The first pass. Chances down to 1e-24 leave room for millions of them to be dropped.
 pub const FIRST_BITS: usize = 80;
@@ -50,8 +51,8 @@ pub struct Endless {
     pub wants_bounds: bool,
     pub has_made_up_weights: bool,
     pub has_residuals: bool,
-    /// How many residuals have been told apart.
-    pub stamps: u64,
+    /// The loops and calls that have been found to have endlessly many states.
+    pub sites: FxHashSet<Span>,
 }
 
 impl Endless {
@@ -86,7 +87,7 @@ struct Finding {
     reach: f64,
 }
 
-impl Engine<'_, '_> {
+impl<'a> Engine<'_, 'a> {
     pub(super) fn answer(&mut self, query: Query) -> Result<Answer> {
         let (mut first, mut derived) = (None, None);
         self.endless.wants_bounds = matches!(query.question, Question::Table);
@@ -153,13 +154,14 @@ impl Engine<'_, '_> {
         Ok((found, self.walker.meter.spent() - start < little / 4))
     }
 
-    /// One pass, begun again as often as it learns something. Fails with a doubt only about a residual.
+    /// One pass, begun again after each refinement. Fails with a doubt only about a residual.
     fn pass(&mut self, query: Query, bits: usize, depth: usize) -> Result<Result<Odds<Cell>, Need>> {
         let block = self.cells.of(query.block.clone());
         let code = |engine: &mut Self| -> Solving<Odds<Cell>> {
             let odds = match (engine.floor.as_mut(), query.question) {
                 (Some(floor), _) => {
-                    let odds = floor.odds(engine.walker, &mut engine.pass, query, &mut engine.turn.foreseen);
+                    let odds =
+                        floor.odds(engine.walker, engine.code, &mut engine.pass, query, &mut engine.turn.foreseen);
                     engine.turn.record.iter_mut().for_each(|record| record.most_rows = floor.states());
                     odds?.map(|outcome| outcome.map_or(Cell::REJECTED, |value| engine.cells.of(value)))
                 }
@@ -183,20 +185,32 @@ impl Engine<'_, '_> {
                 Ok(odds) => return Ok(Ok(odds)),
                 Err(Stop::Failed(failure)) => return Err(failure),
                 Err(Stop::Fault(fault)) => self.cells.fault_in(fault),
-                Err(_) => continue,
+                Err(_) if self.refine(None) => continue,
+                Err(_) => Fault::Doubt(Doubt::Kinds),
             };
             match fault {
                 Fault::Mistake(mistake) => return Err(mistake),
-                Fault::Doubt(Doubt::Residual(need, _)) if self.endless.horizon.is_some() => return Ok(Err(need)),
                 Fault::Doubt(Doubt::Labels(urn))
-                    if self.learnt.unlabelled.insert(urn) && self.learnt.may_have_labels() => {}
-                Fault::Doubt(Doubt::Order(site)) if self.learnt.ordered.insert(site) => {}
+                    if self.refine(Some(Refinement::Faces(urn))) && self.may_have_labels() => {}
+                Fault::Doubt(Doubt::Order(site)) if self.refine(Some(Refinement::Order(site))) => {}
+                Fault::Doubt(Doubt::Residual(need, _)) if self.endless.horizon.is_some() => return Ok(Err(need)),
                 _ if self.plan.has(Strategy::Labels) => return Err(signal(Signal::Unfit)),
                 _ if self.endless.has_residuals => return Ok(Err(Need::Everything)),
                 _ if !self.plan.has(Strategy::Wary) => self.plan.set(Strategy::Wary, true),
                 _ => return Err(blame::cannot_follow(None)),
             }
         }
+    }
+
+    /// Takes on this refinement, or else the one that is wanted. Says whether it is new.
+    fn refine(&mut self, refinement: Option<Refinement<'a>>) -> bool {
+        let Some(refinement) = self.refinements.adopt(refinement) else { return false };
+        self.turn.record.iter_mut().for_each(|record| record.passes.push(explain::refined(self.walker, &refinement)));
+        true
+    }
+
+    pub(super) fn may_have_labels(&self) -> bool {
+        self.lookups.of_labels.keys().any(|&urn| !self.refinements.has(Refinement::Faces(urn)))
     }
 
     /// `None` if residuals cannot answer the question, or not within a part of the budget.
@@ -389,7 +403,7 @@ impl Engine<'_, '_> {
         }
         let method = if self.pass.met_real_weight { Method::Rounded } else { Method::Exact };
         let table = Distribution::value(title(self.walker, query.block), kept, method)?;
-        Ok(match (table.as_distribution(), self.range_of_terms) {
+        Ok(match (table.as_distribution(), self.turn.range_of_terms) {
             // Some outcomes stand for their means. The others are their own bounds.
             (Some(table), Some([least, greatest])) => {
                 let ends = || table.weights.outcomes().filter_map(Value::as_f64);

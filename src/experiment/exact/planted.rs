@@ -1,6 +1,6 @@
 //! Plants faults in the engine, to see how many of them the second opinion catches.
 
-use super::operation::{Operation, Reducer};
+use super::gates::{Operation, Reducer};
 use super::{Plan, Query, Question, by_plan};
 use crate::diagnostic::Result;
 use crate::eval::{Inside, Settings, Walker};

@@ -8,6 +8,7 @@ use super::gains::Gain;
 use super::steps::{self, Needs, Step};
 use crate::diagnostic::{Result, Span};
 use crate::eval::Walker;
+use crate::experiment::exact::code::Code;
 use crate::ir::tree::FunctionId;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -58,13 +59,14 @@ impl Routines {
     }
 
     /// Adds a function, and all those that it hands something to.
-    pub fn add(&mut self, walker: &mut Walker, function: FunctionId) -> Result<()> {
+    pub fn add<'a>(&mut self, walker: &mut Walker<'a>, code: &mut Code<'a>, function: FunctionId) -> Result<()> {
         let (mut new, mut waiting) = (Vec::<(FunctionId, Routine)>::new(), vec![function]);
         while let Some(function) = waiting.pop() {
             if self.known.contains_key(&function) || new.iter().any(|(known, _)| *known == function) {
                 continue;
             }
-            let (steps, registers) = steps::lowered(walker, function, &self.ordered);
+            let lowered = code.function(walker, function);
+            let (steps, registers) = steps::flattened(walker, function, &lowered.body, &self.ordered);
             walker.meter.spend((steps.len() * (20 + registers)) as u64)?;
             for step in &steps {
                 let Step::Apply(_, action) = step else { continue };

@@ -12,10 +12,10 @@ mod rolls;
 mod steps;
 mod urns;
 
-use super::cell::Numbered;
+use super::code::Code;
 use super::{Query, Question};
 use crate::chance::chain::{Chain, Steps, Target};
-use crate::chance::odds::{Effort, Odds, Pass};
+use crate::chance::odds::{Effort, Numbered, Odds, Pass};
 use crate::diagnostic::{Failure, Result, Signal, Span, signal};
 use crate::eval::Walker;
 use crate::ir::tree::{Expr, FunctionId, Op};
@@ -99,6 +99,7 @@ pub struct Floor {
 struct Explorer<'e, 'a> {
     floor: &'e mut Floor,
     walker: &'e mut Walker<'a>,
+    code: &'e mut Code<'a>,
     pass: &'e mut Pass,
     foreseen: &'e mut Option<u64>,
 }
@@ -109,9 +110,10 @@ fn unfit<T>() -> Result<T> {
 
 impl Floor {
     /// If it gives up early, `foreseen` is the work that it would need.
-    pub fn odds(
+    pub fn odds<'a>(
         &mut self,
-        walker: &mut Walker,
+        walker: &mut Walker<'a>,
+        code: &mut Code<'a>,
         pass: &mut Pass,
         query: Query,
         foreseen: &mut Option<u64>,
@@ -121,10 +123,10 @@ impl Floor {
         }
         pass.met_real_weight |= self.met_real_weight;
         let mut graph = std::mem::take(&mut self.outermost);
-        let odds = Explorer { floor: self, walker, pass, foreseen }.solve(&mut graph, query.block, &[]);
+        let odds = Explorer { floor: self, walker, code, pass, foreseen }.solve(&mut graph, query.block, &[]);
         if let Some(site) = self.misjudged {
             *self = Floor { routines: self.routines.with_order_at(site), ..Floor::default() };
-            return self.odds(walker, pass, query, foreseen);
+            return self.odds(walker, code, pass, query, foreseen);
         }
         (self.outermost, self.met_real_weight) = (graph, pass.met_real_weight);
         odds
@@ -269,7 +271,7 @@ impl<'a> Explorer<'_, 'a> {
         let Some((function, captures)) = function.as_closure().filter(|_| run.frames.len() < MOST_CALLS) else {
             return unfit();
         };
-        self.floor.routines.add(self.walker, function)?;
+        self.floor.routines.add(self.walker, self.code, function)?;
         let base = run.registers.len();
         run.registers.extend_from_slice(arguments);
         run.registers.resize(base + self.floor.routines[function].registers, Value::None);

@@ -1,17 +1,16 @@
-//! Lowers a function to numbered steps on registers, with its effects in order, so that a run can be stopped between
-//! any two and held as data. Only control flow is restated: every operation is left to the walker.
+//! Flattens a function's core to numbered steps on registers, so that a run can be stopped between any two and held
+//! as data. Every operation is left to the walker.
 //!
 //! The function's slots are the first registers, and the rest are a stack for the values in hand.
 
 use super::gains::{self, Gain, Gains};
 use crate::diagnostic::Span;
-use crate::eval::{Binding, Walker};
-use crate::ir::liveness::{self, Live};
-use crate::ir::tree::{Effects, Expr, Function, FunctionId, Op, Place, Recursion, Variable};
+use crate::eval::Walker;
+use crate::experiment::exact::code::{Core, Exit, Loop, Node, Over, Template};
+use crate::ir::tree::{Effects, Expr, Function, FunctionId, Op, Recursion};
 use crate::library::{self, Fold, Nature, Returns};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Kind, Value};
-use rustc_hash::FxHashMap;
 
 pub type Register = usize;
 
@@ -71,39 +70,29 @@ pub enum Looks {
 }
 
 /// Some steps take it on trust that an order is moot, and check that as they run. None does so for the `ordered` code.
-pub fn lowered(walker: &Walker, function: FunctionId, ordered: &[Span]) -> (Vec<Step>, usize) {
+pub fn flattened(walker: &Walker, function: FunctionId, body: &Core, ordered: &[Span]) -> (Vec<Step>, usize) {
     let function = &walker.world.program.functions[function];
     // The walker can go deeper than the floor, and remembers its results.
     let may_speculate = function.effects.rolls || function.recursion == Recursion::None;
-    let loops = liveness::of_loops(function);
-    let mut lowering = Lowering {
-        walker,
-        ordered,
-        function,
-        loops,
-        may_speculate,
-        steps: Vec::new(),
-        registers: 0,
-        leaving: Vec::new(),
-    };
-    lowering.lower(&function.body, function.slots.len());
-    lowering.steps.push(Step::Return(function.slots.len()));
-    (lowering.steps, lowering.registers)
+    let mut flat =
+        Flattening { walker, ordered, function, may_speculate, steps: Vec::new(), registers: 0, leaving: Vec::new() };
+    flat.flatten(body, function.slots.len());
+    flat.steps.push(Step::Return(function.slots.len()));
+    (flat.steps, flat.registers)
 }
 
-struct Lowering<'l, 'a> {
+struct Flattening<'l, 'a> {
     walker: &'l Walker<'a>,
     ordered: &'l [Span],
     function: &'l Function,
-    loops: FxHashMap<usize, Live>,
     may_speculate: bool,
     steps: Vec<Step>,
     registers: usize,
-    /// The jumps that wait for the end of a loop's body, and whether each is a `break`.
-    leaving: Vec<(usize, bool)>,
+    /// The jumps that wait for the end of a loop or of its body.
+    leaving: Vec<(usize, Exit)>,
 }
 
-impl Lowering<'_, '_> {
+impl Flattening<'_, '_> {
     fn push(&mut self, step: Step) -> usize {
         self.steps.push(step);
         self.steps.len() - 1
@@ -127,72 +116,83 @@ impl Lowering<'_, '_> {
         self.push(Step::Copy { to, from });
     }
 
-    fn unless(&mut self, condition: &Expr, at: Register) -> usize {
-        self.lower(condition, at);
-        self.push(Step::Unless(at, 0, condition.span))
-    }
-
-    fn choice(&mut self, condition: &Expr, at: Register, then: &dyn Fn(&mut Self), otherwise: &dyn Fn(&mut Self)) {
-        let to_otherwise = self.unless(condition, at);
-        then(self);
-        let to_end = self.push(Step::Jump(0));
-        self.land(to_otherwise);
-        otherwise(self);
-        self.land(to_end);
+    fn unless(&mut self, condition: &Core, at: Register) -> usize {
+        self.flatten(condition, at);
+        self.push(Step::Unless(at, 0, condition.site.span))
     }
 
     /// Leaves the value in `at`.
-    fn lower(&mut self, expr: &Expr, at: Register) {
-        self.registers = self.registers.max(at + 3 + expr.args.len());
-        let truth = |truth: bool| move |this: &mut Self| this.load(at, truth.into());
-        let tested = |this: &mut Self| this.choice(&expr.args[1], at, &truth(true), &truth(false));
-        match (&expr.op, &*expr.args) {
-            _ if let Some(value) = self.walker.world.program.value_of(expr) => self.load(at, value.clone()),
-            (&Op::Local(slot), _) => self.copy(at, slot),
-            (&Op::Global(global), _) if let Binding::Value(value) = &self.walker.globals[global] => {
-                self.load(at, value.clone())
-            }
-            (&Op::Global(global), _) if let Binding::Die(die) = self.walker.globals[global] => {
-                self.load(at, Value::Function(die as u64));
-                self.apply(&Op::Call, expr, at, 1);
-            }
-            (Op::Block, []) => self.load(at, Value::None),
-            (Op::Block, statements) => statements.iter().for_each(|statement| self.lower(statement, at)),
-            (Op::If, [condition, a, b]) => {
-                self.choice(condition, at, &|this| this.lower(a, at), &|this| this.lower(b, at))
-            }
-            (Op::And, [left, _]) => self.choice(left, at, &tested, &truth(false)),
-            (Op::Or, [left, _]) => self.choice(left, at, &truth(true), &tested),
-            (Op::Given, [holds]) => {
-                self.choice(holds, at, &|this| this.load(at, Value::None), &|this| _ = this.push(Step::Reject))
-            }
-            (Op::Break | Op::Continue, _) => {
-                let jump = self.push(Step::Jump(0));
-                self.leaving.push((jump, expr.op == Op::Break));
-            }
-            (Op::Return, [value]) => {
-                self.lower(value, at);
-                self.push(Step::Return(at));
-            }
-            _ if expr.is_loop() => self.a_loop(expr, at),
-            (Op::Builtin(builtin), [items, function])
-                if builtin.fold == Some(Fold::Map)
+    fn flatten(&mut self, Core { node, site }: &Core, at: Register) {
+        self.registers = self.registers.max(at + 3 + site.args.len());
+        match node {
+            Node::Value(value) => self.load(at, value.clone()),
+            Node::Local(slot) => self.copy(at, *slot),
+            Node::Apply(Op::Builtin(builtin), args)
+                if let (Some(Fold::Map), [items, function]) = (builtin.fold, &args[..])
                     && let Effects { rolls: true, rejects: false, .. } =
-                        self.walker.world.program.own_effects(expr) =>
+                        self.walker.world.program.own_effects(site) =>
             {
                 self.mapping(items, function, at)
             }
-            _ if expr.writes().next().is_some() => self.assignment(expr, at),
-            (op, args) => {
-                args.iter().zip(at..).for_each(|(arg, register)| self.lower(arg, register));
-                self.apply(op, expr, at, args.len());
+            Node::Apply(op, args) => {
+                args.iter().zip(at..).for_each(|(arg, register)| self.flatten(arg, register));
+                self.apply(op, site, at, args.len());
+            }
+            Node::Truth(truth) => {
+                let check = self.unless(truth, at);
+                self.land(check);
+            }
+            Node::Set(slot, value) => {
+                self.flatten(value, at);
+                self.assign(*slot, at);
+            }
+            Node::Update(slot, op, more) => {
+                more.iter().zip(at + 1..).for_each(|(arg, register)| self.flatten(arg, register));
+                self.copy(at, *slot);
+                self.apply(op, site, at, 1 + more.len());
+                self.assign(*slot, at);
+            }
+            Node::Block(statements) => statements.iter().for_each(|statement| self.flatten(statement, at)),
+            Node::If(parts) => {
+                let to_otherwise = self.unless(&parts[0], at);
+                self.flatten(&parts[1], at);
+                let to_end = self.push(Step::Jump(0));
+                self.land(to_otherwise);
+                self.flatten(&parts[2], at);
+                self.land(to_end);
+            }
+            Node::Loop(a_loop) => self.a_loop(a_loop, at),
+            Node::Body(body) => {
+                let first = self.leaving.len();
+                self.flatten(body, at);
+                self.land_all(first, Exit::Continue);
+            }
+            Node::Jump(Exit::Reject) => _ = self.push(Step::Reject),
+            Node::Jump(exit) => {
+                let jump = self.push(Step::Jump(0));
+                self.leaving.push((jump, *exit));
+            }
+            Node::Return(result) => {
+                self.flatten(result, at);
+                self.push(Step::Return(at));
             }
         }
     }
 
+    fn assign(&mut self, slot: Register, at: Register) {
+        self.copy(slot, at);
+        self.load(at, Value::None);
+    }
+
+    /// Lands the jumps of one kind, from the `first` that is waiting.
+    fn land_all(&mut self, first: usize, exit: Exit) {
+        let jumps = Vec::from_iter(self.leaving.extract_if(first.., |(_, own)| *own == exit));
+        jumps.into_iter().for_each(|(jump, _)| self.land(jump));
+    }
+
     /// For a `for` whose order may be moot. Where its code does not show that, a step is added that tries it.
-    fn gains(&mut self, a_loop: &Expr) -> Option<Gains> {
-        let (program, (head, body)) = (self.walker.world.program, a_loop.pair());
+    fn gains(&mut self, a_loop: &Loop) -> Option<Gains> {
+        let (program, (head, body)) = (self.walker.world.program, a_loop.site.pair());
         let has_one_order = |list: &Expr| match list.op {
             Op::Builtin(builtin) => builtin.fold.is_some_and(|fold| fold.ignores_order(list.args.len())),
             _ => matches!(list.op, Op::Constant(_) | Op::Global(_) | Op::Binary(Operator::Range)),
@@ -200,83 +200,51 @@ impl Lowering<'_, '_> {
         let is_reshaped = |list: &Expr| matches!(list.op, Op::Builtin(builtin) if builtin.nature != Nature::Rolls);
         let mut steps = std::iter::successors(Some(head), |list| list.args.first().filter(|_| is_reshaped(list)));
         let is_fixed = steps.any(has_one_order);
-        if !matches!(a_loop.op, Op::For(_)) || is_fixed || !self.may_speculate || self.ordered.contains(&head.span) {
+        if is_fixed || !self.may_speculate || self.ordered.contains(&head.span) {
             return None;
         }
-        gains::of_loop(program, self.function, body, self.loops.get(&a_loop.address())?).or_else(|| {
-            (!program.effects(body).rolls).then(|| self.push(Step::TryOrders))?;
+        gains::of_loop(program, self.function, body, &a_loop.facts.live).or_else(|| {
+            (!a_loop.facts.rolls).then(|| self.push(Step::TryOrders))?;
             Some(Gains::default())
         })
     }
 
-    fn a_loop(&mut self, expr: &Expr, at: Register) {
-        let (head, body) = if expr.op == Op::Until { (&expr.args[1], &expr.args[0]) } else { expr.pair() };
-        if matches!(expr.op, Op::For(_) | Op::Repeat) {
-            self.lower(head, at);
-        }
-        let gains = self.gains(expr);
-        let start = self.steps.len();
-        let exit = match expr.op {
-            Op::While => Some(self.unless(head, at)),
-            Op::Repeat => Some(self.push(Step::Countdown(at, 0, head.span))),
-            Op::For(slot) => Some(self.push(Step::Next(at, 0, head.span, gains))).inspect(|_| self.copy(slot, at + 1)),
-            _ => None,
+    fn a_loop(&mut self, a_loop: &Loop, at: Register) {
+        a_loop.head().into_iter().for_each(|head| self.flatten(head, at));
+        let exit = match &a_loop.over {
+            Over::Items(slot, items) => {
+                let gains = self.gains(a_loop);
+                Some(self.push(Step::Next(at, 0, items.site.span, gains))).inspect(|_| self.copy(*slot, at + 1))
+            }
+            Over::Count(count) => Some(self.push(Step::Countdown(at, 0, count.site.span))),
+            Over::Forever => None,
         };
-        let outer = self.leaving.len();
-        self.lower(body, at + 1);
-        let (breaks, continues): (Vec<_>, Vec<_>) = self.leaving.drain(outer..).partition(|(_, is_break)| *is_break);
-        continues.into_iter().for_each(|(jump, _)| self.land(jump));
-        if expr.op == Op::Until {
-            self.lower(head, at);
-        }
-        self.push(if expr.op == Op::Until { Step::Unless(at, start, head.span) } else { Step::Jump(start) });
-        breaks.into_iter().map(|(jump, _)| jump).chain(exit).for_each(|jump| self.land(jump));
+        let (start, first) = (exit.unwrap_or(self.steps.len()), self.leaving.len());
+        self.flatten(&a_loop.round, at + 1);
+        self.push(Step::Jump(start));
+        self.leaving.extend(exit.map(|exit| (exit, Exit::Break)));
+        self.land_all(first, Exit::Break);
         self.load(at, Value::None);
     }
 
     /// `map` with a function that rolls is a loop, so that runs can merge between its calls.
-    fn mapping(&mut self, items: &Expr, function: &Expr, at: Register) {
+    fn mapping(&mut self, items: &Core, function: &Core, at: Register) {
         let [callee, rest, item, joined, call] = [2, 3, 4, 5, 6].map(|above| at + above);
-        let site = |op: Op, args: Vec<Expr>| Expr::new(op, args, function.span);
-        self.lower(items, at + 1);
-        self.lower(function, callee);
+        let site = |op: Op, args: Vec<Expr>| Expr::new(op, args, function.site.span);
+        self.flatten(items, at + 1);
+        self.flatten(function, callee);
         self.registers = self.registers.max(call + 2);
         self.copy(rest, at + 1);
         self.apply(&Op::List, &site(Op::List, Vec::new()), at + 1, 0);
         self.copy(at, at + 1);
-        let start = self.push(Step::Next(rest, 0, items.span, Some([(at, Gain::Results)].into())));
+        let start = self.push(Step::Next(rest, 0, items.site.span, Some([(at, Gain::Results)].into())));
         [(joined, at), (call, callee), (call + 1, item)].into_iter().for_each(|(to, from)| self.copy(to, from));
-        self.apply(&Op::Call, &site(Op::Call, vec![function.clone(), Expr::none(items.span)]), call, 2);
+        self.apply(&Op::Call, &site(Op::Call, vec![function.site.clone(), Expr::none(items.site.span)]), call, 2);
         self.apply(&Op::List, &site(Op::List, Vec::new()), call, 1);
         self.apply(&Op::Binary(Operator::Add), &site(Op::List, Vec::new()), joined, 2);
         self.copy(at, joined);
         self.push(Step::Jump(start));
         self.land(start);
-    }
-
-    fn assignment(&mut self, expr: &Expr, at: Register) {
-        let slots: Vec<Register> = expr.writes().filter_map(Variable::slot).collect();
-        expr.args.iter().zip(at + 1..).for_each(|(arg, register)| self.lower(arg, register));
-        match &expr.op {
-            Op::Set(_) => self.copy(slots[0], at + 1),
-            Op::Unpack(_) => {
-                self.copy(at, at + 1);
-                self.apply(&Op::Unpack(slots.iter().map(|_| Variable::local(0)).collect()), expr, at, 1);
-                for (slot, position) in slots.into_iter().zip(1..) {
-                    self.copy(at + 2, at + 1);
-                    self.load(at + 3, Value::Int(position));
-                    self.apply(&Op::Index, expr, at + 2, 2);
-                    self.copy(slot, at + 2);
-                }
-            }
-            op => {
-                self.copy(at, slots[0]);
-                let binary = if let &Op::Update(_, operator) = op { Some(Op::Binary(operator)) } else { None };
-                self.apply(binary.as_ref().unwrap_or(op), expr, at, 1 + expr.args.len());
-                self.copy(slots[0], at);
-            }
-        }
-        self.load(at, Value::None);
     }
 
     fn apply(&mut self, op: &Op, site: &Expr, at: Register, count: usize) {
@@ -287,16 +255,9 @@ impl Lowering<'_, '_> {
         let is_search = matches!(fold, Some(Fold::Any | Fold::All)) && count == 2;
         let is_ordered = self.ordered.contains(&span);
         let is_speculative = self.may_speculate && !is_ordered && is_search && effects == Default::default();
-        let mut code = site.on_slots(op, count);
-        if let Op::Store(place) = op {
-            let store = Op::Store(Box::new(Place { variable: Variable::local(0), ..(**place).clone() }));
-            code = Expr::new(
-                Op::Block,
-                [Expr::new(store, code.args[1..].to_vec(), span), Expr::leaf(Op::Local(0), span)],
-                span,
-            );
-        } else if let Some((counting, _)) = library::find("count").filter(|_| is_speculative) {
-            code = Expr::new(Op::Block, [site.on_slots(&Op::Builtin(counting), count), code], span);
+        let mut code = Template::new(op, site, count).code;
+        if let Some((counting, _)) = library::find("count").filter(|_| is_speculative) {
+            code = Expr::new(Op::Block, [Template::new(&Op::Builtin(counting), site, count).code, code], span);
         }
         let arguments = (0..count).map(|position| match self.usage(op, fold, site, position) {
             (_, looks) if is_speculative && position == 0 => (Needs::Items, looks),

@@ -7,9 +7,8 @@
 //! a list and also goes through it learns first what is in it, and only then in what order.
 
 use super::demands::Demand;
-use crate::chance::odds::{Effort, Odds, Ordered};
+use crate::chance::odds::{Effort, Numbered, Odds, Ordered};
 use crate::diagnostic::Result;
-use crate::experiment::exact::cell::Numbered;
 use crate::value::{Map, Object, Value, sequence, sort_order};
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;

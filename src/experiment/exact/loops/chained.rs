@@ -7,9 +7,9 @@
 use super::memo::{Demand, Recent, RoundMemo, Sides};
 use super::{GOING, Process};
 use crate::chance::chain::{Chain, Endings, Moments, Steps, Target};
-use crate::chance::odds::{Odds, Ordered};
-use crate::experiment::exact::cell::{Cell, Content, Doubt, Need, Numbered, Row};
-use crate::experiment::exact::residual::{Counters, Residual, Unknown};
+use crate::chance::odds::{Numbered, Odds, Ordered};
+use crate::experiment::exact::cells::residual::{Counters, Unknown};
+use crate::experiment::exact::cells::{Cell, Content, Doubt, Need, Residual, Row};
 use crate::experiment::exact::{Engine, Solving};
 use crate::limits;
 use crate::value::number::NumberStyle;
@@ -54,8 +54,8 @@ impl<'w, 'a> Engine<'w, 'a> {
         process: &Process<'_, 'w, 'a>,
         memo: &mut RoundMemo,
     ) -> Solving<Option<Odds<Cell>>> {
-        let address = process.site.map_or(0, |site| site.address());
-        if self.learnt.endless.contains(&address) {
+        let site = process.site.map(|site| site.span);
+        if site.is_some_and(|site| self.endless.sites.contains(&site)) {
             return Ok(None);
         }
         // The parts that are held as they are, however large.
@@ -89,9 +89,7 @@ impl<'w, 'a> Engine<'w, 'a> {
             let lists_finite = self.endless.horizon.is_none() || explored.states.len() <= FEW_STATES;
             let finite: Vec<usize> = counters.iter().copied().filter(|&part| !grows[part] && lists_finite).collect();
             if matches!(exploring, Exploring::TooLarge) {
-                self.learnt
-                    .endless
-                    .extend((self.endless.horizon.unwrap_or(0) == 0).then_some(address).filter(|_| address != 0));
+                self.endless.sites.extend(site.filter(|_| self.endless.horizon.unwrap_or(0) == 0));
                 return Ok(None);
             } else if self.endless.horizon.is_none() && grows.contains(&true) {
                 let endless = (0..grows.len()).filter(|&part| grows[part]);
@@ -231,7 +229,8 @@ impl<'w, 'a> Engine<'w, 'a> {
         is_listed: &mut [bool],
         (part, was_carried, after): (usize, bool, Cell),
     ) -> Solving<Option<(Cell, Cell)>> {
-        let (asked, reach, residual) = (memo.asked[part], self.endless.horizon.unwrap_or(0), self.as_residual(after));
+        let (asked, reach, residual) =
+            (memo.asked[part], self.endless.horizon.unwrap_or(0), self.cells.as_residual(after));
         let carried: Vec<(usize, bool)> = self
             .cells
             .residuals_in(after)
@@ -294,7 +293,7 @@ impl<'w, 'a> Engine<'w, 'a> {
 
     fn reward(&self, explored: &Explored, reward: u32, part: usize) -> Residual {
         let own = explored.rewards[reward as usize].as_chunks().0.iter().find(|[owner, _]| *owner == Cell::count(part));
-        own.and_then(|&[_, added]| self.as_residual(added))
+        own.and_then(|&[_, added]| self.cells.as_residual(added))
             .unwrap_or_else(|| Residual::number(RBig::ZERO, NumberStyle::Plain))
     }
 
@@ -351,7 +350,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         if !counters.is_empty() && !odds.is_whole() {
             return Err(self.doubtful(Doubt::Residual(Need::Everything, None)));
         }
-        let (stamp, count) = (self.new_stamp(), counters.len());
+        let (stamp, count) = (self.cells.new_stamp(), counters.len());
         let ended = odds.map(|exit| {
             let parts = &explored.exits[exit as usize];
             let cell = if parts.is_empty() { Cell::REJECTED } else { self.cells.tuple(parts) };

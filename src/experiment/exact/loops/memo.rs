@@ -6,11 +6,10 @@
 
 use super::{GOING, Process};
 use crate::chance::odds::Odds;
-use crate::experiment::exact::Strategy;
-use crate::experiment::exact::cell::{Cell, Content, Doubt, Fault, Need, Row};
-use crate::experiment::exact::operation::Operation;
-use crate::experiment::exact::residual::{Residual, Unknown};
-use crate::experiment::exact::{Engine, Solving, Stop};
+use crate::experiment::exact::cells::residual::Unknown;
+use crate::experiment::exact::cells::{Cell, Content, Doubt, Fault, Need, Residual, Row};
+use crate::experiment::exact::gates::Operation;
+use crate::experiment::exact::{Engine, Solving, Stop, Strategy};
 use crate::value::number::NumberStyle;
 use dashu_base::{BitTest, Gcd};
 use dashu_int::UBig;
@@ -154,16 +153,20 @@ impl<'w, 'a> Engine<'w, 'a> {
         let lead = cell.as_whole().zip(old.as_whole()).and_then(|(cell, old)| Cell::whole(cell - old));
         let (cell, old) = lead.filter(|_| old != new).map_or((cell, old), |lead| (lead, Cell::ZERO));
         let key = (Operation::Offset, Row::from_slice(&[cell, old, new]));
-        if let Some(&known) = self
-            .results
-            .get(&key)
-            .or((old == new && !self.cells.has_residual(cell) && !self.cells.has_residual(old)).then_some(&cell))
+        if let Some(known) = self
+            .operations
+            .result(&key)
+            .or((old == new && !self.cells.has_residual(cell) && !self.cells.has_residual(old)).then_some(cell))
         {
             return Some(known);
         }
         _ = self.walker.meter.spend(60);
-        let moved = self.as_residual(new)?.plus(&self.as_residual(cell)?.lead_over(&self.as_residual(old)?)?).ok()?;
-        self.cells.of_residual(moved).ok().map(|moved| self.remember(key, moved))
+        let moved = self
+            .cells
+            .as_residual(new)?
+            .plus(&self.cells.as_residual(cell)?.lead_over(&self.cells.as_residual(old)?)?)
+            .ok()?;
+        self.cells.of_residual(moved).ok().map(|moved| self.operations.remember(key, moved))
     }
 
     fn handed(&mut self, memo: &mut RoundMemo, part: usize, cell: Cell) -> Cell {
@@ -181,6 +184,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         let like = like.unwrap_or(cell);
         let known = *memo.stand_ins.entry((part, like)).or_insert_with(|| {
             let number = self
+                .cells
                 .as_residual(cell)
                 .filter(|residual| residual.as_number().is_some() || residual.carried().next().is_some());
             let residual = number.and_then(|number| asked.stand_in(part, &number, 0, self.endless.modulus));
@@ -204,7 +208,7 @@ impl<'w, 'a> Engine<'w, 'a> {
             let horizon = position[part].as_whole().filter(|_| asked.horizon.is_some() && asked.anchor.is_none());
             let asked = Demand { horizon: horizon.map(i64::unsigned_abs), ..*asked };
             if let Some(residual) =
-                self.as_residual(position[part]).and_then(|number| asked.stand_in(part, &number, 0, 1))
+                self.cells.as_residual(position[part]).and_then(|number| asked.stand_in(part, &number, 0, 1))
             {
                 vague[part] = self.cells.store(Content::Residual(Box::new(residual)));
             }
@@ -335,21 +339,20 @@ impl<'w, 'a> Engine<'w, 'a> {
             Operation::Tuple,
             [cell].into_iter().chain(parts.iter().flat_map(|&part| [position[part], state[part]])).collect(),
         );
-        if let Some(&known) = self.results.get(&key) {
+        if let Some(known) = self.operations.result(&key) {
             return known;
         }
         _ = self.walker.meter.spend(150);
         let filled = self.cells.rewritten(cell, &mut |cells, content| {
             let Content::Residual(mut residual) = content else { return cells.store(content) };
             let carried: Vec<(usize, RBig)> = residual.carried().map(|(part, factor)| (part, factor.clone())).collect();
-            let number = |cell: Cell| cells.residual(cell).cloned().or_else(|| Residual::of(&cells.value(cell)?));
             for (part, factor) in &carried {
-                *residual = number(position[*part]).map_or(*residual.clone(), |stand_in| {
+                *residual = cells.as_residual(position[*part]).map_or(*residual.clone(), |stand_in| {
                     residual.apart_from(&stand_in.times(factor, NumberStyle::Plain))
                 });
             }
             let add = |sum: Residual, (part, factor): &(usize, RBig)| {
-                sum.plus(&number(state[*part])?.times(factor, NumberStyle::Plain)).ok()
+                sum.plus(&cells.as_residual(state[*part])?.times(factor, NumberStyle::Plain)).ok()
             };
             carried
                 .iter()
@@ -357,6 +360,6 @@ impl<'w, 'a> Engine<'w, 'a> {
                 .and_then(|residual| cells.of_residual(residual).ok())
                 .unwrap_or(Cell::BLANK)
         });
-        self.remember(key, filled)
+        self.operations.remember(key, filled)
     }
 }

@@ -12,34 +12,34 @@ mod sources;
 mod stepped;
 
 use super::blame::{self, Growth, Suspect};
-use super::cell::{Cell, Content, Row};
-use super::residual::Residual;
-use super::trace::rounds::Looping;
+use super::cells::{BROKE, Cell, Content, GOING, RETURNED, Residual, Row};
+use super::code::Over;
+use super::subproblem::Looping;
 use super::{Engine, Solving, Stop};
 use crate::chance::chain::{Chain, Steps, Target};
 use crate::chance::chooser::Grain;
-use crate::chance::odds::{Odds, lcm};
+use crate::chance::odds::{Numbered, Odds, lcm};
 use crate::diagnostic::{Failure, Span, error};
 use crate::experiment::replay::{Attempt, attempt};
-use crate::ir::tree::{Declaration, Expr, Op, Variable};
+use crate::ir::tree::{Declaration, Expr, FunctionId, Op};
 use crate::value::{Kind, Value, format};
 use dashu_int::UBig;
 pub use memo::RoundMemo;
 use rustc_hash::FxHashSet;
-use std::rc::Rc;
-
-/// The first part of a state. The second is what was returned.
-pub const GOING: Cell = Cell::count(0);
-pub const BROKE: Cell = Cell::count(1);
-pub const RETURNED: Cell = Cell::count(2);
 
 /// The odds of the next state, as a tuple, from a state and the item that a `for` is at.
 type RoundOf<'p, 'w, 'a> = &'p dyn Fn(&mut Engine<'w, 'a>, &[Cell], Cell) -> Solving<Odds<Cell>>;
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum RoundsOf {
+    Subproblem(u32),
+    Function(FunctionId),
+}
+
 struct Process<'p, 'w, 'a> {
     starts: Odds<Row>,
-    /// Processes with the same key have the same rounds.
-    key: Option<(usize, Row)>,
+    /// Processes with the same key have the same rounds. The row is what they only read.
+    key: Option<(RoundsOf, Row)>,
     round: RoundOf<'p, 'w, 'a>,
     site: Option<&'a Expr>,
     /// The variable that each part of a state belongs to.
@@ -71,11 +71,12 @@ impl<'w, 'a> Engine<'w, 'a> {
         put_off.map_or(Ok(odds), |(_, doubt)| Err(self.doubtful(doubt)))
     }
 
-    pub(super) fn run_loop(&mut self, looping: &Looping<'a>, inputs: &[Cell]) -> Solving<Odds<Cell>> {
+    pub(super) fn run_loop(&mut self, number: u32, looping: &Looping<'a>, inputs: &[Cell]) -> Solving<Odds<Cell>> {
         if looping.is_plain {
             return self.walk_loop(looping, inputs);
         }
-        let (site, slots) = (looping.site.0, &self.walker.world.program.functions[looping.function].slots);
+        let a_loop = &*looping.code.0;
+        let (site, slots) = (a_loop.site, &self.walker.world.program.functions[a_loop.function].slots);
         let (fixed, parts) = inputs[1..].split_at(looping.fixed.len());
         let starts = match parts
             .iter()
@@ -96,30 +97,30 @@ impl<'w, 'a> Engine<'w, 'a> {
             looping.changed.iter().flat_map(|changed| vec![Some(&slots[changed.slot]); changed.layout.parts()]);
         let process = Process {
             starts: starts.map(|start| [GOING, Cell::NONE].into_iter().chain(start).collect()),
-            key: Some((std::ptr::from_ref(looping).addr(), fixed.into())),
+            key: Some((RoundsOf::Subproblem(number), fixed.into())),
             round: &|engine, state, item| {
                 engine.traced(state, &|tracer| tracer.lone_round(looping, item, fixed, state))
             },
             site: Some(site),
             variables: [None, None].into_iter().chain(variables).collect(),
         };
-        let reads_item = matches!(site.op, Op::For(slot) if site.args[1].slots_read().any(|read| read == slot));
-        match (&site.op, self.cells.content(inputs[0])) {
-            (Op::Repeat, Some(Content::Residual(_))) => return self.repeated_endlessly(&process, inputs[0]),
-            (Op::For(_), Some(&Content::Stretch(count))) if !reads_item => {
+        let reads_item = matches!(&a_loop.over, Over::Items(slot, _) if a_loop.facts.read.contains(slot));
+        match (&a_loop.over, self.cells.content(inputs[0])) {
+            (Over::Count(_), Some(Content::Residual(_))) => return self.repeated_endlessly(&process, inputs[0]),
+            (Over::Items(..), Some(&Content::Stretch(count))) if !reads_item => {
                 return self.repeated_endlessly(&process, count);
             }
             _ => {}
         }
         let head = self.values(&inputs[..1])?.swap_remove(0);
-        let (count, items) = match site.op {
-            Op::Repeat => (head.to_repeats()?, None),
-            Op::For(_) => {
+        let (count, items) = match a_loop.over {
+            Over::Count(_) => (head.to_repeats()?, None),
+            Over::Items(..) => {
                 let items = head.iterable()?.into_owned();
                 items.as_sequence().ok_or_else(|| self.not_iterable(site, &head))?;
                 (items.sequence()?.len() as u64, reads_item.then_some(items))
             }
-            _ => return self.run_process(&process, None),
+            Over::Forever => return self.run_process(&process, None),
         };
         self.run_process(&process, Some((count, items)))
     }
@@ -147,27 +148,17 @@ impl<'w, 'a> Engine<'w, 'a> {
 
     /// A loop that does not roll has one outcome, which the walker finds.
     fn walk_loop(&mut self, looping: &Looping<'a>, inputs: &[Cell]) -> Solving<Odds<Cell>> {
-        // Two more slots hold the count or the items, and whether the loop ended without returning.
-        let (site, head) = (looping.site.0, self.walker.world.program.functions[looping.function].slots.len());
-        let code = self.templates.entry((site.address(), usize::MAX, 1)).or_insert_with(|| {
-            let mut args = site.args.to_vec();
-            if matches!(site.op, Op::For(_) | Op::Repeat) {
-                args[0] = Expr::leaf(Op::Local(head), args[0].span);
-            }
-            let ended =
-                Expr::set(Variable::local(head + 1), Expr::leaf(Op::Literal(Value::True), site.span), site.span);
-            Rc::new(Expr::new(Op::Block, [Expr::new(site.op.clone(), args, site.span), ended], site.span))
-        });
-        let (code, mut slots) = (code.clone(), vec![Value::None; head + 2]);
-        let places = [head]
+        let spare = self.walker.world.program.functions[looping.code.0.function].slots.len();
+        let (code, mut slots) = (looping.code.0.standalone(spare), vec![Value::None; spare + 2]);
+        let places = [spare]
             .into_iter()
             .chain(looping.fixed.iter().copied())
             .chain(looping.changed.iter().map(|changed| changed.slot));
         places.zip(self.values(inputs)?).for_each(|(slot, value)| slots[slot] = value);
-        let parts: Row = match attempt(self.walker, Grain::Call, &[], |walker| walker.eval_in(&mut slots, &code))? {
+        let parts: Row = match attempt(self.walker, Grain::Call, &[], |walker| walker.eval_in(&mut slots, code))? {
             Attempt::Needs(choice) => return Err(blame::cannot_follow(Some(choice.span)).into()),
             Attempt::Ended(None) => return Ok(Odds::certain(Cell::REJECTED)),
-            Attempt::Ended(Some(value)) if slots[head + 1] == Value::None => {
+            Attempt::Ended(Some(value)) if slots[spare + 1] == Value::None => {
                 [RETURNED, self.cells.of(value)].into_iter().collect()
             }
             Attempt::Ended(_) => {
@@ -184,8 +175,7 @@ impl<'w, 'a> Engine<'w, 'a> {
     }
 
     pub(super) fn long_run(&mut self, step: Cell, start: &Value) -> Solving<Odds<Cell>> {
-        let (mut states, mut chain) =
-            (super::cell::Numbered::from_iter([self.cells.of(start.clone())]), Chain::default());
+        let (mut states, mut chain) = (Numbered::from_iter([self.cells.of(start.clone())]), Chain::default());
         while let Some(&state) = states.get_index(chain.states.len()) {
             let next = self.traced(&[], &|tracer| tracer.called(step, state))?;
             let cells: Vec<Cell> = next.weights.keys().copied().collect();

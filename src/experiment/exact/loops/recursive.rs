@@ -7,10 +7,11 @@
 //! `fn wins() { d6 == 6 or not wins() }` is called 6 times on average, and the innermost call gives `true`. Five of the
 //! six have a caller, which turns the result round, and one is the outermost. So it ends as `true` 6 times in 11.
 
-use super::{GOING, Process};
+use super::{GOING, Process, RoundsOf};
 use crate::chance::chain::{Chain, Steps, Target};
-use crate::chance::odds::{Mixture, Odds};
-use crate::experiment::exact::cell::{Cell, Numbered, Row};
+use crate::chance::odds::{Mixture, Numbered, Odds};
+use crate::experiment::exact::cells::{Cell, Row};
+use crate::experiment::exact::refinements::Refinement;
 use crate::experiment::exact::{Engine, Solving, Stop};
 use crate::ir::tree::{Expr, FunctionId};
 use dashu_base::UnsignedAbs;
@@ -40,17 +41,12 @@ impl<'w, 'a> Engine<'w, 'a> {
         let first = self.traced(&[], &|tracer| tracer.first_state(call, site))?;
         let process = Process {
             starts: first.map(|state| Row::from_slice(self.cells.parts(state))),
-            key: Some((entry, Row::new())),
+            key: Some((RoundsOf::Function(entry), Row::new())),
             round: &|engine, state, _| engine.traced(state, &|tracer| tracer.next_call(entry, state, site)),
             site: Some(site),
             variables: Vec::new(),
         };
-        let odds = self.run_process(&process, None)?.map(|ended| self.returned(ended));
-        let are_truths = odds.weights.keys().all(|cell| [Cell::TRUE, Cell::FALSE, Cell::REJECTED].contains(cell));
-        if !are_truths && self.learnt.gives_truths.insert(entry, false) == Some(true) {
-            return Err(Stop::Again);
-        }
-        Ok(odds)
+        Ok(self.run_process(&process, None)?.map(|ended| self.returned(ended)))
     }
 
     /// A call that makes at most one inner call in any run, out of finitely many.
@@ -123,7 +119,6 @@ impl<'w, 'a> Engine<'w, 'a> {
     }
 
     fn cannot_unwind(&mut self, function: FunctionId) -> Stop {
-        self.learnt.unwinds.insert(function, false);
-        Stop::Again
+        self.refinements.want(Refinement::Branching(function))
     }
 }

@@ -3,10 +3,11 @@
 //!
 //! The total of n dice is 7/2 × n, plus a rest with mean 0 and variance 35/12 × E(n), which is uncorrelated with n.
 
-use super::{BROKE, GOING, Process};
+use super::{BROKE, GOING, Process, RoundsOf};
 use crate::chance::odds::Odds;
-use crate::experiment::exact::cell::{Cell, Content, Row};
-use crate::experiment::exact::residual::{Counters, Residual, Unknown};
+use crate::experiment::exact::cells::residual::{Counters, Unknown};
+use crate::experiment::exact::cells::{Cell, Content, Residual, Row};
+use crate::experiment::exact::subproblem::Carried;
 use crate::experiment::exact::{Engine, Solving, Stop};
 use crate::ir::tree::{Expr, Op};
 use crate::library::{Builtin, Fold};
@@ -27,10 +28,10 @@ fn whole_step<'n>(mut numbers: impl Iterator<Item = &'n RBig>) -> Option<UBig> {
 }
 
 impl<'w, 'a> Engine<'w, 'a> {
-    pub(in super::super) fn rolls(&mut self, site: &'a Expr, inputs: &[Cell]) -> Solving<Odds<Cell>> {
+    pub(in super::super) fn rolls(&mut self, number: u32, site: &'a Expr, inputs: &[Cell]) -> Solving<Odds<Cell>> {
         let process = Process {
             starts: Odds::certain([GOING, Cell::NONE].iter().chain(&inputs[2..]).copied().collect()),
-            key: Some((site.address(), inputs[1..2].into())),
+            key: Some((RoundsOf::Subproblem(number), inputs[1..2].into())),
             round: &|engine, state, _| engine.traced(state, &|tracer| tracer.lone_roll(inputs[1], site, state)),
             site: Some(site),
             variables: Vec::new(),
@@ -38,7 +39,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         match inputs[0].as_count().filter(|&count| count <= limits::ITEMS) {
             Some(count) => self.run_process(&process, Some((count as u64, None))),
             None if self.cells.has_residual(inputs[0]) => self.repeated_endlessly(&process, inputs[0]),
-            None => Err(self.keep_whole((site.address(), 0))),
+            None => Err(self.keep_whole(Carried::Outcome(site.span))),
         }
     }
 
@@ -69,7 +70,7 @@ impl<'w, 'a> Engine<'w, 'a> {
     pub(super) fn repeated_endlessly(&mut self, process: &Process<'_, 'w, 'a>, count: Cell) -> Solving<Odds<Cell>> {
         self.cells.residual(count).map_or(Ok(()), Residual::check_count).map_err(|doubt| self.doubtful(doubt))?;
         // Each number is handed over as one of which nothing is known.
-        let unknown = |(part, &cell): (usize, &Cell)| match self.as_residual(cell).filter(|_| part > 1) {
+        let unknown = |(part, &cell): (usize, &Cell)| match self.cells.as_residual(cell).filter(|_| part > 1) {
             Some(Residual { style, .. }) => {
                 let sum = Residual::unknown(Unknown::Carried(part));
                 self.cells.store(Content::Residual(Box::new(Residual {
@@ -121,7 +122,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         };
         let covariances = Some((0..totals.len().pow(2)).map(covariance).collect::<Option<_>>()?);
         let counters = Rc::new(Counters { means: vec![RBig::ZERO; totals.len()], covariances });
-        let (stamp, mut state) = (self.new_stamp(), Row::from_slice(process.start()));
+        let (stamp, mut state) = (self.cells.new_stamp(), Row::from_slice(process.start()));
         for (which, ((part, added), mean)) in totals.iter().zip(&means).enumerate() {
             let (steps, style) = (|| added.iter().filter_map(Residual::as_number), added[0].style);
             let mut total = count.times(mean, style);
@@ -135,8 +136,10 @@ impl<'w, 'a> Engine<'w, 'a> {
                     ..total.plus(&Residual { sum, ..Residual::number(RBig::ZERO, NumberStyle::Plain) }).ok()?
                 };
             }
-            let total =
-                total.plus(&self.as_residual(state[*part])?).ok().filter(|_| added.iter().all(|it| it.style == style));
+            let total = total
+                .plus(&self.cells.as_residual(state[*part])?)
+                .ok()
+                .filter(|_| added.iter().all(|it| it.style == style));
             state[*part] = self.cells.of_residual(total?).ok()?;
         }
         state[0] = BROKE;

@@ -2,9 +2,9 @@
 
 use super::memo::{Recent, RoundMemo};
 use super::{BROKE, GOING, Process, keyword};
-use crate::chance::odds::{Mixture, Odds};
+use crate::chance::odds::{Mixture, Numbered, Odds};
 use crate::experiment::exact::blame::{Growth, Suspect};
-use crate::experiment::exact::cell::{Cell, Doubt, Need, Numbered, Row};
+use crate::experiment::exact::cells::{Cell, Doubt, Need, Row};
 use crate::experiment::exact::estimate::Pace;
 use crate::experiment::exact::solve::LONGEST_EXACT_BITS;
 use crate::experiment::exact::{Engine, Solving};

@@ -3,9 +3,8 @@
 use super::fuse::{Fused, Lot, refined};
 use super::schedule::{Feed, Plan};
 use crate::chance::odds::{binomials, combinations, powers};
-use crate::experiment::exact::cell::{Cell, Content, Row};
-use crate::experiment::exact::circuit::{Urn, Wire};
-use crate::experiment::exact::operation::Operation;
+use crate::experiment::exact::cells::{Cell, Content, Row};
+use crate::experiment::exact::gates::{Operation, Urn, Wire};
 use crate::experiment::exact::{Engine, Solving};
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;

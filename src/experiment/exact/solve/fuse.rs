@@ -12,10 +12,8 @@ use crate::chance::sums::power;
 use crate::diagnostic::{Result, Signal, signal};
 use crate::experiment::exact::Engine;
 use crate::experiment::exact::blame::{Growth, Suspect};
-use crate::experiment::exact::bounds::Bounds;
-use crate::experiment::exact::cell::Cell;
-use crate::experiment::exact::circuit::{Circuit, Gate, Urn, Wire, Wires};
-use crate::experiment::exact::operation::{Operation, Reducer};
+use crate::experiment::exact::cells::Cell;
+use crate::experiment::exact::gates::{Bounds, Circuit, Gate, Operation, Reducer, Urn, Wire, Wires};
 use crate::value::sort_order;
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;
@@ -178,7 +176,7 @@ impl Fused {
                 .zip(&*second)
                 .map(|(&a, &b)| engine.evaluate(gate.operation, &[a, b]))
                 .collect::<Result<_>>()?;
-            let table = engine.lookup(table);
+            let table = engine.lookups.insert(table, &mut engine.cells);
             inputs[place] = self.add(Operation::Lookup(table), &[draw], engine.lookups.bounds(table), draw);
         }
         gate.inputs = inputs;

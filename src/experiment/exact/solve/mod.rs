@@ -17,8 +17,8 @@ mod starts;
 #[cfg(test)]
 mod tests;
 
-use super::cell::Cell;
-use super::circuit::{Checkpoint, Circuit, Wire};
+use super::cells::Cell;
+use super::gates::{Checkpoint, Circuit, Wire};
 use super::{Engine, Solving, Stop};
 use crate::chance::odds::Odds;
 use crate::diagnostic::Failure;

@@ -6,11 +6,10 @@ use super::fuse::Fused;
 use super::schedule::{Feed, Plan, Register, Stage};
 use crate::chance::odds::{Mixture, Odds, Ordered};
 use crate::diagnostic::Failure;
-use crate::experiment::exact::cell::{Cell, Content, Row};
-use crate::experiment::exact::circuit::{Checkpoint, Wire};
+use crate::experiment::exact::cells::residual::{self, Residual};
+use crate::experiment::exact::cells::{Cell, Content, Row};
 use crate::experiment::exact::estimate::Pace;
-use crate::experiment::exact::operation::Operation;
-use crate::experiment::exact::residual::{self, Residual};
+use crate::experiment::exact::gates::{Checkpoint, Operation, Wire};
 use crate::experiment::exact::{Engine, Solving, Stop};
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;
@@ -220,9 +219,9 @@ impl Engine<'_, '_> {
                     (operation, &[a]) => self.evaluate(operation, &[registers[a]])?,
                     (operation, &[a, b, c]) => self.evaluate(operation, &[registers[a], registers[b], registers[c]])?,
                     (operation, &[a, b]) => self.evaluate(operation, &[registers[a], registers[b]])?,
-                    (operation, inputs) => {
-                        self.evaluate_slowly(operation, &inputs.iter().map(|&input| registers[input]).collect::<Row>())?
-                    }
+                    (operation, inputs) => self
+                        .evaluator()
+                        .evaluate_slowly(operation, &inputs.iter().map(|&input| registers[input]).collect::<Row>())?,
                 };
             }
             kept.iter_mut().zip(added).for_each(|(cell, &register)| *cell = registers[register]);
@@ -264,7 +263,7 @@ impl Engine<'_, '_> {
             let (mean, variance) = residual::mixed(parts.iter().map(|(residual, weight)| (residual, weight)));
             let residual = Residual {
                 style,
-                sum: Residual::with_moments(self.new_stamp(), mean, variance),
+                sum: Residual::with_moments(self.cells.new_stamp(), mean, variance),
                 least: parts.iter().filter_map(|(residual, _)| residual.least.clone()).min(),
                 greatest: parts.iter().filter_map(|(residual, _)| residual.greatest.clone()).max(),
                 residue,

@@ -8,8 +8,8 @@ use super::propagate::Layer;
 use super::schedule::{Feed, Instruction, Plan, Register};
 use crate::diagnostic::Result;
 use crate::experiment::exact::Engine;
-use crate::experiment::exact::cell::{Cell, Row};
-use crate::experiment::exact::operation::{Operation, Reducer};
+use crate::experiment::exact::cells::{Cell, Row};
+use crate::experiment::exact::gates::{Operation, Reducer};
 use crate::value::Kind;
 use rustc_hash::FxHashMap;
 

@@ -4,10 +4,8 @@
 use super::fuse::Fused;
 use crate::diagnostic::Result;
 use crate::experiment::exact::Engine;
-use crate::experiment::exact::bounds::Bounds;
-use crate::experiment::exact::cell::Cell;
-use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::operation::Operation;
+use crate::experiment::exact::cells::Cell;
+use crate::experiment::exact::gates::{Bounds, Operation, Wire};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::collections::VecDeque;
@@ -136,7 +134,7 @@ struct Planner<'p> {
 
 impl<'p> Planner<'p> {
     fn new(fused: &'p Fused, readers: &'p [SmallVec<[Wire; 2]>]) -> Self {
-        let slot = |(wire, gate): (Wire, &crate::experiment::exact::circuit::Gate)| {
+        let slot = |(wire, gate): (Wire, &crate::experiment::exact::gates::Gate)| {
             let constant = if let Operation::Constant(cell) = gate.operation { cell } else { Cell::BLANK };
             Holding { constant, table: None, bounds: gate.bounds, wire, needed_until: 0 }
         };

@@ -5,8 +5,8 @@ use super::propagate::Layer;
 use super::schedule::{Feed, Register, Stage};
 use crate::chance::odds::{Odds, Ordered};
 use crate::experiment::exact::Engine;
-use crate::experiment::exact::cell::{Cell, Content, Row};
-use crate::experiment::exact::subproblems::Subproblem;
+use crate::experiment::exact::cells::{Cell, Content, Row};
+use crate::experiment::exact::subproblem::Subproblem;
 
 impl Engine<'_, '_> {
     pub(super) fn pool_starts(

@@ -1,17 +1,17 @@
 //! Calls. Most are inlined, so that their lists stay lists of wires. The rest become subproblems, which are solved
 //! apart and remembered: a function that calls itself, and one that has already been seen to give a single value.
 
-use super::control::Exit;
+use super::control::Landing;
 use super::recursion::Owed;
-use super::{Site, Term, TracedCall, Tracer};
+use super::{Term, TracedCall, Tracer};
 use crate::diagnostic::Failure;
 use crate::experiment::exact::blame::{Growth, Suspect};
-use crate::experiment::exact::bounds::Bounds;
-use crate::experiment::exact::cell::{Cell, Row};
-use crate::experiment::exact::circuit::{Caller, Wire, Wires};
-use crate::experiment::exact::operation::Operation;
-use crate::experiment::exact::subproblems::Subproblem;
-use crate::experiment::exact::{Solving, Stage, Stop};
+use crate::experiment::exact::cells::{Cell, Row};
+use crate::experiment::exact::code::Lowered;
+use crate::experiment::exact::gates::{Bounds, Caller, Operation, Wire, Wires};
+use crate::experiment::exact::refinements::Refinement;
+use crate::experiment::exact::subproblem::{Carried, Identity, Subproblem};
+use crate::experiment::exact::{Solving, Stage, Stop, Strategy};
 use crate::ir::tree::{Expr, FunctionId};
 use crate::library::{self, Nature};
 use crate::limits;
@@ -63,39 +63,35 @@ impl<'a> Tracer<'_, '_, 'a> {
             let has_only_wires = args.iter().chain(&captures).all(is_wire);
             let is_laid_out = |arg: &Term| matches!(arg, Term::List(list) if list.items.iter().all(|item| self.circuit.cell(item.times).is_some()));
             let has_a_list = args.iter().any(is_laid_out);
+            let lowered = self.engine.function(id);
             let is_apart = match program.functions[id].effects.rolls {
-                true if callers >= MOST_INLINED && self.engine.may_unroll(id) => {
-                    self.engine.lessons.deep.insert(id);
-                    return Err(Stop::Again);
+                true if callers >= MOST_INLINED && self.may_unroll(id, &lowered) => {
+                    return Err(self.engine.refinements.want(Refinement::Deep(id)));
                 }
                 _ if callers >= MOST_INLINED => true,
-                false if has_a_list && self.engine.is_recursive(id) && self.engine.may_unfold(id) => {
+                false if has_a_list && lowered.is_recursive && self.may_unfold(&lowered) => {
                     return self.unfolded(id, captures, args, site);
                 }
                 true if self.is_inner_call(id, site) => {
                     return self.inner_call(&[vec![function.clone()], args].concat(), site);
                 }
                 true if self.frame.function == id
-                    && self.trying.as_ref().is_some_and(|(tried, first)| (*tried, first) == (id, &args))
-                    && self.engine.is_recursive_call(site) =>
+                    && self.tries.call.as_ref().is_some_and(|(tried, first)| (*tried, first) == (id, &args))
+                    && self.engine.code.calls().is_recursive_call(site) =>
                 {
-                    return self.jump(Exit::Retry, Wire::TRUE.into());
+                    return self.jump(Landing::Retry, Wire::TRUE.into());
                 }
-                true if is_constant
-                    && captures.is_empty()
-                    && self.engine.recurs_as_a_loop(id, false)
-                    && self.takes_last_try() =>
-                {
+                true if is_constant && captures.is_empty() && lowered.may_retry && self.takes_last_try() => {
                     return self.last_call(id, args, site);
                 }
-                true if self.engine.is_recursive(id) => {
+                true if lowered.is_recursive => {
                     args.iter().for_each(|arg| self.notice_sequence(arg));
-                    !self.engine.may_unroll(id)
+                    !self.may_unroll(id, &lowered)
                 }
-                false if self.engine.is_recursive(id) => true,
+                false if lowered.is_recursive => true,
                 true => {
                     has_only_wires
-                        && self.choice(|this| Ok(this.engine.lessons.scalar.contains(&id).into()))? == Cell::TRUE
+                        && self.choice(|this| Ok(this.engine.hints.scalar.contains(&id).into()))? == Cell::TRUE
                 }
                 false => is_constant,
             };
@@ -104,16 +100,29 @@ impl<'a> Tracer<'_, '_, 'a> {
                 let is_worked_out =
                     |wire: Wire| !matches!(self.circuit[wire].operation, Operation::Lookup(_) | Operation::Draw { .. });
                 if matches!(result, Term::Wire(wire) if is_worked_out(wire) && self.cell(&result).is_none()) {
-                    self.engine.lessons.scalar.insert(id);
+                    self.engine.hints.scalar.insert(id);
                 }
                 return Ok(result);
             }
         }
         let may_reject = self.has_effects(function);
         let known = self.closure(function).map(|(id, _)| id);
-        let subproblem = Subproblem::Call { site: Site(site), takes_views: known.is_some() };
+        let subproblem = Subproblem::Call { site: Identity(site), takes_views: known.is_some() };
         let result = self.apart(subproblem, &[vec![function.clone()], args].concat(), may_reject, site)?;
-        known.map_or(Ok(result.into()), |id| self.received(id, result))
+        known.map_or(Ok(result.into()), |id| self.received(Carried::Result(id), result))
+    }
+
+    /// Whether a function that calls itself, and does not roll, may be inlined. At just one place, that takes a step a
+    /// call.
+    fn may_unfold(&mut self, function: &Lowered) -> bool {
+        function.is_flat && (function.recursive_calls == 1 || self.engine.takes(Strategy::Itemwise))
+    }
+
+    /// The same for one that rolls. Its arguments may bound it, as the number of players bounds a deal.
+    fn may_unroll(&self, id: FunctionId, function: &Lowered) -> bool {
+        self.engine.plan.has(Strategy::Itemwise)
+            && function.is_recursive
+            && !self.engine.refinements.has(Refinement::Deep(id))
     }
 
     /// Inlines a recursive call, once for each set of arguments.
@@ -169,7 +178,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             let answer = self.call(&function, vec![result.clone()], site)?;
             let Stage::Filter(_) = stage else { return Ok(answer) };
             let stays = self.primitive(Operation::Verdict, site, &[answer]).and_then(|stays| self.pack(&stays))?;
-            self.leave_unless(stays, Exit::Reject, Cell::REJECTED).map(|()| result)
+            self.leave_unless(stays, Landing::Reject, Cell::REJECTED).map(|()| result)
         })
     }
 
@@ -194,7 +203,8 @@ impl<'a> Tracer<'_, '_, 'a> {
         slots.resize(function.slots.len(), None);
         function.captures.iter().zip(captures).for_each(|(&slot, value)| slots[slot] = Some(value));
         let outer = std::mem::replace(&mut self.frame, TracedCall { function: id, slots, owed: owed.clone() });
-        let result = self.landing(Exit::Return, &|_| false, |this| this.in_last_place(&function.body, owed.as_ref()));
+        let lowered = self.engine.function(id);
+        let result = self.landing(Landing::Return, &|_| false, |this| this.in_last_place(&lowered.body, owed.as_ref()));
         self.frame = outer;
         result
     }
@@ -225,7 +235,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             None => {
                 wires.insert(0, guard);
                 let variety = solved.map_or(Bounds::UNKNOWN.variety, |solved| solved.odds.len() as f64);
-                let operation = Operation::Subproblem { subproblem, stamp: self.engine.new_stamp() };
+                let operation = Operation::Subproblem { subproblem, stamp: self.engine.cells.new_stamp() };
                 let wire = self.circuit.push(operation, &wires, Bounds { variety, ..Bounds::UNKNOWN }, true);
                 self.circuit.gates[wire.0 as usize].origin = Some(site.span);
                 wire
@@ -235,7 +245,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         if may_reject {
             let is_rejected = self.gate(Operation::Is(Cell::REJECTED), &[wire])?;
             let is_kept = self.not(is_rejected)?;
-            self.leave_unless(is_kept, Exit::Reject, Cell::REJECTED)?;
+            self.leave_unless(is_kept, Landing::Reject, Cell::REJECTED)?;
         }
         Ok(wire)
     }
@@ -249,8 +259,8 @@ impl<'a> Tracer<'_, '_, 'a> {
     fn is_cheap(&mut self, subproblem: u32, inputs: &Row) -> Solving<bool> {
         let function = inputs.first().and_then(|&function| Some(self.engine.cells.value(function)?.as_closure()?.0));
         let key = (subproblem, inputs.clone());
-        if function.is_some_and(|function| self.engine.is_recursive(function))
-            || self.engine.lessons.costly.contains(&key)
+        if function.is_some_and(|function| self.engine.function(function).is_recursive)
+            || self.engine.hints.costly.contains(&key)
         {
             return Ok(false);
         }
@@ -264,7 +274,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 if failure.cause == Failure::OverBudget && self.engine.walker.meter.spent() < limit =>
             {
                 self.engine.turn.foreseen = None;
-                Ok(!self.engine.lessons.costly.insert(key))
+                Ok(!self.engine.hints.costly.insert(key))
             }
             solved => solved.map(|solved| solved.is_whole || inputs.is_empty()),
         }

@@ -3,13 +3,13 @@
 //! innermost region, so that a value does not depend on how the region was reached.
 
 use super::{Term, Tracer};
-use crate::experiment::exact::cell::Cell;
-use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::operation::{Operation, Reducer};
+use crate::experiment::exact::cells::Cell;
+use crate::experiment::exact::gates::{Operation, Reducer, Wire};
 use crate::experiment::exact::{Solving, Stop};
 
+/// Where a jump leads.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Exit {
+pub enum Landing {
     Continue,
     Break,
     Return,
@@ -19,7 +19,7 @@ pub enum Exit {
 }
 
 pub struct PendingJump {
-    pub exit: Exit,
+    pub landing: Landing,
     pub condition: Wire,
     pub value: Term,
     pub slots: Vec<Option<Term>>,
@@ -33,7 +33,7 @@ impl Tracer<'_, '_, '_> {
     fn region(
         &mut self,
         condition: Wire,
-        caught: Option<Exit>,
+        caught: Option<Landing>,
         code: impl FnOnce(&mut Self) -> Solving<Term>,
     ) -> Solving<(Ended, Vec<PendingJump>)> {
         let (outer, path, first) = (self.outer, self.path, self.jumps.len());
@@ -47,7 +47,7 @@ impl Tracer<'_, '_, '_> {
             Err(Stop::Dead) => None,
             Err(stop) => return Err(stop),
         };
-        let landed = self.jumps.extract_if(first.., |jump| Some(jump.exit) == caught).collect();
+        let landed = self.jumps.extract_if(first.., |jump| Some(jump.landing) == caught).collect();
         for index in first..self.jumps.len() {
             self.jumps[index].condition = self.and(entered, self.jumps[index].condition)?;
         }
@@ -56,10 +56,10 @@ impl Tracer<'_, '_, '_> {
 
     pub(super) fn gathered(
         &mut self,
-        exit: Exit,
+        landing: Landing,
         code: impl FnOnce(&mut Self) -> Solving<Term>,
     ) -> Solving<(Ended, Vec<PendingJump>)> {
-        self.region(Wire::TRUE, Some(exit), code)
+        self.region(Wire::TRUE, Some(landing), code)
     }
 
     pub(super) fn go_on(&mut self, condition: Wire) -> Solving<()> {
@@ -67,15 +67,16 @@ impl Tracer<'_, '_, '_> {
         if self.path == Wire::FALSE { Err(Stop::Dead) } else { Ok(()) }
     }
 
-    pub(super) fn jump<T>(&mut self, exit: Exit, value: Term) -> Solving<T> {
-        let slots = if matches!(exit, Exit::Break | Exit::Continue) { self.frame.slots.clone() } else { Vec::new() };
-        self.jumps.push(PendingJump { exit, condition: self.path, value, slots });
+    pub(super) fn jump<T>(&mut self, landing: Landing, value: Term) -> Solving<T> {
+        let slots =
+            if matches!(landing, Landing::Break | Landing::Continue) { self.frame.slots.clone() } else { Vec::new() };
+        self.jumps.push(PendingJump { landing, condition: self.path, value, slots });
         Err(Stop::Dead)
     }
 
-    pub(super) fn leave_unless(&mut self, condition: Wire, exit: Exit, value: Cell) -> Solving<()> {
+    pub(super) fn leave_unless(&mut self, condition: Wire, landing: Landing, value: Cell) -> Solving<()> {
         let value: Term = self.constant(value).into();
-        self.branch(condition, |_| Ok(Wire::TRUE.into()), |this| this.jump(exit, value)).map(drop)
+        self.branch(condition, |_| Ok(Wire::TRUE.into()), |this| this.jump(landing, value)).map(drop)
     }
 
     /// Traces code that changes no variable, and whose value means nothing unless `condition` holds.
@@ -137,14 +138,14 @@ impl Tracer<'_, '_, '_> {
     /// Traces code up to where its jumps of one kind land. Only the slots that `is_live` picks need be right after.
     pub(super) fn landing(
         &mut self,
-        exit: Exit,
+        landing: Landing,
         is_live: &dyn Fn(usize) -> bool,
         code: impl FnOnce(&mut Self) -> Solving<Term>,
     ) -> Solving<Term> {
         let jumps = self.jumps.len();
-        let (ended, mut landed) = self.gathered(exit, code)?;
-        let slots = if exit == Exit::Return || landed.is_empty() { Vec::new() } else { self.frame.slots.clone() };
-        landed.extend(ended.map(|(condition, value)| PendingJump { exit, condition, value, slots }));
+        let (ended, mut landed) = self.gathered(landing, code)?;
+        let slots = if landing == Landing::Return || landed.is_empty() { Vec::new() } else { self.frame.slots.clone() };
+        landed.extend(ended.map(|(condition, value)| PendingJump { landing, condition, value, slots }));
         let last = landed.last().ok_or(Stop::Dead)?;
         for slot in 0..last.slots.len() {
             let mut cases: Vec<_> =
@@ -160,8 +161,9 @@ impl Tracer<'_, '_, '_> {
                 landed.iter().try_fold(Wire::FALSE, |any, jump| self.reduce(Reducer::Or, any, jump.condition))?;
             self.go_on(goes_on)?;
         }
-        let value =
-            |jump: PendingJump| (jump.condition, if exit == Exit::Return { jump.value } else { Wire::TRUE.into() });
+        let value = |jump: PendingJump| {
+            (jump.condition, if landing == Landing::Return { jump.value } else { Wire::TRUE.into() })
+        };
         self.merge(landed.into_iter().map(value).collect())
     }
 

@@ -1,15 +1,13 @@
 //! The built-ins on sequences, as steps on each item. Each gives `None` where it does not apply, and the walker then
 //! runs the built-in itself on the whole list, which is always right.
 
-use super::history::Keep;
-use super::lists::{Item, List, Shape};
-use super::{Site, Term, Tracer};
-use crate::experiment::exact::Solving;
-use crate::experiment::exact::Strategy;
-use crate::experiment::exact::cell::Cell;
-use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::operation::{Operation, Reducer};
-use crate::experiment::exact::subproblems::Subproblem;
+use super::lists::{Disorder, Item, List};
+use super::{Term, Tracer};
+use crate::experiment::exact::cells::{Cell, Shape};
+use crate::experiment::exact::gates::{Keep, Operation, Reducer, Wire};
+use crate::experiment::exact::refinements::Refinement;
+use crate::experiment::exact::subproblem::{Identity, Subproblem};
+use crate::experiment::exact::{Solving, Strategy};
 use crate::ir::tree::{Expr, Op};
 use crate::library::{Builtin, Fold, Nature};
 use crate::syntax::ast::Operator;
@@ -66,7 +64,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 .into();
         }
         if has_effects {
-            self.apart(Subproblem::Replay(Site(site), builtin), &args, true, site).map(Term::from)
+            self.apart(Subproblem::Replay(Identity(site), builtin), &args, true, site).map(Term::from)
         } else {
             self.walk(op, site, &args)
         }
@@ -181,8 +179,9 @@ impl<'a> Tracer<'_, '_, 'a> {
             (Fold::List, None) => self.finished(List { shape: Shape::List, ..list.clone() })?,
             (Fold::Keys | Fold::Values, None) => {
                 let mut items = list.items.clone();
+                let position = self.literal(Value::Int(if fold == Fold::Keys { 1 } else { 2 }));
                 for item in &mut items {
-                    item.value = self.unpacked(&item.value, 2, site)?.swap_remove((fold == Fold::Values).into());
+                    item.value = self.indexed(&Op::Index, site, vec![item.value.clone(), position.clone()])?;
                 }
                 self.finished(list.with(Shape::List, items))?
             }
@@ -224,13 +223,13 @@ impl<'a> Tracer<'_, '_, 'a> {
         let random = list.items.iter().filter(|item| self.cell(&item.value).is_none()).count();
         if !reads_a_list
             || random < 2
-            || self.engine.learnt.ordered.contains(&site.address())
+            || self.engine.refinements.has(Refinement::Order(site.span))
             || self.has_effects(function)
         {
             return Ok(None);
         }
         let sorted = if self.engine.takes(Strategy::ByValue) { self.sorted(list)? } else { None };
-        Ok(sorted.map(|sorted| List { disorder: Some(site.address()), ..sorted }))
+        Ok(sorted.map(|sorted| List { disorder: Some(Disorder::At(site.span)), ..sorted }))
     }
 
     pub(super) fn any(&mut self, truths: Vec<Wire>) -> Solving<Wire> {
@@ -318,7 +317,7 @@ impl<'a> Tracer<'_, '_, 'a> {
     }
 
     fn without(&mut self, whole: &Term, list: &List, removed: &Term, site: &'a Expr) -> Solving<Option<Term>> {
-        let may_reorder = !self.engine.learnt.ordered.contains(&site.address());
+        let may_reorder = !self.engine.refinements.has(Refinement::Order(site.span));
         let Some(removed) = self.listed(removed)?.filter(|removed| removed.shape == Shape::List && may_reorder) else {
             return Ok(None);
         };
@@ -340,8 +339,11 @@ impl<'a> Tracer<'_, '_, 'a> {
         let values: Option<Vec<Value>> = list.items.iter().map(|item| self.value(&item.value)).collect();
         let is_sorted = list.disorder.is_none()
             && values.is_some_and(|values| values.is_sorted_by(|a, b| crate::value::compare(a, b).is_le()));
-        self.finished(List { disorder: (!is_sorted).then_some(site.address()), ..List::new(Shape::List, items) })
-            .map(Some)
+        self.finished(List {
+            disorder: (!is_sorted).then_some(Disorder::At(site.span)),
+            ..List::new(Shape::List, items)
+        })
+        .map(Some)
     }
 
     /// A run is one item so many times, and is there at the position where it ends.

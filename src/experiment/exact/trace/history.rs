@@ -1,119 +1,48 @@
 //! A list that grows in a loop of unknown length. The loop's state cannot hold it, so it holds a *view* for each way
 //! in which the list is read, in the loop or after it: a count, or a shorter list that reads the same.
 //!
-//! The views are found by trying: a read that has none adds one, and the pass starts again. So for
+//! A read that has no view yet is a refinement, and the pass starts again with one. So for
 //! `while not ends_with(seen, HH) { seen += coin }; len(seen)` the third pass has the last two flips, and a counter.
 
-use super::lists::Shape;
-use super::{Site, Term, Tracer};
-use crate::diagnostic::Result;
-use crate::experiment::exact::Strategy;
-use crate::experiment::exact::cell::{Cell, Doubt, Numbered};
-use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::operation::Operation;
-use crate::experiment::exact::{Engine, Solving, Stop, unfit};
+use super::{Term, Tracer};
+use crate::experiment::exact::cells::{Cell, Doubt, Shape};
+use crate::experiment::exact::gates::{Keep, Operation, Wire};
+use crate::experiment::exact::refinements::Refinement;
+use crate::experiment::exact::subproblem::{Carried, Identity, View};
+use crate::experiment::exact::{Solving, unfit};
 use crate::ir::tree::{Expr, Op};
 use crate::library::Fold;
 use crate::syntax::ast::{Comparison, Operator};
-use crate::value::{Kind, Value, sequence};
+use crate::value::{Kind, Value};
 use std::rc::Rc;
 
 /// With this many views, further counts come from one that has every item.
 const MANY_VIEWS: usize = 12;
 
-/// The address of the loop or the number of the function, and the slot.
-pub type HistoryKey = (usize, usize);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Keep {
-    Len,
-    Sum,
-    First(u32),
-    Last(u32),
-    /// So many of the highest, or of the lowest.
-    Best(u32, bool),
-    /// This run, once it has come. Until then, as much as could be its start.
-    Run(Cell),
-    Set,
-    /// The different items, as they first came.
-    Firsts,
-    Bag,
-}
-
-#[derive(Clone, PartialEq)]
-pub struct View<'a> {
-    /// `map` and `filter` with constant functions.
-    stages: Vec<(Fold, Cell)>,
-    keep: Keep,
-    site: Site<'a>,
-}
-
 #[derive(PartialEq, Eq)]
 pub struct History {
-    pub key: HistoryKey,
+    pub key: Carried,
     pub shape: Shape,
     pub stages: Vec<(Fold, Cell)>,
     pub views: Vec<Wire>,
 }
 
 impl History {
-    pub fn of(key: HistoryKey, shape: Shape, views: Vec<Wire>) -> Term {
+    pub fn of(key: Carried, shape: Shape, views: Vec<Wire>) -> Term {
         Term::History(Rc::new(History { key, shape, stages: Vec::new(), views }))
-    }
-}
-
-impl Keep {
-    /// As few of the items as this view needs.
-    pub fn trimmed(self, whole: &Value, run: Option<Value>) -> Result<Value> {
-        let items = whole.sequence()?;
-        let end = |count: usize, is_last: bool| {
-            if is_last { items.len().saturating_sub(count)..items.len() } else { 0..items.len().min(count) }
-        };
-        let mut sorted = items.items()?.into_owned();
-        sequence::sort(&mut sorted);
-        match (self, run.as_ref().and_then(Value::as_sequence)) {
-            (Keep::First(count) | Keep::Last(count), _) => items.slice(end(count as usize, self == Keep::Last(count))),
-            (_, Some(run)) => {
-                items.slice(items.find_run(run).map_or(end(run.len().saturating_sub(1), true), |at| at..at + run.len()))
-            }
-            // Only the built-ins can rank texts.
-            (Keep::Best(count, is_highest), _) if sorted.iter().all(|item| item.as_text().is_none()) => {
-                items.with_items(sorted[end(count as usize, is_highest)].to_vec())
-            }
-            (Keep::Firsts, _) => items.with_items(Numbered::from_iter(items.iter()).into_iter().collect()),
-            (Keep::Set, _) => items.with_items(sequence::distinct(&sorted)),
-            _ => items.with_items(sorted),
-        }
-    }
-}
-
-impl<'a> Engine<'_, 'a> {
-    /// `None` if the list is kept whole.
-    pub(super) fn readers(&mut self, key: HistoryKey) -> Option<&[View<'a>]> {
-        self.lessons
-            .views
-            .entry(key)
-            .or_insert_with(|| Some(Vec::new()))
-            .as_deref()
-            .filter(|_| !self.plan.has(Strategy::Wary))
-    }
-
-    pub(in super::super) fn keep_whole(&mut self, key: HistoryKey) -> Stop {
-        self.lessons.views.insert(key, None);
-        Stop::Again
     }
 }
 
 impl<'a> Tracer<'_, '_, 'a> {
     fn view(&mut self, history: &History, stages: &[(Fold, Cell)], keep: Keep, site: &'a Expr) -> Solving<Wire> {
         let stages = [&history.stages, stages].concat();
-        let Some(Some(views)) = self.engine.lessons.views.get_mut(&history.key) else { return Err(Stop::Again) };
+        let views = self.engine.views(history.key).ok_or_else(unfit)?;
         match views.iter().position(|view| view.keep == keep && view.stages == stages) {
-            Some(known) => history.views.get(known).copied().ok_or(Stop::Again),
+            Some(known) => Ok(history.views[known]),
             None if views.len() > 2 * MANY_VIEWS => Err(self.engine.keep_whole(history.key)),
             None => {
-                views.push(View { stages, keep, site: Site(site) });
-                Err(Stop::Again)
+                let view = View { stages, keep, site: Identity(site) };
+                Err(self.engine.refinements.want(Refinement::View(history.key, view)))
             }
         }
     }
@@ -122,8 +51,8 @@ impl<'a> Tracer<'_, '_, 'a> {
     fn view_of(
         &mut self,
         term: &Term,
-        View { stages, keep, site: Site(site) }: &View<'a>,
-        key: HistoryKey,
+        View { stages, keep, site: Identity(site) }: &View<'a>,
+        key: Carried,
     ) -> Solving<Wire> {
         if let Term::History(history) = term {
             return self.view(history, stages, *keep, site);
@@ -162,27 +91,21 @@ impl<'a> Tracer<'_, '_, 'a> {
     fn searched_as_a_set(&mut self, history: &History, fold: Fold, test: &Term, site: &'a Expr) -> Solving<Term> {
         let set = Term::from(self.view(history, &[], Keep::Set, site)?);
         let (count, _) = crate::library::find("count").ok_or_else(unfit)?;
-        let passing = self.speculating(Doubt::Order(site.address()), |this| {
-            this.builtin(count, site, vec![set.clone(), test.clone()])
-        })?;
+        let passing = self
+            .speculating(Doubt::Order(site.span), |this| this.builtin(count, site, vec![set.clone(), test.clone()]))?;
         let least =
             if fold == Fold::Any { self.count(1).into() } else { self.primitive(Operation::Len, site, &[set])? };
         self.primitive(Operation::Compare(Comparison::AtLeast), site, &[passing, least])
     }
 
-    pub(super) fn views(&mut self, term: &Term, key: HistoryKey, shape: Shape) -> Solving<Vec<Wire>> {
+    pub(super) fn views(&mut self, term: &Term, key: Carried, shape: Shape) -> Solving<Vec<Wire>> {
         let is_alike = self.kind(term) == Some(shape.kind());
-        let views = self
-            .engine
-            .readers(key)
-            .filter(|_| is_alike)
-            .map(<[_]>::to_vec)
-            .ok_or_else(|| self.engine.keep_whole(key))?;
+        let views = self.engine.views(key).filter(|_| is_alike).ok_or_else(|| self.engine.keep_whole(key))?;
         views.iter().map(|view| self.view_of(term, view, key)).collect()
     }
 
     pub(super) fn extended(&mut self, history: &History, more: &Term, is_after: bool) -> Solving<Term> {
-        let views = self.engine.readers(history.key).filter(|_| history.stages.is_empty()).map(<[_]>::to_vec);
+        let views = self.engine.views(history.key).filter(|_| history.stages.is_empty());
         let views = views
             .filter(|_| self.kind(more) == Some(history.shape.kind()))
             .ok_or_else(|| self.engine.keep_whole(history.key))?;
@@ -222,7 +145,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             || value.kind() == Kind::Function
             || value.kind() == history.shape.kind() && value.as_sequence().is_some_and(|run| run.len() == 1);
         let stages = [(Fold::Filter, self.engine.cells.of(value))];
-        let is_crowded = self.engine.readers(history.key).is_some_and(|views| views.len() >= MANY_VIEWS);
+        let is_crowded = self.engine.views(history.key).is_some_and(|views| views.len() >= MANY_VIEWS);
         if is_item && !is_crowded { self.view(history, &stages, Keep::Len, site).map(Some) } else { Ok(None) }
     }
 
@@ -283,7 +206,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 Keep::Run(run)
             }
             (Fold::Any | Fold::All, ..) => {
-                match function.filter(|_| !self.engine.learnt.ordered.contains(&site.address())) {
+                match function.filter(|_| !self.engine.refinements.has(Refinement::Order(site.span))) {
                     Some(test) => return self.searched_as_a_set(history, fold, test, site).map(Some),
                     None => Keep::Firsts,
                 }

@@ -1,16 +1,14 @@
 //! Reads, changes and moves the items of a traced list by their positions.
 
-use super::lists::{Item, List, Shape};
-use super::records::Fields;
+use super::lists::{Item, List};
 use super::{Term, Tracer};
 use crate::experiment::exact::Solving;
-use crate::experiment::exact::cell::Cell;
-use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::operation::{Operation, Reducer};
-use crate::ir::tree::{Expr, Op, Place, Variable};
+use crate::experiment::exact::cells::{Cell, Shape};
+use crate::experiment::exact::gates::{Operation, Reducer, Wire};
+use crate::experiment::exact::subproblem::Fields;
+use crate::ir::tree::{Expr, Op, Place};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Kind, Value};
-use std::rc::Rc;
 
 /// A position that is rolled makes a choice of each item of a list up to this long.
 const LONGEST_SCANNED: usize = 64;
@@ -41,8 +39,8 @@ impl<'a> Tracer<'_, '_, 'a> {
             tokens.extend(items.into_iter().map(|item| (item, shape)));
             first.get_or_insert(shape);
         }
-        let template = self.engine.template(op, site, args.len());
-        match self.engine.walker.eval_in(&mut values, &self.engine.templates[template as usize].clone()) {
+        let template = self.engine.operations.template(op, site, args.len());
+        match self.engine.walker.eval_in(&mut values, &self.engine.operations[template].code) {
             Err(mistake)
                 if mistake.is_mistake() && mistake.message.contains(|character| character as u32 >= FIRST_TOKEN) =>
             {
@@ -140,15 +138,6 @@ impl<'a> Tracer<'_, '_, 'a> {
         }
     }
 
-    pub(super) fn unpacked(&mut self, value: &Term, count: usize, site: &'a Expr) -> Solving<Vec<Term>> {
-        if let Some((_, values)) = self.laid_out(value)?.filter(|(_, values)| values.len() == count) {
-            return Ok(values);
-        }
-        let unpack = Op::Unpack((0..count).map(Variable::local).collect());
-        let all = self.assigned(unpack, site, std::slice::from_ref(value), 0, count)?;
-        (0..count).map(|part| self.gate(Operation::Part(part as u32), &[all]).map(Term::from)).collect()
-    }
-
     /// For a store that leaves the same positions or keys: the one that it goes to, and the values at them all.
     fn opened(
         &mut self,
@@ -177,8 +166,7 @@ impl<'a> Tracer<'_, '_, 'a> {
     }
 
     /// The variable after `variable[position] = value`. The arguments are the variable, the value and the positions.
-    pub(super) fn stored(&mut self, args: Vec<Term>, site: &'a Expr) -> Solving<Term> {
-        let Op::Store(place) = &site.op else { unreachable!("only a store is left") };
+    pub(super) fn stored(&mut self, place: &Place, site: &'a Expr, args: Vec<Term>) -> Solving<Term> {
         if let [target, value, position] = &args[..]
             && args.iter().any(|arg| self.value(arg).is_none())
             && !self.is_label(position)
@@ -195,18 +183,6 @@ impl<'a> Tracer<'_, '_, 'a> {
             }
             return self.record(&fields, values);
         }
-        let store = Op::Store(Box::new(Place { variable: Variable::local(0), ..(**place).clone() }));
-        let all = self.assigned(store, site, &args, 1, 1)?;
-        self.gate(Operation::Part(0), &[all]).map(Term::from)
-    }
-
-    /// Has the walker run an assignment on the arguments from `first` on, and gives so many of its slots as a tuple.
-    fn assigned(&mut self, op: Op, site: &Expr, args: &[Term], first: usize, slots: usize) -> Solving<Wire> {
-        let entry = self.engine.templates.entry((site.address(), usize::MAX, 0));
-        let template = entry.index() as u32;
-        entry.or_insert_with(|| {
-            Rc::new(Expr::new(op, (first..args.len()).map(|slot| Expr::leaf(Op::Local(slot), site.span)), site.span))
-        });
-        self.primitive(Operation::Assign(template, slots as u32), site, args).and_then(|all| self.pack(&all))
+        self.walk(&site.op, site, &args)
     }
 }

@@ -1,14 +1,12 @@
 //! One call of a function that works on the result of its own inner call, traced in two halves for `loops/recursive`:
 //! the way down, as far as the inner call, and the way up, once that has answered.
 
-use super::control::Exit;
-use super::layouts::RESULT;
+use super::control::Landing;
 use super::{Term, Tracer};
 use crate::experiment::exact::Solving;
-use crate::experiment::exact::cell::{Cell, Row};
-use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::loops::{GOING, RETURNED};
-use crate::experiment::exact::operation::{Operation, Reducer};
+use crate::experiment::exact::cells::{Cell, GOING, RETURNED, Row};
+use crate::experiment::exact::gates::{Operation, Reducer, Wire};
+use crate::experiment::exact::subproblem::Carried;
 use crate::ir::tree::{Expr, FunctionId};
 
 #[derive(Clone)]
@@ -46,17 +44,17 @@ impl<'a> Tracer<'_, '_, 'a> {
     /// The outcome, if the call of `state` is the outermost.
     pub(in super::super) fn way_out(&mut self, entry: FunctionId, state: &[Cell], site: &Expr) -> Solving<Term> {
         let result = self.result_in(entry, state)?;
-        let parts = [self.constant(RETURNED).into(), self.handed(entry, result)?];
+        let parts = [self.constant(RETURNED).into(), self.handed(Carried::Result(entry), result)?];
         self.primitive(Operation::Tuple, site, &parts)
     }
 
     fn result_in(&mut self, entry: FunctionId, state: &[Cell]) -> Solving<Term> {
         let parts: Vec<Wire> = state[2..].iter().map(|&cell| self.constant(cell)).collect();
-        self.put_together((entry, RESULT), &mut parts.into_iter())
+        self.put_together(Carried::Result(entry), &mut parts.into_iter())
     }
 
     fn answer(&mut self, entry: FunctionId, call: Cell, site: &'a Expr) -> Solving<Term> {
-        let (key, cells) = ((entry, RESULT), Row::from_slice(self.engine.cells.parts(call)));
+        let (key, cells) = (Carried::Result(entry), Row::from_slice(self.engine.cells.parts(call)));
         let result = self.inline_cells(&cells, Some(site))?;
         self.prefer_fields(key, &result)?;
         self.prefer_views(key, &result)?;
@@ -68,22 +66,23 @@ impl<'a> Tracer<'_, '_, 'a> {
     /// Whether the function in hand makes this call itself, and may come back to the outermost through it.
     pub(super) fn is_inner_call(&mut self, function: FunctionId, site: &Expr) -> bool {
         let Some(Unwinding { entry, .. }) = self.unwinding else { return false };
+        let calls = self.engine.code.calls();
         self.trail.as_ref().is_some_and(|caller| caller.outer.is_none())
             && !self.is_tentative
-            && self.engine.is_recursive_call(site)
-            && self.engine.leads_to(function, entry)
+            && calls.is_recursive_call(site)
+            && calls.circle(function) == calls.circle(entry)
     }
 
     pub(super) fn inner_call(&mut self, call: &[Term], site: &Expr) -> Solving<Term> {
         let call = self.primitive(Operation::Tuple, site, call)?;
         let Some(Unwinding { answered: Some((expected, result)), has_called, .. }) = self.unwinding.clone() else {
-            return self.jump(Exit::Reject, call);
+            return self.jump(Landing::Reject, call);
         };
         let (call, guard) = (self.pack(&call)?, self.guard()?);
         let (is_expected, is_first) = (self.gate(Operation::Is(expected), &[call])?, self.not(has_called)?);
         let has_called = self.reduce(Reducer::Or, has_called, guard)?;
         self.unwinding.iter_mut().for_each(|unwinding| unwinding.has_called = has_called);
         let is_answered = self.and(is_first, is_expected)?;
-        self.leave_unless(is_answered, Exit::Reject, Cell::NONE).map(|()| result)
+        self.leave_unless(is_answered, Landing::Reject, Cell::NONE).map(|()| result)
     }
 }

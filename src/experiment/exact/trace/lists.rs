@@ -2,67 +2,19 @@
 //! serves a plain list (once each), a filtered one (once or not at all) and a sorted one (each face, so many times).
 
 use super::{Term, Tracer};
-use crate::experiment::exact::cell::{Cell, Content, Doubt, Fault, Reading};
-use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::operation::{Operation, Reducer};
-use crate::experiment::exact::{Solving, Stop};
+use crate::diagnostic::Span;
+use crate::experiment::exact::Solving;
+use crate::experiment::exact::cells::{Cell, Content, Doubt, Reading, Shape};
+use crate::experiment::exact::gates::{Operation, Reducer, Wire};
+use crate::experiment::exact::refinements::Refinement;
 use crate::ir::tree::{Expr, Op};
 use crate::syntax::ast::{Comparison, Operator};
-use crate::value::{Grid, Kind, Map, Value, coins};
+use crate::value::{Kind, Value};
 use std::rc::Rc;
 
 /// A longer constant is left whole, and so is a draw from among longer lists.
 const LONGEST_CONSTANT: usize = 50_000;
 const LONGEST_FACE: usize = 16;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Shape {
-    List,
-    Coins,
-    Text,
-    /// Its items are its pairs.
-    Map,
-    Grid(usize),
-}
-
-impl Shape {
-    pub fn kind(self) -> Kind {
-        match self {
-            Shape::List => Kind::List,
-            Shape::Coins => Kind::Coins,
-            Shape::Text => Kind::Text,
-            Shape::Map => Kind::Map,
-            Shape::Grid(_) => Kind::Grid,
-        }
-    }
-
-    /// Whether an item is itself a sequence of this kind.
-    pub fn is_run(self) -> bool {
-        matches!(self, Shape::Coins | Shape::Text)
-    }
-
-    /// The shape of some of its items.
-    pub fn of_part(self) -> Shape {
-        if self.is_run() { self } else { Shape::List }
-    }
-
-    pub fn value(self, items: Vec<Value>) -> crate::diagnostic::Result<Value> {
-        let pair = |pair: &Value| pair.sequence().map(|pair| (pair.get(0), pair.get(1)));
-        match self {
-            Shape::List => Value::list(items),
-            Shape::Coins => Ok(coins::from_items(&items)),
-            Shape::Text => Value::text(items.iter().filter_map(Value::as_text).collect::<String>()),
-            Shape::Map => Map::value(items.iter().map(pair).collect::<Result<Vec<_>, _>>()?),
-            Shape::Grid(columns) => Grid::value(items, columns),
-        }
-    }
-
-    pub fn of_value(value: &Value) -> Option<Shape> {
-        let plain =
-            [Shape::List, Shape::Coins, Shape::Text, Shape::Map].into_iter().find(|shape| shape.kind() == value.kind());
-        plain.or(value.as_grid().map(|grid| Shape::Grid(grid.columns)))
-    }
-}
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Item {
@@ -76,10 +28,17 @@ pub struct List {
     pub items: Vec<Item>,
     /// The total of the `times`, if it is known although they are not.
     pub len: Option<usize>,
-    /// The address of the code that left the items in another order than the script's. 0 for labels.
-    pub disorder: Option<usize>,
+    pub disorder: Option<Disorder>,
     /// The urn of which it is all that is left, and how many had been drawn before.
     pub pile: Option<(u32, usize)>,
+}
+
+/// Why the items are in another order than the script's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Disorder {
+    /// This code took a shortcut.
+    At(Span),
+    Labels,
 }
 
 impl List {
@@ -162,11 +121,8 @@ impl<'a> Tracer<'_, '_, 'a> {
     pub(super) fn in_order<'l>(&mut self, list: &'l List) -> Solving<&'l List> {
         match list.disorder {
             None => Ok(list),
-            Some(0) => Err(Stop::Fault(self.engine.cells.fault(Fault::Doubt(Doubt::Kinds)))),
-            Some(site) => {
-                self.engine.learnt.ordered.insert(site);
-                Err(Stop::Again)
-            }
+            Some(Disorder::Labels) => Err(self.engine.doubtful(Doubt::Kinds)),
+            Some(Disorder::At(site)) => Err(self.engine.refinements.want(Refinement::Order(site))),
         }
     }
 
@@ -183,7 +139,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                 (Some(Content::Labels { labels, is_ordered }), _) => (
                     Shape::List,
                     labels.into_iter().map(|label| self.constant(label).into()).collect(),
-                    (!is_ordered).then_some(0),
+                    (!is_ordered).then_some(Disorder::Labels),
                 ),
                 (Some(Content::Value(value)), _) => {
                     let (Some(shape), items) = (Shape::of_value(&value), value.iterable()?) else { return Ok(None) };
@@ -215,16 +171,16 @@ impl<'a> Tracer<'_, '_, 'a> {
         let longest = sequences().flatten().map(|items| items.len()).max().filter(|&len| len <= LONGEST_FACE)?;
         let item = |position: usize| {
             let held = || sequences().map(|items| items.filter(|items| position < items.len()));
-            let times = self.engine.lookup(held().map(|items| Cell::count(items.is_some().into())).collect());
+            let times = held().map(|items| Cell::count(items.is_some().into())).collect();
             let any = held().flatten().next();
             let values = held()
                 .map(|items| self.engine.cells.of(items.or(any).map(|items| items.get(position)).unwrap_or_default()))
                 .collect();
-            let values = self.engine.lookup(values);
-            Item {
-                times: self.circuit.lookup(self.engine, draw, times),
-                value: self.circuit.lookup(self.engine, draw, values).into(),
-            }
+            let [times, value] = [times, values].map(|table| {
+                let table = self.engine.lookups.insert(table, &mut self.engine.cells);
+                self.lookup(draw, table)
+            });
+            Item { times, value: value.into() }
         };
         Some(List::new(Shape::of_value(faces.iter().flatten().next()?)?, (0..longest).map(item).collect()))
     }

@@ -2,11 +2,9 @@
 //! that are out of order in a shuffle takes one small table for each pair, and never one of all the orders.
 
 use super::{Term, Tracer};
-use crate::experiment::exact::Solving;
-use crate::experiment::exact::Strategy;
-use crate::experiment::exact::cell::Cell;
-use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::operation::{Operation, Reducer};
+use crate::experiment::exact::cells::Cell;
+use crate::experiment::exact::gates::{Operation, Reducer, Wire};
+use crate::experiment::exact::{Solving, Strategy};
 use crate::syntax::ast::Operator;
 use crate::value::number::NumberStyle;
 use crate::value::weights::Weights;
@@ -38,8 +36,8 @@ impl Tracer<'_, '_, '_> {
             let Ok(more) = part.and_then(|part| operators::add(&total, &part)) else { return Ok(result) };
             total = more;
         }
-        let [least, greatest] = self.engine.range_of_terms.unwrap_or(range);
-        self.engine.range_of_terms = Some([least.min(range[0]), greatest.max(range[1])]);
+        let [least, greatest] = self.engine.turn.range_of_terms.unwrap_or(range);
+        self.engine.turn.range_of_terms = Some([least.min(range[0]), greatest.max(range[1])]);
         Ok(self.literal(total))
     }
 

@@ -8,18 +8,17 @@
 mod calls;
 mod control;
 mod folds;
-pub mod history;
+mod history;
 mod indexing;
 mod inner_calls;
-pub mod layouts;
-mod lessons;
-pub mod lists;
+mod layouts;
+mod lists;
 mod means;
-pub mod ranked;
+mod ranked;
 mod records;
 mod recursion;
 mod retries;
-pub mod rounds;
+mod rounds;
 mod searches;
 mod sorted;
 mod sources;
@@ -27,23 +26,20 @@ mod splits;
 #[cfg(test)]
 mod tests;
 
-pub use lessons::Lessons;
-
-use super::cell::{Cell, Doubt, Fault};
-use super::circuit::{Checkpoint, Circuit, Trail, Wire};
-use super::operation::{Operation, Reducer};
+use super::cells::{Cell, Doubt, Fault, Row, Shape};
+use super::code::{Core, Exit, Node};
+use super::gates::{Checkpoint, Circuit, Operation, Reducer, Trail, Urn, Wire};
 use super::{Engine, Solving, Stop};
 use crate::chance::odds::{Mixture, Odds};
 use crate::diagnostic::{Result, Span};
-use crate::eval::Binding;
 use crate::ir::tree::{Expr, FunctionId, Op, Slot};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Kind, Value};
-use control::{Exit, PendingJump};
-use dashu_int::UBig;
+use control::{Landing, PendingJump};
 use history::History;
-use lists::{List, Shape};
+use lists::List;
 use rustc_hash::{FxHashMap, FxHashSet};
+use splits::Script;
 use std::rc::Rc;
 
 /// The work of setting up a circuit and its plan, however few gates it has.
@@ -64,22 +60,17 @@ impl From<Wire> for Term {
     }
 }
 
-/// A node of the program, known by its address.
-#[derive(Clone, Copy)]
-pub struct Site<'a>(pub &'a Expr);
-
-impl PartialEq for Site<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.0, other.0)
-    }
-}
-
-impl Eq for Site<'_> {}
-
-impl std::hash::Hash for Site<'_> {
-    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        self.0.address().hash(hasher);
-    }
+/// What earlier traces have shown about the quickest way to trace.
+#[derive(Default)]
+pub struct Hints {
+    /// The functions that gave a single value.
+    scalar: FxHashSet<FunctionId>,
+    /// The subproblems that were too much work to do just in case.
+    costly: FxHashSet<(u32, Row)>,
+    /// The loops that could not be unrolled.
+    chained: FxHashSet<Span>,
+    /// The urn for drawing from each list.
+    piles: FxHashMap<Cell, Rc<Urn>>,
 }
 
 #[derive(Default)]
@@ -89,10 +80,6 @@ struct TracedCall {
     /// Set if calls in last place are rounds of a loop.
     owed: Option<recursion::Owed>,
 }
-
-/// The choices that a trace must make again, so that it meets the same splits as its siblings, and how many of
-/// those there are.
-type Script = (Vec<Cell>, usize);
 
 pub struct Tracer<'t, 'w, 'a> {
     engine: &'t mut Engine<'w, 'a>,
@@ -107,17 +94,10 @@ pub struct Tracer<'t, 'w, 'a> {
     checks: Vec<Wire>,
     places: Vec<Checkpoint>,
     trail: Trail,
-    script: Script,
-    chosen: usize,
-    siblings: Vec<Script>,
-    split_sites: FxHashSet<usize>,
+    splits: splits::Splits,
     /// The arguments and then the result of each inlined recursive call that cannot fail, by the function and those
     /// of the arguments that are wires.
     inlined: FxHashMap<(FunctionId, Vec<Wire>), Vec<Vec<Term>>>,
-    /// The constant for each wire that was split.
-    known: FxHashMap<Wire, Wire>,
-    /// For an operation's address and an input: the latest other input, and how many there have been.
-    partners: FxHashMap<(usize, Wire), (Wire, usize)>,
     /// Set while what is traced may yet be thrown away.
     is_tentative: bool,
     /// While the script may never run what is traced, a mistake is only this doubt.
@@ -128,10 +108,7 @@ pub struct Tracer<'t, 'w, 'a> {
     piles: FxHashMap<u32, (Vec<Wire>, usize)>,
     /// The sorted list that stands for these lookups on draws.
     rankings: FxHashMap<Vec<(Wire, u32)>, Rc<List>>,
-    /// The call whose last try is being traced: its function and its arguments.
-    trying: Option<(FunctionId, Vec<Term>)>,
-    /// For each last try, the ways that a try is the last, and all the ways.
-    last_tries: Vec<(UBig, UBig)>,
+    tries: retries::Tries,
     unwinding: Option<inner_calls::Unwinding>,
 }
 
@@ -142,7 +119,7 @@ impl<'w, 'a> Engine<'w, 'a> {
         inputs: &[Cell],
         code: &dyn Fn(&mut Tracer<'_, 'w, 'a>) -> Solving<Term>,
     ) -> Solving<Odds<Cell>> {
-        let (mut scripts, mut total) = (vec![(Vec::new(), 1)], Mixture::default());
+        let (mut scripts, mut total) = (vec![Script::first()], Mixture::default());
         while let Some(script) = scripts.pop() {
             self.walker.meter.spend(SMALLEST_TRACE)?;
             let mut tracer = Tracer::new(self, script, inputs);
@@ -154,9 +131,9 @@ impl<'w, 'a> Engine<'w, 'a> {
                     (record.circuits + 1, gates.unwrap_or(std::mem::take(&mut record.gates)));
             }
             let mut odds = tracer.odds_of(result, true)?;
-            scripts.append(&mut tracer.siblings);
+            scripts.append(&mut tracer.splits.siblings);
             odds.weights.shift_remove(&Cell::NOTHING);
-            odds = tracer.last_tries.iter().fold(odds, |odds, (last, all)| odds.times(all, last));
+            odds = tracer.tries.shares.iter().fold(odds, |odds, (last, all)| odds.times(all, last));
             if let Some(&fault) = odds.weights.keys().find(|cell| cell.is_fault()) {
                 return Err(Stop::Fault(fault));
             }
@@ -164,57 +141,37 @@ impl<'w, 'a> Engine<'w, 'a> {
         }
         Ok(total.total(&mut self.effort())?)
     }
-
-    /// An operation whose arguments are the first slots of a frame.
-    pub(super) fn template(&mut self, op: &Op, site: &Expr, inputs: usize) -> u32 {
-        let key = |others: usize| (site.address(), inputs, others);
-        let others = (0..).take_while(|&others| self.templates.get(&key(others)).is_some_and(|known| known.op != *op));
-        let entry = self.templates.entry(key(others.count()));
-        let index = entry.index();
-        entry.or_insert_with(|| Rc::new(site.on_slots(op, inputs)));
-        index as u32
-    }
 }
 
 impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
     fn new(engine: &'t mut Engine<'w, 'a>, script: Script, inputs: &[Cell]) -> Self {
-        let mut circuit = Circuit::new(engine);
+        let mut circuit = Circuit::new(&engine.cells);
         inputs.iter().for_each(|&input| engine.cells.count_labels(input, &mut circuit.issued));
-        let (frame, jumps, checks, places, siblings, split_sites, thresholds, piles) = Default::default();
-        let (assumed, outer, path) = (Wire::TRUE, Wire::TRUE, Wire::TRUE);
-        let (trail, chosen, is_tentative, speculation, known, inlined, partners) = Default::default();
-        let (rankings, trying, last_tries, unwinding) = Default::default();
         Tracer {
             engine,
             circuit,
-            frame,
-            assumed,
-            outer,
-            path,
-            jumps,
-            checks,
-            places,
-            trail,
-            script,
-            chosen,
-            siblings,
-            split_sites,
-            known,
-            inlined,
-            partners,
-            is_tentative,
-            speculation,
-            thresholds,
-            piles,
-            rankings,
-            trying,
-            last_tries,
-            unwinding,
+            frame: TracedCall::default(),
+            assumed: Wire::TRUE,
+            outer: Wire::TRUE,
+            path: Wire::TRUE,
+            jumps: Vec::new(),
+            checks: Vec::new(),
+            places: Vec::new(),
+            trail: None,
+            splits: splits::Splits::following(script),
+            inlined: FxHashMap::default(),
+            is_tentative: false,
+            speculation: None,
+            thresholds: FxHashMap::default(),
+            piles: FxHashMap::default(),
+            rankings: FxHashMap::default(),
+            tries: retries::Tries::default(),
+            unwinding: None,
         }
     }
 
     fn outcome(&mut self, code: &dyn Fn(&mut Self) -> Solving<Term>) -> Solving<Wire> {
-        let (ended, jumps) = self.gathered(Exit::Reject, code)?;
+        let (ended, jumps) = self.gathered(Landing::Reject, code)?;
         let mut cases = Vec::new();
         for (condition, value) in ended.into_iter().chain(jumps.into_iter().map(|jump| (jump.condition, jump.value))) {
             cases.push((condition, self.pack(&value)?.into()));
@@ -238,7 +195,15 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
     }
 
     pub(super) fn constant(&mut self, cell: Cell) -> Wire {
-        self.circuit.constant(self.engine, cell)
+        self.circuit.constant(&self.engine.cells, cell)
+    }
+
+    fn none(&mut self) -> Term {
+        self.constant(Cell::NONE).into()
+    }
+
+    fn lookup(&mut self, draw: Wire, table: u32) -> Wire {
+        self.circuit.lookup(&self.engine.evaluator(), draw, table)
     }
 
     fn count(&mut self, count: usize) -> Wire {
@@ -272,7 +237,7 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
     }
 
     fn gate(&mut self, operation: Operation, inputs: &[Wire]) -> Solving<Wire> {
-        Ok(self.circuit.gate(self.engine, operation, inputs)?)
+        Ok(self.circuit.gate(&mut self.engine.evaluator(), operation, inputs)?)
     }
 
     fn reduce(&mut self, reducer: Reducer, a: Wire, b: Wire) -> Solving<Wire> {
@@ -331,65 +296,56 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
         }
     }
 
-    fn eval(&mut self, expr: &'a Expr) -> Solving<Term> {
-        self.engine.walker.check_depth().map_err(|failure| failure.at(expr.span))?;
-        let none = self.constant(Cell::NONE).into();
-        match (&expr.op, &*expr.args) {
-            (Op::Literal(value), _) => Ok(self.literal(value.clone())),
-            (Op::Constant(constant), _) => {
-                Ok(self.literal(self.engine.walker.world.program.constants[*constant].clone()))
+    fn eval(&mut self, &Core { ref node, site }: &Core<'a>) -> Solving<Term> {
+        self.engine.walker.check_depth().map_err(|failure| failure.at(site.span))?;
+        match node {
+            Node::Value(value) => Ok(self.literal(value.clone())),
+            Node::Local(slot) => {
+                self.frame.slots[*slot].clone().map_or_else(|| self.fail(Fault::Doubt(Doubt::Kinds), site.span), Ok)
             }
-            (Op::Local(slot), _) => {
-                self.frame.slots[*slot].clone().map_or_else(|| self.fail(Fault::Doubt(Doubt::Kinds), expr.span), Ok)
-            }
-            (Op::Global(global), _) => match self.engine.walker.globals[*global].clone() {
-                Binding::Value(value) => Ok(self.literal(value)),
-                Binding::Die(die) => {
-                    let die = self.literal(Value::Function(die as u64));
-                    self.call(&die, Vec::new(), expr)
+            Node::Apply(op, args) => self.eval_all(args).and_then(|args| self.apply(op, site, args)),
+            Node::Truth(truth) => self.condition(truth).map(Term::from),
+            Node::Set(slot, value) => self.eval(value).map(|value| self.set(*slot, value)).map(|()| self.none()),
+            Node::Update(slot, op, more) => {
+                let more = self.eval_all(more)?;
+                // Nothing reads a variable that a round was not handed.
+                if let Some(old) = self.frame.slots[*slot].take() {
+                    let new = self.apply(op, site, [old].into_iter().chain(more).collect())?;
+                    self.set(*slot, new);
                 }
-                Binding::Unset => self.walk(&expr.op, expr, &[]),
-            },
-            (Op::Block, statements) => statements.iter().try_fold(none, |_, statement| self.eval(statement)),
-            (Op::If, [condition, then, otherwise]) => {
-                let condition = self.condition(condition)?;
-                self.branch(condition, |this| this.eval(then), |this| this.eval(otherwise))
+                Ok(self.none())
             }
-            (Op::And | Op::Or, [left, right]) => {
-                let (left, right) = (self.condition(left)?, |this: &mut Self| this.condition(right).map(Term::from));
-                if expr.op == Op::And {
-                    self.branch(left, right, |_| Ok(Wire::FALSE.into()))
-                } else {
-                    self.branch(left, |_| Ok(Wire::TRUE.into()), right)
-                }
+            Node::Block(statements) => statements.iter().try_fold(self.none(), |_, statement| self.eval(statement)),
+            Node::If(parts) => {
+                let condition = self.condition(&parts[0])?;
+                self.branch(condition, |this| this.eval(&parts[1]), |this| this.eval(&parts[2]))
             }
-            (Op::Not, [truth]) => self.condition(truth).and_then(|truth| self.not(truth)).map(Term::from),
-            (Op::Given, [condition]) => {
-                let holds = self.condition(condition)?;
-                self.leave_unless(holds, Exit::Reject, Cell::REJECTED).map(|()| none)
+            Node::Loop(a_loop) => self.run_loop(a_loop).map(|()| self.none()),
+            Node::Body(body) => self.landing(Landing::Continue, &|_| true, |this| this.eval(body)),
+            Node::Jump(exit) => {
+                let (landing, value) = match exit {
+                    Exit::Continue => (Landing::Continue, Cell::NONE),
+                    Exit::Break => (Landing::Break, Cell::NONE),
+                    Exit::Reject => (Landing::Reject, Cell::REJECTED),
+                };
+                let value = self.constant(value);
+                self.jump(landing, value.into())
             }
-            (Op::Break, _) => self.jump(Exit::Break, none),
-            (Op::Continue, _) => self.jump(Exit::Continue, none),
-            (Op::Return, [value]) => self.in_last_place(value, self.frame.owed.clone().as_ref()),
-            _ if expr.is_loop() => self.run_loop(expr).map(|()| none),
-            (_, args) => {
-                let args = args.iter().map(|arg| self.eval(arg)).collect::<Solving<Vec<_>>>()?;
-                if expr.writes().next().is_some() {
-                    self.assign(expr, args).map(|()| none)
-                } else {
-                    self.apply(&expr.op, expr, args)
-                }
-            }
+            Node::Return(result) => self.in_last_place(result, self.frame.owed.clone().as_ref()),
         }
     }
 
-    fn condition(&mut self, expr: &'a Expr) -> Solving<Wire> {
-        let value = self.eval(expr)?;
+    fn eval_all(&mut self, all: &[Core<'a>]) -> Solving<Vec<Term>> {
+        all.iter().map(|code| self.eval(code)).collect()
+    }
+
+    fn condition(&mut self, code: &Core<'a>) -> Solving<Wire> {
+        let value = self.eval(code)?;
         let wire = self.pack(&value)?;
         if self.circuit[wire].bounds.kind == Some(Kind::Boolean) {
             Ok(wire)
         } else {
-            self.checked(Operation::Condition, &[wire], expr.span)
+            self.checked(Operation::Condition, &[wire], code.site.span)
         }
     }
 
@@ -399,26 +355,6 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
             self.circuit.gates[wire.0 as usize].origin = Some(declaration.span);
         }
         self.frame.slots[slot] = Some(value);
-    }
-
-    fn assign(&mut self, expr: &'a Expr, mut args: Vec<Term>) -> Solving<()> {
-        let slots: Vec<Slot> = expr.writes().filter_map(|variable| variable.slot()).collect();
-        let values = match &expr.op {
-            Op::Set(_) => args,
-            Op::Unpack(_) => self.unpacked(&args[0], slots.len(), expr)?,
-            // Nothing reads a variable that a round was not handed.
-            _ if self.frame.slots[slots[0]].is_none() => return Ok(()),
-            &Op::Update(_, operator) => {
-                args.splice(..0, self.frame.slots[slots[0]].take());
-                vec![self.apply(&Op::Binary(operator), expr, args)?]
-            }
-            _ => {
-                args.splice(..0, self.frame.slots[slots[0]].take());
-                vec![self.stored(args, expr)?]
-            }
-        };
-        slots.into_iter().zip(values).for_each(|(slot, value)| self.set(slot, value));
-        Ok(())
     }
 
     /// An operation on the values of its arguments.
@@ -452,6 +388,13 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
             }
             (Op::Binary(Operator::Range), _) => self.walk(op, site, &args),
             (&Op::Binary(operator), _) => self.primitive(Operation::Binary(operator), site, &args),
+            (Op::Not, [truth]) => self.pack(truth).and_then(|truth| self.not(truth)).map(Term::from),
+            (Op::Store(place), _) => self.stored(place, site, args),
+            (Op::Unpack(variables), [whole])
+                if self.laid_out(whole)?.is_some_and(|(_, items)| items.len() == variables.len()) =>
+            {
+                Ok(self.none())
+            }
             (Op::Negate, _) => self.primitive(Operation::Negate, site, &args),
             (Op::Index | Op::Slice, _) => self.indexed(op, site, args),
             _ => self.walk(op, site, &args),
@@ -459,14 +402,14 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
     }
 
     fn primitive(&mut self, operation: Operation, site: &Expr, args: &[Term]) -> Solving<Term> {
-        let mut inputs = args.iter().map(|arg| self.pack(arg)).collect::<Solving<super::circuit::Wires>>()?;
+        let mut inputs = args.iter().map(|arg| self.pack(arg)).collect::<Solving<super::gates::Wires>>()?;
         self.split_cutsets(&mut inputs, site)?;
         self.checked(operation, &inputs, site.span).map(Term::from)
     }
 
     /// Leaves an operation that does not roll to the walker, which needs each argument whole.
     fn walk(&mut self, op: &Op, site: &Expr, args: &[Term]) -> Solving<Term> {
-        let template = self.engine.template(op, site, args.len());
+        let template = self.engine.operations.template(op, site, args.len());
         self.primitive(Operation::Walk(template), site, args)
     }
 }

@@ -3,26 +3,17 @@
 //!
 //! The lowest of `draw(1..49, 6)` is j in C(49 - j, 5) ways, and the next is then the lowest of five above j.
 
-use super::lists::{Item, List, Shape};
+use super::lists::{Item, List};
 use super::{Term, Tracer};
 use crate::chance::odds::{Odds, combinations};
-use crate::experiment::exact::Strategy;
-use crate::experiment::exact::cell::Cell;
-use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::operation::Operation;
-use crate::experiment::exact::subproblems::Subproblem;
-use crate::experiment::exact::{Engine, Solving, unfit};
+use crate::experiment::exact::cells::{Cell, Shape};
+use crate::experiment::exact::gates::{Operation, Wire};
+use crate::experiment::exact::subproblem::{Ranking, Subproblem};
+use crate::experiment::exact::{Engine, Solving, Strategy, unfit};
 use crate::ir::tree::Expr;
 use crate::value::sort_order;
 use dashu_int::UBig;
 use std::rc::Rc;
-
-/// An urn's values, ascending, with their weights.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Ranking {
-    values: Vec<(Cell, UBig)>,
-    replaces: bool,
-}
 
 impl Tracer<'_, '_, '_> {
     pub(super) fn ranked(&mut self, list: &List, site: &Expr) -> Solving<Option<Rc<List>>> {

@@ -1,20 +1,13 @@
 //! A short list or map whose positions or keys are known is a *record*. Each of its fields can be a wire of its own,
 //! and a part of its own in the state of a loop, so that `score["rolls"] += 1` is a counter like any other.
 
-use super::lists::Shape;
 use super::{Term, Tracer};
 use crate::experiment::exact::Solving;
-use crate::experiment::exact::cell::{Cell, Row};
+use crate::experiment::exact::cells::{Cell, Row, Shape};
+use crate::experiment::exact::subproblem::Fields;
 use crate::value::{Map, Value};
 
 const MOST_FIELDS: usize = 16;
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Fields {
-    Positions(Shape),
-    /// Ascending.
-    Keys(Row),
-}
 
 impl Tracer<'_, '_, '_> {
     pub(super) fn fields(&mut self, term: &Term) -> Solving<Option<(Fields, Vec<Term>)>> {

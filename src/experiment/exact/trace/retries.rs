@@ -4,14 +4,22 @@
 //! In `repeat { hand = draw(deck(), 5) } until any(hand, is_ace)`, 34% of the tries are the last. So one draw is
 //! traced, the runs without an ace are left out, and the weights of the others are divided by 0.34.
 
-use super::control::Exit;
-use super::rounds::LoopFacts;
+use super::control::Landing;
 use super::{Term, Tracer};
-use crate::experiment::exact::cell::Cell;
-use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::operation::Operation;
+use crate::experiment::exact::cells::Cell;
+use crate::experiment::exact::code::Loop;
+use crate::experiment::exact::gates::{Operation, Wire};
 use crate::experiment::exact::{Solving, Stop, Strategy, unfit};
-use crate::ir::tree::{Expr, FunctionId, Op};
+use crate::ir::tree::{Expr, FunctionId};
+use dashu_int::UBig;
+
+#[derive(Default)]
+pub struct Tries {
+    /// The call whose last try is being traced: its function and its arguments.
+    pub call: Option<(FunctionId, Vec<Term>)>,
+    /// For each last try, the ways that a try is the last, and all the ways.
+    pub shares: Vec<(UBig, UBig)>,
+}
 
 impl<'a> Tracer<'_, '_, 'a> {
     /// For code whose tries are all alike, whatever was rolled before.
@@ -19,33 +27,25 @@ impl<'a> Tracer<'_, '_, 'a> {
         !self.is_tentative && self.engine.takes(Strategy::LastTry)
     }
 
-    /// Whether no round reads, or hands on, anything that was rolled before it.
-    pub(super) fn starts_afresh(&self, LoopFacts { live, read, written, rolls, .. }: &LoopFacts) -> bool {
+    /// Says whether the loop is one of tries that read nothing that was rolled before them, and has been traced so.
+    pub(super) fn last_round(&mut self, Loop { site, tries, facts, .. }: &Loop<'a>) -> Solving<bool> {
         let is_fixed = |slot: &usize| self.frame.slots[*slot].as_ref().is_none_or(|term| self.value(term).is_some());
-        *rolls && written.is_disjoint(&live.in_body) && read.intersection(&live.in_body).all(is_fixed)
-    }
-
-    pub(super) fn last_round(&mut self, expr: &'a Expr, facts: &LoopFacts) -> Solving<()> {
-        let (condition, body) = if expr.op == Op::While { expr.pair() } else { (expr.pair().1, expr.pair().0) };
-        let enters = if expr.op == Op::While { self.condition(condition)? } else { Wire::TRUE };
-        if !self.decided(enters, expr)? {
-            return Ok(());
+        let tries = tries.as_ref().filter(|_| facts.read.intersection(&facts.live.in_body).all(is_fixed));
+        let Some([is_entered, one_try]) = tries.filter(|_| self.takes_last_try()) else { return Ok(false) };
+        let is_entered = self.condition(is_entered)?;
+        if self.decided(is_entered, site)? {
+            let round = |this: &mut Self| this.eval(one_try).and_then(|value| this.jump(Landing::Retry, value));
+            self.last_try(|this| this.landing(Landing::Break, &|slot| facts.live.after.contains(&slot), round))?;
         }
-        let round = |this: &mut Self| {
-            this.landing(Exit::Continue, &|_| true, |this| this.eval(body))?;
-            let holds = this.condition(condition)?;
-            let is_done = if expr.op == Op::While { this.not(holds)? } else { holds };
-            this.leave_unless(is_done, Exit::Retry, Cell::NONE).map(|()| Wire::TRUE.into())
-        };
-        self.last_try(|this| this.landing(Exit::Break, &|slot| facts.live.after.contains(&slot), round)).map(drop)
+        Ok(true)
     }
 
     /// A function whose calls of itself are all in last place. One with the same arguments is another try.
     pub(super) fn last_call(&mut self, function: FunctionId, args: Vec<Term>, site: &'a Expr) -> Solving<Term> {
         self.decided(Wire::TRUE, site)?;
-        self.trying = Some((function, args.clone()));
+        self.tries.call = Some((function, args.clone()));
         let result = self.last_try(|this| this.inline(function, Vec::new(), args, site, None));
-        self.trying = None;
+        self.tries.call = None;
         result
     }
 
@@ -67,7 +67,7 @@ impl<'a> Tracer<'_, '_, 'a> {
     fn last_try(&mut self, code: impl FnOnce(&mut Self) -> Solving<Term>) -> Solving<Term> {
         let jumps = self.jumps.len();
         self.is_tentative = true;
-        let tried = self.gathered(Exit::Retry, code);
+        let tried = self.gathered(Landing::Retry, code);
         self.is_tentative = false;
         let (ended, retries) = tried?;
         let goes_again = self.any(retries.iter().map(|retry| retry.condition).collect())?;
@@ -80,7 +80,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         }
         let are_truths = odds.weights.keys().all(|cell| [Cell::TRUE, Cell::FALSE].contains(cell));
         let Some(last) = odds.weights.get(&Cell::TRUE).filter(|_| is_whole && are_truths) else { return Err(unfit()) };
-        self.last_tries.push((last.clone(), odds.mass()));
+        self.tries.shares.push((last.clone(), odds.mass()));
         self.assumed = self.and(self.assumed, is_last)?;
         let (reached, value) = ended.ok_or(Stop::Dead)?;
         if self.jumps.len() > jumps {

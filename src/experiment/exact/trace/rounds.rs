@@ -1,151 +1,84 @@
 //! Loops as the tracer meets them. One of known length is unrolled, and so is one that deals from a list, which
 //! bounds it. Any other becomes a subproblem, whose rounds are traced one state at a time.
 
-use super::control::Exit;
-use super::layouts::Layout;
-use super::lists::{Item, Shape};
-use super::{Site, Term, TracedCall, Tracer};
-use crate::experiment::exact::Strategy;
-use crate::experiment::exact::cell::Cell;
-use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::loops::{BROKE, GOING, RETURNED};
-use crate::experiment::exact::operation::{Operation, Reducer};
-use crate::experiment::exact::subproblems::Subproblem;
-use crate::experiment::exact::{Solving, Stop};
-use crate::ir::liveness::{self, Live};
-use crate::ir::tree::{Expr, FunctionId, Op, Slot};
+use super::control::Landing;
+use super::lists::Item;
+use super::{Term, TracedCall, Tracer};
+use crate::experiment::exact::cells::{BROKE, Cell, GOING, RETURNED, Shape};
+use crate::experiment::exact::code::{Loop, LoopFacts, Over};
+use crate::experiment::exact::gates::{Operation, Reducer, Wire};
+use crate::experiment::exact::refinements::Refinement;
+use crate::experiment::exact::subproblem::{Carried, Changed, Identity, Layout, Looping, Subproblem};
+use crate::experiment::exact::{Solving, Stop, Strategy};
+use crate::ir::tree::Slot;
 use crate::limits;
-use crate::syntax::ast::{Comparison, Operator};
+use crate::syntax::ast::Comparison;
 use crate::value::{Kind, Value};
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// A circuit grows no further than about this by unrolling.
 const MOST_GATES: usize = 400_000;
 
-/// What can be told of a loop from its code.
-pub struct LoopFacts {
-    pub live: Live,
-    pub read: BTreeSet<Slot>,
-    pub written: BTreeSet<Slot>,
-    /// The slots that it only adds to.
-    counters: BTreeSet<Slot>,
-    size: usize,
-    pub rolls: bool,
-    rejects: bool,
-    returns: bool,
-}
-
-/// A loop as a subproblem. Its inputs are its count or its items, the `fixed` slots, and then the parts of `changed`.
-/// A state and an outcome are both a tag, a returned value, and those parts.
-#[derive(PartialEq, Eq, Hash)]
-pub struct Looping<'a> {
-    pub site: Site<'a>,
-    pub function: FunctionId,
-    pub fixed: Vec<Slot>,
-    pub changed: Vec<Changed>,
-    /// Whether the walker can run it.
-    pub is_plain: bool,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-pub struct Changed {
-    pub slot: Slot,
-    pub is_carried: bool,
-    pub is_result: bool,
-    pub layout: Layout,
-}
-
 impl<'a> Tracer<'_, '_, 'a> {
-    fn outline(&mut self, expr: &Expr) -> Rc<LoopFacts> {
-        let (program, outlines) = (self.engine.walker.world.program, &mut self.engine.lessons.outlines);
-        if !outlines.contains_key(&expr.address()) {
-            let function = &program.functions[self.frame.function];
-            let mut live = liveness::of_loops(function);
-            for a_loop in function.body.nodes().filter(|node| node.is_loop()) {
-                let round = if matches!(a_loop.op, Op::For(_) | Op::Repeat) { &a_loop.args[1] } else { a_loop };
-                let is_count = |node: &&Expr| matches!(node.op, Op::Update(_, Operator::Add | Operator::Subtract));
-                let others: BTreeSet<Slot> = round
-                    .nodes()
-                    .filter(|node| !is_count(node))
-                    .flat_map(Expr::touches)
-                    .filter_map(|variable| variable.slot())
-                    .collect();
-                let (written, effects): (BTreeSet<Slot>, _) = (round.slots_written().collect(), program.effects(round));
-                let outline = LoopFacts {
-                    live: live.remove(&a_loop.address()).unwrap_or_default(),
-                    read: round.slots_read().collect(),
-                    counters: &written - &others,
-                    written,
-                    size: round.nodes().count(),
-                    rolls: effects.rolls,
-                    rejects: effects.rejects,
-                    returns: round.nodes().any(|node| node.op == Op::Return),
-                };
-                outlines.insert(a_loop.address(), Rc::new(outline));
-            }
-        }
-        outlines[&expr.address()].clone()
-    }
-
-    pub(super) fn run_loop(&mut self, expr: &'a Expr) -> Solving<()> {
-        let outline = self.outline(expr);
-        let used = outline.read.iter().filter(|slot| outline.live.at_head.contains(slot));
+    pub(super) fn run_loop(&mut self, a_loop: &Rc<Loop<'a>>) -> Solving<()> {
+        let facts = &a_loop.facts;
+        let used = facts.read.iter().filter(|slot| facts.live.at_head.contains(slot));
         let used: Vec<Term> = used.filter_map(|&slot| self.frame.slots[slot].clone()).collect();
         let has_lists = used.iter().any(|term| matches!(term, Term::List(_) | Term::Closure(..)));
-        let is_walkable = !outline.rolls && used.iter().all(|term| self.value(term).is_some());
-        let may_step = outline.rolls && !has_lists;
+        let is_walkable = !facts.rolls && used.iter().all(|term| self.value(term).is_some());
+        let may_step = facts.rolls && !has_lists;
         let is_stepped = self.engine.plan.has(Strategy::Stepwise) && may_step;
-        if matches!(expr.op, Op::While | Op::Until) {
-            if self.starts_afresh(&outline) && self.takes_last_try() {
-                return self.last_round(expr, &outline);
+        let Some(code) = a_loop.head() else {
+            if self.last_round(a_loop)? {
+                return Ok(());
             }
-            let head = self.constant(Cell::NONE).into();
             let noticed = self.engine.turn.noticed.has(Strategy::Stepwise);
             self.engine.turn.noticed.add_if(Strategy::Stepwise, may_step);
-            let is_unrolled = !is_walkable && !is_stepped && self.try_unrolling(expr, &outline, &used)?;
-            self.engine
-                .turn
-                .noticed
-                .set(Strategy::Stepwise, noticed || is_unrolled && self.engine.turn.noticed.has(Strategy::Stepwise));
-            return if is_unrolled { Ok(()) } else { self.loop_apart(expr, head, &outline) };
-        }
-        let mut head = self.eval(&expr.args[0])?;
-        if expr.op == Op::Repeat {
-            head = self.primitive(Operation::Repeats, &expr.args[0], &[head])?;
+            if !is_walkable && !is_stepped && self.try_unrolling(a_loop, &used)? {
+                return Ok(());
+            }
+            // It goes round by round as it is.
+            self.engine.turn.noticed.set(Strategy::Stepwise, noticed);
+            let head = self.none();
+            return self.loop_apart(a_loop, head);
+        };
+        let (mut head, is_counted) = (self.eval(code)?, matches!(a_loop.over, Over::Count(_)));
+        if is_counted {
+            head = self.primitive(Operation::Repeats, code.site, &[head])?;
         }
         if has_lists || matches!(head, Term::Wire(wire) if self.circuit.leaf(wire).is_some()) {
-            head = self.split(&head, 100, expr)?;
+            head = self.split(&head, 100, a_loop.site)?;
         }
-        let room = MOST_GATES.saturating_sub(self.circuit.gates.len()) / outline.size;
+        let room = MOST_GATES.saturating_sub(self.circuit.gates.len()) / facts.size;
         let items = match self.cell(&head) {
             Some(_) if is_walkable || is_stepped => None,
-            Some(count) if expr.op == Op::Repeat => {
+            Some(count) if is_counted => {
                 count.as_count().filter(|&count| count <= room).map(|count| vec![self.once(head.clone()); count])
             }
-            _ if expr.op == Op::Repeat => None,
+            _ if is_counted => None,
             _ => match self.listed(&head)? {
                 Some(list) => Some(self.in_order(&list).and_then(|list| self.units(&list.items))?)
                     .filter(|items| items.len() <= room || has_lists),
                 None => None,
             },
         };
-        let Some(items) = items else { return self.loop_apart(expr, head, &outline) };
+        let Some(items) = items else { return self.loop_apart(a_loop, head) };
         self.engine.turn.noticed.add_if(Strategy::Stepwise, may_step);
-        let is_live = |slot| outline.live.after.contains(&slot);
+        let is_live = |slot| facts.live.after.contains(&slot);
         let rounds = |this: &mut Self| {
             for Item { times, value } in items {
                 let is_there = this.is_there(times)?;
-                this.branch(is_there, |this| this.round(expr, value), |_| Ok(Wire::TRUE.into()))?;
+                this.branch(is_there, |this| this.round(a_loop, value), |_| Ok(Wire::TRUE.into()))?;
             }
             Ok(Wire::TRUE.into())
         };
-        self.landing(Exit::Break, &is_live, rounds).map(drop)
+        self.landing(Landing::Break, &is_live, rounds).map(drop)
     }
 
     /// Leaves no trace unless the loop is sure to have ended by the time that its lists could be used up.
-    fn try_unrolling(&mut self, expr: &'a Expr, outline: &LoopFacts, used: &[Term]) -> Solving<bool> {
-        if self.choice(|this| Ok(this.engine.lessons.chained.contains(&expr.address()).into()))? == Cell::TRUE {
+    fn try_unrolling(&mut self, a_loop: &Loop<'a>, used: &[Term]) -> Solving<bool> {
+        let facts = &a_loop.facts;
+        if self.choice(|this| Ok(this.engine.hints.chained.contains(&a_loop.site.span).into()))? == Cell::TRUE {
             return Ok(false);
         }
         let len = |term: &Term| match term {
@@ -160,11 +93,11 @@ impl<'a> Tracer<'_, '_, 'a> {
         let (slots, path, jumps, checks) = (self.frame.slots.clone(), self.path, self.jumps.len(), self.checks.len());
         let (was_tentative, gates, mut is_endless) =
             (std::mem::replace(&mut self.is_tentative, true), self.circuit.gates.len(), false);
-        let ended = self.landing(Exit::Break, &|slot| outline.live.after.contains(&slot), |this| {
+        let ended = self.landing(Landing::Break, &|slot| facts.live.after.contains(&slot), |this| {
             for rounds in 0.. {
-                this.round(expr, Wire::TRUE.into())?;
+                this.round(a_loop, Wire::TRUE.into())?;
                 is_endless = this.path != Wire::TRUE && patience == 0
-                    || rounds * outline.size + this.circuit.gates.len() - gates > MOST_GATES / 4;
+                    || rounds * facts.size + this.circuit.gates.len() - gates > MOST_GATES / 4;
                 // Apart, the loop would need its random lists whole, so it is worth seeing if any run still goes on.
                 if is_endless
                     && patience == 0
@@ -186,7 +119,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         if is_endless {
             (self.frame.slots, self.path) = (slots, path);
             self.checks.truncate(checks);
-            self.engine.lessons.chained.insert(expr.address());
+            self.engine.hints.chained.insert(a_loop.site.span);
             return Ok(false);
         }
         ended.map(|_| true)
@@ -206,29 +139,19 @@ impl<'a> Tracer<'_, '_, 'a> {
         Ok(found == Cell::TRUE)
     }
 
-    fn round(&mut self, expr: &'a Expr, item: Term) -> Solving<Term> {
-        let (first, second) = expr.pair();
-        match expr.op {
-            Op::For(slot) => self.set(slot, item),
-            Op::While => {
-                self.condition(first).and_then(|goes_on| self.leave_unless(goes_on, Exit::Break, Cell::NONE))?
-            }
-            _ => {}
+    fn round(&mut self, a_loop: &Loop<'a>, item: Term) -> Solving<Term> {
+        if let Over::Items(slot, _) = a_loop.over {
+            self.set(slot, item);
         }
-        self.landing(Exit::Continue, &|_| true, |this| this.eval(if expr.op == Op::Until { first } else { second }))?;
-        if expr.op == Op::Until {
-            let goes_on = self.condition(second).and_then(|is_done| self.not(is_done))?;
-            self.leave_unless(goes_on, Exit::Break, Cell::NONE)?;
-        }
-        Ok(Wire::TRUE.into())
+        self.eval(&a_loop.round)
     }
 
-    fn loop_apart(&mut self, expr: &'a Expr, head: Term, outline: &LoopFacts) -> Solving<()> {
-        let LoopFacts { live, read, written, .. } = outline;
+    fn loop_apart(&mut self, a_loop: &Rc<Loop<'a>>, head: Term) -> Solving<()> {
+        let (site, facts @ LoopFacts { live, read, written, .. }) = (a_loop.site, &a_loop.facts);
         let is_changed =
             |slot: &Slot| written.contains(slot) && (live.at_head.contains(slot) || live.after.contains(slot));
         // Whether something can be added to a value depends only on its kind.
-        for &slot in outline.counters.iter().filter(|slot| !live.at_head.contains(slot) && !is_changed(slot)) {
+        for &slot in facts.counters.iter().filter(|slot| !live.at_head.contains(slot) && !is_changed(slot)) {
             let rolled = self.frame.slots[slot].as_ref().filter(|term| self.value(term).is_none());
             let kind = rolled.and_then(|term| self.kind(term));
             let empty = Shape::of(kind).map(|shape| shape.value(Vec::new())).transpose()?;
@@ -237,16 +160,14 @@ impl<'a> Tracer<'_, '_, 'a> {
             }
         }
         // A variable that is updated but never read keeps its first value, which is enough to meet most errors.
-        let is_idle = |slot: &Slot| outline.counters.contains(slot) || !outline.rolls && written.contains(slot);
+        let is_idle = |slot: &Slot| facts.counters.contains(slot) || !facts.rolls && written.contains(slot);
         let is_handed = |slot: &&Slot| {
             live.at_head.contains(slot)
                 || is_idle(slot) && self.frame.slots[**slot].as_ref().is_some_and(|term| self.value(term).is_some())
         };
         let fixed: Vec<Slot> = read.iter().filter(|slot| !is_changed(slot)).filter(is_handed).copied().collect();
-        let is_updated =
-            |node: &Expr| node.reads().and_then(|variable| variable.slot()).filter(|_| node.writes().next().is_some());
         let declarations = &self.engine.walker.world.program.functions[self.frame.function].slots;
-        let is_declared = |slot: Slot| expr.span.contains(declarations[slot].span);
+        let is_declared = |slot: Slot| site.span.contains(declarations[slot].span);
         let is_known = |slot: Slot| fixed.contains(&slot) || live.at_head.contains(&slot) || is_declared(slot);
         let has_residuals = read.iter().any(|&slot| {
             self.frame.slots[slot]
@@ -254,26 +175,25 @@ impl<'a> Tracer<'_, '_, 'a> {
                 .and_then(|term| self.cell(term))
                 .is_some_and(|cell| self.engine.cells.has_residual(cell))
         });
-        let is_plain = !outline.rolls && !has_residuals && expr.nodes().filter_map(is_updated).all(is_known);
+        let is_plain = !facts.rolls && !has_residuals && facts.updated.iter().copied().all(is_known);
 
         let mut inputs = vec![head];
-        let none: Term = self.constant(Cell::NONE).into();
+        let none = self.none();
         inputs.extend(fixed.iter().map(|&slot| self.frame.slots[slot].clone().unwrap_or(none.clone())));
         let (mut changed, mut offsets) = (Vec::new(), Vec::new());
         for &slot in written.iter().filter(|slot| is_changed(slot)) {
-            let (mut value, key) = (self.frame.slots[slot].clone().unwrap_or(none.clone()), (expr.address(), slot));
+            let (mut value, key) =
+                (self.frame.slots[slot].clone().unwrap_or(none.clone()), Carried::variable(a_loop, slot));
             let shape = Shape::of(self.kind(&value)).filter(|_| !is_plain && !self.engine.plan.has(Strategy::Wary));
-            let readers = self.engine.readers(key).map(<[_]>::len).zip(shape);
+            let readers = self.engine.views(key).map(|views| views.len()).zip(shape);
             // A total goes in as 0 and is added to afterwards, so the loop is solved once for all totals.
             let mut offset = self.constant(Cell::NOTHING);
-            if let (Term::Wire(wire), true) = (&value, outline.counters.contains(&slot) && !is_plain && shape.is_none())
-            {
+            if let (Term::Wire(wire), true) = (&value, facts.counters.contains(&slot) && !is_plain && shape.is_none()) {
                 offset = self.gate(Operation::Offset, &[*wire])?;
                 value = self.gate(Operation::Origin, &[*wire])?.into();
             }
-            let is_stored = |node: &Expr| matches!(&node.op, Op::Store(place) if place.variable.slot() == Some(slot));
             let may_be_record =
-                !is_plain && !self.engine.lessons.reshaped.contains(&key) && expr.nodes().any(is_stored);
+                !is_plain && facts.stored.contains(&slot) && !self.engine.refinements.has(Refinement::Reshaped(key));
             let fields = if may_be_record { self.fields(&value)? } else { None };
             self.engine.turn.noticed.add_if(Strategy::Itemwise, fields.is_some());
             let layout = match (fields.filter(|_| self.engine.plan.has(Strategy::Itemwise)), readers) {
@@ -287,26 +207,26 @@ impl<'a> Tracer<'_, '_, 'a> {
                 is_result: live.after.contains(&slot),
                 layout,
             };
-            inputs.extend(self.saved(&one, expr, one.is_carried.then_some(&value))?);
+            inputs.extend(self.saved(&one, a_loop, one.is_carried.then_some(&value))?);
             changed.push(one);
             offsets.push(offset);
         }
-        let looping = Rc::new(Looping { site: Site(expr), function: self.frame.function, fixed, changed, is_plain });
-        let outcome = self.apart(Subproblem::Loop(looping.clone()), &inputs, outline.rejects, expr)?;
-        if outline.returns {
+        let looping = Rc::new(Looping { code: Identity(a_loop.clone()), fixed, changed, is_plain });
+        let outcome = self.apart(Subproblem::Loop(looping.clone()), &inputs, facts.rejects, site)?;
+        if facts.returns {
             let (tag, returned) = (self.gate(Operation::Part(0), &[outcome])?, self.constant(RETURNED));
             let value = self.gate(Operation::Part(1), &[outcome])?;
-            let value = if is_plain { value.into() } else { self.received(expr.address(), value)? };
+            let value = if is_plain { value.into() } else { self.received(Carried::Outcome(site.span), value)? };
             // A history cannot be merged with the `none` after the loop, so that way is shut until a run takes it.
             let has_returned = match value {
-                Term::History(_) if !self.engine.learnt.falling_through.contains(&expr.address()) => Wire::TRUE,
+                Term::History(_) if !self.engine.refinements.has(Refinement::FallsThrough(site.span)) => Wire::TRUE,
                 _ => self.gate(Operation::Compare(Comparison::Equal), &[tag, returned])?,
             };
-            self.branch(has_returned, |this| this.give(value, this.frame.owed.clone().as_ref(), expr), |_| Ok(none))?;
+            self.branch(has_returned, |this| this.give(value, this.frame.owed.clone().as_ref(), site), |_| Ok(none))?;
         }
         // What the loop may have made into anything else must not pass for its old value.
         written
-            .difference(&outline.counters)
+            .difference(&facts.counters)
             .filter(|slot| !live.after.contains(slot))
             .for_each(|&slot| self.frame.slots[slot] = None);
         let mut position = 2;
@@ -319,22 +239,22 @@ impl<'a> Tracer<'_, '_, 'a> {
                 parts
                     .iter_mut()
                     .try_for_each(|part| self.reduce(Reducer::Add, offset, *part).map(|total| *part = total))?;
-                self.restore(one, expr, parts)?;
+                self.restore(one, a_loop, parts)?;
             }
         }
         Ok(())
     }
 
     /// A changed variable as the parts of a state. They are `none` if it is dead.
-    fn saved(&mut self, changed: &Changed, a_loop: &Expr, value: Option<&Term>) -> Solving<Vec<Term>> {
+    fn saved(&mut self, changed: &Changed, a_loop: &Loop, value: Option<&Term>) -> Solving<Vec<Term>> {
         match value {
-            Some(value) => self.parts(&changed.layout, (a_loop.address(), changed.slot), value),
+            Some(value) => self.parts(&changed.layout, Carried::variable(a_loop, changed.slot), value),
             None => Ok(vec![self.literal(Value::None); changed.layout.parts()]),
         }
     }
 
-    fn restore(&mut self, changed: &Changed, a_loop: &Expr, parts: Vec<Wire>) -> Solving<()> {
-        let value = self.assembled(&changed.layout, (a_loop.address(), changed.slot), parts)?;
+    fn restore(&mut self, changed: &Changed, a_loop: &Loop, parts: Vec<Wire>) -> Solving<()> {
+        let value = self.assembled(&changed.layout, Carried::variable(a_loop, changed.slot), parts)?;
         self.set(changed.slot, value);
         Ok(())
     }
@@ -347,8 +267,9 @@ impl<'a> Tracer<'_, '_, 'a> {
         fixed: &[Cell],
         state: &[Cell],
     ) -> Solving<Term> {
-        let (expr, slots) = (looping.site.0, self.engine.walker.world.program.functions[looping.function].slots.len());
-        self.frame = TracedCall { function: looping.function, slots: vec![None; slots], owed: None };
+        let a_loop = &*looping.code.0;
+        let slots = self.engine.walker.world.program.functions[a_loop.function].slots.len();
+        self.frame = TracedCall { function: a_loop.function, slots: vec![None; slots], owed: None };
         looping
             .fixed
             .iter()
@@ -358,12 +279,12 @@ impl<'a> Tracer<'_, '_, 'a> {
         for changed in &looping.changed {
             let parts = cells.by_ref().take(changed.layout.parts()).map(|&cell| self.constant(cell)).collect();
             if changed.is_carried {
-                self.restore(changed, expr, parts)?;
+                self.restore(changed, a_loop, parts)?;
             }
         }
         let item = self.constant(item).into();
-        let (ended, broke) = self.gathered(Exit::Break, |this| this.round(expr, item))?;
-        let returned: Vec<_> = self.jumps.extract_if(.., |jump| jump.exit == Exit::Return).collect();
+        let (ended, broke) = self.gathered(Landing::Break, |this| this.round(a_loop, item))?;
+        let returned: Vec<_> = self.jumps.extract_if(.., |jump| jump.landing == Landing::Return).collect();
         let (none, path) = (self.literal(Value::None), self.path);
         let ways = ended.map(|(condition, _)| (GOING, condition, none.clone(), self.frame.slots.clone())).into_iter();
         let ways = ways.chain(broke.into_iter().map(|jump| (BROKE, jump.condition, none.clone(), jump.slots)));
@@ -372,11 +293,11 @@ impl<'a> Tracer<'_, '_, 'a> {
             ways.chain(returned.into_iter().map(|jump| (RETURNED, jump.condition, jump.value, jump.slots)))
         {
             self.path = condition;
-            let value = if tag == RETURNED { self.handed(expr.address(), value)? } else { value };
+            let value = if tag == RETURNED { self.handed(Carried::Outcome(a_loop.site.span), value)? } else { value };
             let mut parts = vec![self.constant(tag).into(), value];
             for changed in looping.changed.iter().filter(|_| tag != RETURNED) {
                 let is_live = if tag == GOING { changed.is_carried } else { changed.is_result };
-                parts.extend(self.saved(changed, expr, slots[changed.slot].as_ref().filter(|_| is_live))?);
+                parts.extend(self.saved(changed, a_loop, slots[changed.slot].as_ref().filter(|_| is_live))?);
             }
             let parts = parts.iter().map(|part| self.pack(part)).collect::<Solving<Vec<_>>>()?;
             cases.push((condition, self.gate(Operation::Tuple, &parts)?.into()));

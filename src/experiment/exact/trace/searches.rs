@@ -1,11 +1,10 @@
 //! Holds each item of a list against a value, a run or a function.
 
-use super::lists::{Item, List, Shape};
+use super::lists::{Item, List};
 use super::{Term, Tracer};
-use crate::experiment::exact::Solving;
-use crate::experiment::exact::Strategy;
-use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::operation::{Operation, Reducer};
+use crate::experiment::exact::cells::Shape;
+use crate::experiment::exact::gates::{Operation, Reducer, Wire};
+use crate::experiment::exact::{Solving, Strategy};
 use crate::ir::tree::Expr;
 use crate::library::Fold;
 use crate::value::{Kind, Value, slips};

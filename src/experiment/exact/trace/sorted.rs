@@ -3,15 +3,13 @@
 //!
 //! `sort(rolls(3, d2))` is 1 some a times, and then 2 the other b times. Its middle item is `1 + (a < 2)`.
 
-use super::lists::{Item, List, Shape};
+use super::lists::{Disorder, Item, List};
 use super::{Term, Tracer};
 use crate::chance::odds::Ordered;
 use crate::diagnostic::{Signal, signal};
-use crate::experiment::exact::Strategy;
-use crate::experiment::exact::cell::{Cell, Reading};
-use crate::experiment::exact::circuit::Wire;
-use crate::experiment::exact::operation::{Operation, Reducer};
-use crate::experiment::exact::{Solving, Stop};
+use crate::experiment::exact::cells::{Cell, Reading, Shape};
+use crate::experiment::exact::gates::{Operation, Reducer, Wire};
+use crate::experiment::exact::{Solving, Stop, Strategy};
 use crate::ir::tree::{Expr, Op};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Kind, Value, compare, equal, operators, sort_order};
@@ -139,7 +137,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         let pairs: f64 = wires().map(|wire| self.circuit[wire].bounds.variety).sum();
         if engine.turn.is_first_try
             && !engine.plan.has(Strategy::Labels)
-            && !engine.learnt.labels.is_empty()
+            && !engine.lookups.of_labels.is_empty()
             && pairs > MANY_PAIRS
         {
             return Err(signal(Signal::Yields).into());
@@ -188,7 +186,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             items.push(Item { times: self.times_if(is_first, once)?, value: value.into() });
             counts.push(self.total(copies)?);
         }
-        Ok(Some((List { disorder: Some(0), ..List::new(Shape::List, items) }, counts)))
+        Ok(Some((List { disorder: Some(Disorder::Labels), ..List::new(Shape::List, items) }, counts)))
     }
 
     /// The first or the last so many items.

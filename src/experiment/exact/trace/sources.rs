@@ -1,22 +1,19 @@
 //! Rolls. A source of one value is a draw from its table, and a source of a list is a draw for each item.
 //! What is left of a deck is the draws that have not been dealt yet, so a pile is never listed either.
 
-use super::history::{History, HistoryKey};
-use super::lists::{Item, List, Shape};
-use super::{Site, Term, Tracer};
+use super::history::History;
+use super::lists::{Disorder, Item, List};
+use super::{Term, Tracer};
 use crate::chance::chooser::{Grain, Request};
 use crate::chance::odds::Odds;
 use crate::chance::pattern::{Patterns, START};
 use crate::chance::pool::Pool;
 use crate::chance::source::Source;
-use crate::experiment::exact::Strategy;
-use crate::experiment::exact::bounds::Bounds;
-use crate::experiment::exact::cell::Cell;
-use crate::experiment::exact::circuit::{Urn, Wire};
-use crate::experiment::exact::loops::{BROKE, GOING};
-use crate::experiment::exact::operation::Operation;
-use crate::experiment::exact::subproblems::Subproblem;
-use crate::experiment::exact::{Solving, Stop, unfit};
+use crate::experiment::exact::cells::{BROKE, Cell, GOING, Shape};
+use crate::experiment::exact::gates::{Bounds, Operation, Urn, Wire};
+use crate::experiment::exact::refinements::Refinement;
+use crate::experiment::exact::subproblem::{Carried, Identity, Subproblem};
+use crate::experiment::exact::{Solving, Stop, Strategy, unfit};
 use crate::experiment::replay::{Attempt, Choice, attempt};
 use crate::ir::tree::{Expr, Op};
 use crate::library::Fold;
@@ -41,7 +38,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             }
         }
         if let (Some(builtin), None) = (builtin, fold) {
-            return self.apart(Subproblem::Replay(Site(site), builtin), &args, true, site).map(Term::from);
+            return self.apart(Subproblem::Replay(Identity(site), builtin), &args, true, site).map(Term::from);
         }
         if matches!(fold, Some(Fold::Rolls | Fold::Flips))
             && let Some(list) = self.ragged(op, site, &args)?
@@ -71,11 +68,11 @@ impl<'a> Tracer<'_, '_, 'a> {
             (Some(Fold::Rolls), [_, function])
                 if self.value(function).is_some()
                     && self.choice(|this| Ok(this.engine.endless.has_residuals.into()))? == Cell::TRUE
-                    && self.engine.readers((site.address(), 0)).is_some() =>
+                    && self.engine.views(Carried::Outcome(site.span)).is_some() =>
             {
-                let (key, empty) = ((site.address(), 0), self.literal(Value::list(Vec::new())?));
+                let (key, empty) = (Carried::Outcome(site.span), self.literal(Value::list(Vec::new())?));
                 args.extend(self.views(&empty, key, Shape::List)?.into_iter().map(Term::from));
-                let outcome = self.apart(Subproblem::Rolls(Site(site)), &args, true, site)?;
+                let outcome = self.apart(Subproblem::Rolls(Identity(site)), &args, true, site)?;
                 let views = (2..args.len()).map(|part| self.gate(Operation::Part(part as u32), &[outcome]));
                 return Ok(History::of(key, Shape::List, views.collect::<Solving<_>>()?));
             }
@@ -94,11 +91,12 @@ impl<'a> Tracer<'_, '_, 'a> {
         }
         let Some(mut values) = args.iter().map(|arg| self.value(arg)).collect::<Option<Vec<_>>>() else {
             let may_reject = matches!(fold, Some(Fold::Rolls | Fold::Fill));
-            return self.apart(Subproblem::Apply(Site(site), builtin), &args, may_reject, site).map(Term::from);
+            return self.apart(Subproblem::Apply(Identity(site), builtin), &args, may_reject, site).map(Term::from);
         };
-        let template = self.engine.template(op, site, args.len());
-        let template = self.engine.templates[template as usize].clone();
-        let attempt = attempt(self.engine.walker, Grain::Call, &[], |walker| walker.eval_in(&mut values, &template));
+        let template = self.engine.operations.template(op, site, args.len());
+        let template = self.engine.operations[template].clone();
+        let attempt =
+            attempt(self.engine.walker, Grain::Call, &[], |walker| walker.eval_in(&mut values, &template.code));
         match self.reached(attempt, site.span)? {
             Attempt::Needs(Choice { request: Request::Source(source), .. }) => self.source(source, site),
             Attempt::Ended(Some(value)) => Ok(self.literal(value)),
@@ -186,9 +184,9 @@ impl<'a> Tracer<'_, '_, 'a> {
     pub(super) fn draw(&mut self, urn: &Rc<Urn>, source: Option<u32>, site: &Expr) -> Wire {
         let bounds = self.engine.lookups.bounds(urn.faces);
         let is_plain = bounds.range.is_some() || matches!(bounds.kind, Some(Kind::Text | Kind::Card));
-        let could_be_labels =
-            source.filter(|source| is_plain && urn.is_uniform && !self.engine.learnt.unlabelled.contains(source));
-        self.engine.learnt.labels.extend(could_be_labels.zip(Some(urn.faces)));
+        let could_be_labels = source
+            .filter(|&source| is_plain && urn.is_uniform && !self.engine.refinements.has(Refinement::Faces(source)));
+        self.engine.lookups.of_labels.extend(could_be_labels.zip(Some(urn.faces)));
         let labels = could_be_labels.filter(|_| self.engine.plan.has(Strategy::Labels));
         let known = self
             .circuit
@@ -206,7 +204,7 @@ impl<'a> Tracer<'_, '_, 'a> {
         self.circuit.lacking.extend(urn.explored.clone());
         let draw = self.new_draw(number as u32, 0, site);
         if labels.is_none() {
-            return self.circuit.lookup(self.engine, draw, urn.faces);
+            return self.lookup(draw, urn.faces);
         }
         self.circuit.gates[draw.0 as usize].bounds = Bounds { kind: bounds.kind, variety: 5.0, ..Bounds::UNKNOWN };
         draw
@@ -274,7 +272,7 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     fn new_pile(&mut self, from: Value) -> Solving<u32> {
         let list = self.engine.cells.of(from.clone());
-        let urn = match self.engine.piles.get(&list) {
+        let urn = match self.engine.hints.piles.get(&list) {
             Some(urn) => urn.clone(),
             None => {
                 let items = from.sequence()?;
@@ -284,7 +282,7 @@ impl<'a> Tracer<'_, '_, 'a> {
                     .and_then(|()| self.engine.effort().products(items.len(), 0, 0))?;
                 let counts = Odds::from_weights(items.iter().map(|item| (self.engine.cells.of(item), UBig::ONE)));
                 let urn = self.engine.urn(&counts, false, Some(list));
-                self.engine.piles.entry(list).or_insert(urn).clone()
+                self.engine.hints.piles.entry(list).or_insert(urn).clone()
             }
         };
         self.circuit.urns.push(urn);
@@ -298,7 +296,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             draws.push(self.new_draw(urn, draws.len(), site));
         }
         let faces = self.circuit.urns[urn as usize].faces;
-        let items = draws[positions].iter().map(|&draw| self.circuit.lookup(self.engine, draw, faces).into()).collect();
+        let items = draws[positions].iter().map(|&draw| self.lookup(draw, faces).into()).collect();
         self.piles.entry(urn).or_default().0 = draws;
         items
     }
@@ -375,19 +373,19 @@ impl<'a> Tracer<'_, '_, 'a> {
             .zip(from..)
             .filter(|(_, at)| positions.binary_search(&Some(*at)).is_err());
         let items = left.map(|(value, _)| Item { times: once, value }).collect();
-        Ok(Some(List { disorder: Some(site.address()), pile, ..List::new(Shape::List, items) }))
+        Ok(Some(List { disorder: Some(Disorder::At(site.span)), pile, ..List::new(Shape::List, items) }))
     }
 
     fn flip_until(&mut self, patterns: Patterns, site: &'a Expr) -> Solving<Term> {
-        let (key, empty) = ((site.address(), 0), self.literal(Value::Coins(START)));
-        let is_whole = self.engine.readers(key).is_none();
+        let (key, empty) = (Carried::Outcome(site.span), self.literal(Value::Coins(START)));
+        let is_whole = self.engine.views(key).is_none();
         let mut inputs = vec![empty.clone()];
         inputs.extend(if is_whole {
             vec![empty]
         } else {
             self.views(&empty, key, Shape::Coins)?.into_iter().map(Term::from).collect()
         });
-        let outcome = self.apart(Subproblem::Flips(Site(site), patterns), &inputs, false, site)?;
+        let outcome = self.apart(Subproblem::Flips(Identity(site), patterns), &inputs, false, site)?;
         let views = (2..=inputs.len())
             .map(|part| self.gate(Operation::Part(part as u32), &[outcome]))
             .collect::<Solving<Vec<_>>>()?;
@@ -399,8 +397,9 @@ impl<'a> Tracer<'_, '_, 'a> {
         let (function, state) =
             (self.constant(function).into(), Vec::from_iter(state.iter().map(|&cell| self.constant(cell))));
         let item = self.call(&function, Vec::new(), site).and_then(|item| self.list(Shape::List, vec![item]))?;
-        let longer = self.joined(vec![History::of((site.address(), 0), Shape::List, state[2..].into()), item], site)?;
-        let views = self.views(&longer, (site.address(), 0), Shape::List)?;
+        let longer =
+            self.joined(vec![History::of(Carried::Outcome(site.span), Shape::List, state[2..].into()), item], site)?;
+        let views = self.views(&longer, Carried::Outcome(site.span), Shape::List)?;
         self.gate(Operation::Tuple, &[&state[..2], &views].concat()).map(Term::from)
     }
 
@@ -421,13 +420,13 @@ impl<'a> Tracer<'_, '_, 'a> {
 
     /// One flip of `flip_until`. Its state is a tag, the progress towards a pattern, and the flips or their views.
     pub(in super::super) fn lone_flip(&mut self, patterns: &Patterns, site: &'a Expr, state: &[Cell]) -> Solving<Term> {
-        let (key, mut cases) = ((site.address(), 0), Vec::new());
+        let (key, mut cases) = (Carried::Outcome(site.span), Vec::new());
         let Some(Value::Coins(progress)) = self.engine.cells.value(state[1]) else {
             unreachable!("progress is some flips")
         };
         let flip = self.apart(Subproblem::Source(Source::Coin(None)), &[], false, site)?;
         let (is_whole, views) =
-            (self.engine.readers(key).is_none(), state[2..].iter().map(|&cell| self.constant(cell)).collect());
+            (self.engine.views(key).is_none(), state[2..].iter().map(|&cell| self.constant(cell)).collect());
         let so_far = flips_so_far(key, is_whole, views);
         for is_tails in [false, true] {
             let face = self.engine.cells.of(coins::one(is_tails));
@@ -447,6 +446,6 @@ impl<'a> Tracer<'_, '_, 'a> {
     }
 }
 
-fn flips_so_far(key: HistoryKey, is_whole: bool, views: Vec<Wire>) -> Term {
+fn flips_so_far(key: Carried, is_whole: bool, views: Vec<Wire>) -> Term {
     if is_whole { views[0].into() } else { History::of(key, Shape::Coins, views) }
 }

@@ -3,7 +3,7 @@ use crate::chance::odds::Pass;
 use crate::diagnostic::Result;
 use crate::eval::{Settings, Walker};
 use crate::experiment::agreement::run_with;
-use crate::experiment::exact::operation::Operation;
+use crate::experiment::exact::gates::Operation;
 use crate::experiment::exact::{Engine, Plan};
 use crate::session::on_large_stack;
 use crate::syntax::ast::Form;
@@ -23,9 +23,10 @@ fn written(walker: &mut Walker, _: Form, block: &Value, _: Option<&Value>) -> Re
             operation => format!("{operation:?}({})", inputs.join(", ")),
         }
     }
-    let engine = &mut Engine::new(walker, Pass::new(80, 1.0), Plan::PLAIN);
+    let code = &mut Default::default();
+    let engine = &mut Engine::new(walker, code, Pass::new(80, 1.0), Plan::PLAIN);
     let block = engine.cells.of(block.clone());
-    let mut tracer = Tracer::new(engine, (Vec::new(), 1), &[]);
+    let mut tracer = Tracer::new(engine, super::Script::first(), &[]);
     let Ok(result) = tracer.outcome(&|tracer| tracer.inline_cells(&[block], None)) else { panic!("no trace") };
     Err(crate::diagnostic::error(write(&tracer, result)))
 }

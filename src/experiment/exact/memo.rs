@@ -1,23 +1,21 @@
-//! Subproblems: rolls, calls and loops that are solved apart from the code around them, once for each set of inputs.
+//! Solves each subproblem once for each set of inputs, and hands it to the part of the engine that can.
 
-use super::Strategy;
-use super::cell::{Cell, Content, Doubt, Fault, Reading, Row};
-use super::circuit::Urn;
-use super::loops::{RETURNED, RoundMemo};
-use super::residual::{Residual, Unknown};
-use super::trace::layouts::{Layout, RESULT};
-use super::trace::ranked::Ranking;
-use super::trace::rounds::Looping;
-use super::trace::{Site, Term};
-use super::{Engine, Solving, Stop};
+use super::cells::residual::Unknown;
+use super::cells::{Cell, Content, Doubt, Fault, RETURNED, Reading, Residual, Row};
+use super::code::{Lowered, Template};
+use super::gates::Urn;
+use super::loops::{RoundMemo, RoundsOf};
+use super::refinements::Refinement;
+use super::subproblem::{Carried, Identity, Layout, Subproblem};
+use super::trace::Term;
+use super::{Engine, Solving, Stop, Strategy};
 use crate::chance::chooser::{Grain, Request};
 use crate::chance::odds::{Mixture, Odds};
-use crate::chance::pattern::Patterns;
 use crate::chance::source::Source;
 use crate::diagnostic::Span;
 use crate::experiment::replay::{Attempt, attempt};
 use crate::ir::tree::{Expr, Op};
-use crate::library::{self, Builtin};
+use crate::library;
 use crate::value::{Kind, Value, equal, sort_order};
 use dashu_int::UBig;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -29,28 +27,6 @@ const MOST_REMEMBERED_BYTES: u64 = 100 << 20;
 const MOST_NESTED: usize = if cfg!(target_arch = "wasm32") { 10 } else { 500 };
 /// So many different calls are enough to take the blame.
 const MOST_COUNTED: usize = 10_000;
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Subproblem<'a> {
-    Source(Source),
-    /// Its inputs are the function and the arguments. Only a caller that knows the function can take views of its
-    /// result.
-    Call {
-        site: Site<'a>,
-        takes_views: bool,
-    },
-    /// A roll whose arguments were not known when it was traced.
-    Apply(Site<'a>, Option<&'static Builtin>),
-    /// A built-in that the walker runs again for every combination of its rolls.
-    Replay(Site<'a>, &'static Builtin),
-    Loop(Rc<Looping<'a>>),
-    /// The next item of a sorted list.
-    Ranked(Rc<Ranking>),
-    /// `flip_until`
-    Flips(Site<'a>, Patterns),
-    /// `rolls`, as views. Its inputs are the count, the function and the views of an empty list.
-    Rolls(Site<'a>),
-}
 
 pub struct Solved {
     pub odds: Odds<Cell>,
@@ -78,7 +54,7 @@ pub struct Memo {
     /// How far the least explored endless roll was listed, and how far anything endless was.
     reach: [Option<f64>; 2],
     /// For a loop and the values that it only reads, or for a function, the rounds that are known.
-    pub rounds: FxHashMap<(usize, Row), RoundMemo>,
+    pub rounds: FxHashMap<(RoundsOf, Row), RoundMemo>,
     /// Each with its inputs, and the `depth` and `open_rounds` at which it was met.
     put_off: Vec<(u32, Row, [usize; 2])>,
     /// For a stamp within a subproblem's outcome and one use of that subproblem, the stamp outside.
@@ -136,7 +112,7 @@ impl<'a> Engine<'_, 'a> {
         }
         let cuts = self.memo.cuts;
         self.memo.nested += 1;
-        let odds = self.run_subproblem(self.subproblems[subproblem as usize].clone(), inputs);
+        let odds = self.run_subproblem(subproblem, inputs);
         self.memo.nested -= 1;
         let mut odds = match odds {
             Err(Stop::Fault(fault)) => Odds::certain(fault),
@@ -150,7 +126,7 @@ impl<'a> Engine<'_, 'a> {
         }
         let has_residuals = odds.weights.keys().any(|&cell| self.cells.has_residual(cell));
         if let Some(horizon) = lumps_at.filter(|_| has_residuals) {
-            odds = self.lumped(odds, horizon);
+            odds = self.cells.lumped(odds, horizon, self.endless.modulus);
         }
         if self.memo.cuts == cuts {
             key.2 = None;
@@ -193,9 +169,12 @@ impl<'a> Engine<'_, 'a> {
         self.cells.parts(cell).iter().map(|&part| self.size_of(part)).fold(own, f64::max)
     }
 
-    fn run_subproblem(&mut self, subproblem: Subproblem<'a>, inputs: &[Cell]) -> Solving<Odds<Cell>> {
+    fn run_subproblem(&mut self, number: u32, inputs: &[Cell]) -> Solving<Odds<Cell>> {
+        let subproblem = self.subproblems[number as usize].clone();
         let values = match subproblem {
-            Subproblem::Apply(Site(site), builtin) if let Some(odds) = self.endless_tries(site, builtin, inputs)? => {
+            Subproblem::Apply(Identity(site), builtin)
+                if let Some(odds) = self.endless_tries(site, builtin, inputs)? =>
+            {
                 return Ok(odds);
             }
             Subproblem::Loop(_) | Subproblem::Ranked(_) | Subproblem::Rolls(_) => Vec::new(),
@@ -212,31 +191,29 @@ impl<'a> Engine<'_, 'a> {
                 Some(odds) => Ok(odds),
                 None => Ok(source.odds(&mut self.effort())?.map(|value| self.cells.of(value))),
             },
-            Subproblem::Apply(Site(site), builtin) => {
+            Subproblem::Apply(Identity(site), builtin) => {
                 applied(self, &builtin.map_or_else(|| site.op.clone(), Op::Builtin), site)
             }
-            Subproblem::Replay(Site(site), builtin) => self.replayed(&Op::Builtin(builtin), site, values),
+            Subproblem::Replay(Identity(site), builtin) => self.replayed(&Op::Builtin(builtin), site, values),
             Subproblem::Ranked(ranking) => self.next_ranked(&ranking, inputs[0]),
             Subproblem::Loop(looping) => {
-                let (odds, address) = (self.run_loop(&looping, inputs)?, looping.site.0.address());
-                let is_news = matches!(self.layout((address, RESULT)), Layout::Views(..))
-                    && odds
-                        .weights
-                        .keys()
-                        .any(|&ended| self.cells.parts(ended).first().is_some_and(|&tag| tag != RETURNED))
-                    && self.learnt.falling_through.insert(address);
-                if is_news { Err(Stop::Again) } else { Ok(odds) }
+                let (odds, site) = (self.run_loop(number, &looping, inputs)?, looping.code.0.site.span);
+                let falls_through = |&ended: &Cell| self.cells.parts(ended).first().is_some_and(|&tag| tag != RETURNED);
+                let is_news = matches!(self.layout(Carried::Outcome(site)), Layout::Views(..))
+                    && !self.refinements.has(Refinement::FallsThrough(site))
+                    && odds.weights.keys().any(falls_through);
+                if is_news { Err(self.refinements.want(Refinement::FallsThrough(site))) } else { Ok(odds) }
             }
-            Subproblem::Flips(Site(site), patterns) => self.flip_until(&patterns, site, inputs),
-            Subproblem::Rolls(Site(site)) => self.rolls(site, inputs),
-            Subproblem::Call { site: Site(site), takes_views } => {
+            Subproblem::Flips(Identity(site), patterns) => self.flip_until(&patterns, site, inputs),
+            Subproblem::Rolls(Identity(site)) => self.rolls(number, site, inputs),
+            Subproblem::Call { site: Identity(site), takes_views } => {
                 let functions = &self.walker.world.program.functions;
                 match (&values[0], values[0].as_closure()) {
                     (_, Some((id, _)))
                         if functions[id].effects.rolls && functions[id].parameters + 1 == inputs.len() =>
                     {
-                        if !takes_views && matches!(self.layout((id, RESULT)), Layout::Views(..)) {
-                            return Err(self.keep_whole((id, RESULT)));
+                        if !takes_views && matches!(self.layout(Carried::Result(id)), Layout::Views(..)) {
+                            return Err(self.keep_whole(Carried::Result(id)));
                         }
                         self.call(id, site, inputs)
                     }
@@ -264,11 +241,11 @@ impl<'a> Engine<'_, 'a> {
     }
 
     fn call(&mut self, function: usize, site: &'a Expr, inputs: &[Cell]) -> Solving<Odds<Cell>> {
-        let is_recursive = self.is_recursive(function);
+        let Lowered { is_recursive, is_loop, .. } = *self.function(function);
+        let is_unbounded = self.refinements.has(Refinement::Unbounded(function));
         if self.memo.depth >= self.memo.most_depth {
-            if is_recursive && !self.learnt.unwinds.contains_key(&function) {
-                self.learnt.unwinds.insert(function, true);
-                return Err(Stop::Again);
+            if is_recursive && !is_unbounded {
+                return Err(self.refinements.want(Refinement::Unbounded(function)));
             }
             self.memo.cuts += 1;
             self.memo.first_cut.get_or_insert(site.span);
@@ -278,9 +255,9 @@ impl<'a> Engine<'_, 'a> {
             self.memo.inner_calls.insert(inputs.into());
         }
         self.memo.depth += 1;
-        let odds = if self.learnt.unwinds.get(&function) == Some(&true) {
+        let odds = if is_unbounded && !self.refinements.has(Refinement::Branching(function)) {
             self.unwind(function, site, inputs)
-        } else if self.recurs_as_a_loop(function, true) {
+        } else if is_loop {
             self.recur(function, site, inputs)
         } else {
             self.traced(&[], &|tracer| {
@@ -288,7 +265,7 @@ impl<'a> Engine<'_, 'a> {
                 if is_recursive {
                     tracer.notice_sequence(&result);
                 }
-                tracer.handed(function, result)
+                tracer.handed(Carried::Result(function), result)
             })
         };
         self.memo.depth -= 1;
@@ -300,8 +277,7 @@ impl<'a> Engine<'_, 'a> {
 
     /// Has the walker run an operation through every combination of its choices.
     fn replayed(&mut self, op: &Op, site: &'a Expr, mut values: Vec<Value>) -> Solving<Odds<Cell>> {
-        let template = self.template(op, site, values.len());
-        let template = self.templates[template as usize].clone();
+        let template = Template::new(op, site, values.len()).code;
         let (mut total, mut tables) = (Mixture::default(), FxHashMap::<Request, Odds<Cell>>::default());
         let mut waiting = vec![(Vec::new(), UBig::ONE, UBig::ONE)];
         while let Some((script, part, whole)) = waiting.pop() {
@@ -345,8 +321,7 @@ impl<'a> Engine<'_, 'a> {
                     if !handed.contains(unknown)
                         && let Unknown::Gathered { stamp, .. } = unknown
                     {
-                        self.endless.stamps += 1;
-                        *stamp = *self.memo.stamps.entry((*stamp, own)).or_insert(self.endless.stamps);
+                        *stamp = *self.memo.stamps.entry((*stamp, own)).or_insert(cells.new_stamp());
                     }
                 }
             }
@@ -358,7 +333,7 @@ impl<'a> Engine<'_, 'a> {
         let (weights, mass): (Vec<UBig>, _) = (odds.weights.values().cloned().collect(), odds.mass());
         let explored = (mass != odds.denominator).then(|| (mass.clone(), odds.denominator.clone()));
         let is_uniform = explored.is_none() && weights.len() > 3 && weights.iter().all(|weight| *weight == weights[0]);
-        let faces = self.lookup(odds.weights.keys().copied().collect());
+        let faces = self.lookups.insert(odds.weights.keys().copied().collect(), &mut self.cells);
         Rc::new(Urn { faces, weights, denominator: mass, explored, is_uniform, replaces, labels: None, list })
     }
 

@@ -1,17 +1,28 @@
 //! A value as one word, so that states are small and quick to compare. Whole numbers are their own word, and all
 //! else is stored once. A cell can also hold what no script can see, such as an error that may never be reached.
 
-use super::residual::Residual;
-use crate::chance::odds::Ordered;
-use crate::diagnostic::Diagnostic;
+mod faults;
+mod holders;
+mod lumping;
+pub mod residual;
+mod shape;
+
+pub use faults::{Doubt, Fault, Need};
+pub use residual::Residual;
+pub use shape::Shape;
+
+use crate::chance::odds::{Numbered, Ordered};
 use crate::value::Value;
 use dashu_int::UBig;
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub type Numbered<T> = IndexSet<T, FxBuildHasher>;
 pub type Row = SmallVec<[Cell; 6]>;
+
+/// The first part of a loop's state. The second is what was returned.
+pub const GOING: Cell = Cell::count(0);
+pub const BROKE: Cell = Cell::count(1);
+pub const RETURNED: Cell = Cell::count(2);
 
 const WHOLE: u32 = 1 << 31;
 const FAULT: u32 = 1 << 30;
@@ -108,35 +119,6 @@ pub enum FaceRole {
     Items,
 }
 
-/// Why a pass could not tell a value, though the script is not at fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Doubt {
-    /// An endless number was not known well enough. It may be the counter at this position of a loop's state.
-    Residual(Need, Option<usize>),
-    /// The faces of this urn are more than labels.
-    Labels(u32),
-    /// A fold met items about which only the built-in itself can judge.
-    Kinds,
-    /// The search at this address may fail on some item, so the order of the items matters.
-    Order(usize),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Need {
-    /// Its values must be listed so much further.
-    Horizon(u64),
-    Modulus(u64),
-    /// Its distance from the counter at this position.
-    Gap(usize),
-    Everything,
-}
-
-#[derive(Clone, Debug)]
-pub enum Fault {
-    Mistake(Diagnostic),
-    Doubt(Doubt),
-}
-
 /// What a cell is to code that needs to know it.
 pub enum Reading {
     Value(Value),
@@ -155,11 +137,14 @@ pub struct Cells {
     faults: Ordered<Result<String, Doubt>, Fault>,
     /// The size of all the contents, in values.
     pub size: u64,
+    /// How many residuals have been told apart.
+    stamps: u64,
 }
 
 impl Default for Cells {
     fn default() -> Cells {
-        let mut cells = Cells { contents: Numbered::default(), holds: Vec::new(), faults: Ordered::default(), size: 0 };
+        let mut cells =
+            Cells { contents: Numbered::default(), holds: Vec::new(), faults: Ordered::default(), size: 0, stamps: 0 };
         for value in [Value::False, Value::True, Value::None] {
             cells.store(Content::Value(value));
         }
@@ -242,6 +227,16 @@ impl Cells {
 
     pub fn residual(&self, cell: Cell) -> Option<&Residual> {
         if let Some(Content::Residual(residual)) = self.content(cell) { Some(residual) } else { None }
+    }
+
+    /// A residual, or an exact number as one.
+    pub fn as_residual(&self, cell: Cell) -> Option<Residual> {
+        self.residual(cell).cloned().or_else(|| Residual::of(&self.value(cell)?))
+    }
+
+    pub fn new_stamp(&mut self) -> u64 {
+        self.stamps += 1;
+        self.stamps
     }
 
     pub fn has_residual(&self, cell: Cell) -> bool {

@@ -4,10 +4,10 @@
 //! After `album[d30] = true` on an empty album, one entry is true, and it does not matter which. So a collector of 30
 //! stickers has 31 states, and not 2^30.
 
-use super::Engine;
-use super::cell::{Cell, Content, FaceRole, Row};
+use super::Evaluator;
+use super::keep::Keep;
 use super::operation::{Operation, Reducer};
-use super::trace::history::Keep;
+use crate::experiment::exact::cells::{Cell, Content, FaceRole, Row};
 use crate::ir::tree::Op;
 use crate::library::Fold;
 use crate::syntax::ast::{Comparison, Operator};
@@ -16,7 +16,7 @@ use crate::value::{Kind, Map, Value, sequence};
 /// Each operation on a value with an entry for every face takes time for each.
 const MOST_FACES: usize = 400;
 
-impl Engine<'_, '_> {
+impl Evaluator<'_, '_> {
     pub(super) fn on_labels(&mut self, operation: Operation, inputs: &[Cell]) -> Option<Cell> {
         use Operation::*;
         let urn = |cell: Cell| match self.cells.content(cell) {
@@ -76,9 +76,7 @@ impl Engine<'_, '_> {
     pub(super) fn on_faces(&mut self, operation: Operation, inputs: &[Cell]) -> Option<Cell> {
         use Operation::*;
         let (op, fold) = match operation {
-            Walk(template) | Assign(template, 1) => {
-                (self.templates[template as usize].op.clone(), self.fold_of(template))
-            }
+            Walk(template) => (self.operations[template].op.clone(), self.operations[template].fold()),
             Compare(comparison) => (Op::Compare(comparison), None),
             Len => (Op::List, Some(Fold::Len)),
             _ => return None,
@@ -102,7 +100,7 @@ impl Engine<'_, '_> {
         };
         let (mut cells, held) = (Row::from_slice(inputs), self.cells.content(whole).cloned());
         let urn = self.urn_of(asked.map_or(whole, |at| inputs[at]))?;
-        let faces = self.lookups[*self.learnt.labels.get(&urn)?].clone();
+        let faces = self.lookups[*self.lookups.of_labels.get(&urn)?].clone();
         let faces = self.cells.values(Some(&faces).filter(|faces| faces.len() <= MOST_FACES)?)?;
         self.walker.meter.spend(20 * faces.len() as u64).ok()?;
         let (role, mut entries, is_sealed) = match held? {
@@ -131,13 +129,11 @@ impl Engine<'_, '_> {
             }
         }
         let result = results.iter().all(|&other| other == results[0]).then_some(results[0])?;
-        let changed = if let Op::Store(_) = op { self.cells.parts(result)[0] } else { result };
         if !matches!(op, Op::Store(_)) && fold != Some(Fold::Without) {
             return Some(result);
         }
-        let entries = self.entries(&self.cells.value(changed)?, role, &faces)?;
-        let changed = self.cells.store(Content::ByFace { urn, role, entries, is_sealed: false });
-        Some(if let Op::Store(_) = op { self.cells.tuple(&[changed]) } else { changed })
+        let entries = self.entries(&self.cells.value(result)?, role, &faces)?;
+        Some(self.cells.store(Content::ByFace { urn, role, entries, is_sealed: false }))
     }
 
     /// The values of a map, in no particular order.

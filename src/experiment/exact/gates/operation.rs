@@ -3,18 +3,14 @@
 //! A gate is worked out even where the script would not have reached it, so a failure is a value, and spreads.
 //! `and`, `or` and a choice ignore a side that does not matter, which keeps such a failure from getting out.
 
-use super::Engine;
-use super::cell::{Cell, Doubt, Fault, Row};
-use super::trace::history::Keep;
-use super::trace::lists::Shape;
+use super::Evaluator;
+use super::keep::Keep;
 use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::experiment::exact::cells::{Cell, Doubt, Fault, Row, Shape};
 use crate::ir::tree::{Expr, Op};
 use crate::library::verdict;
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Kind, Value, compare, equal, operators, sequence, slips, sort_order};
-
-/// The results of slow operations are forgotten when there are this many.
-const MOST_REMEMBERED: usize = 1 << 17;
 
 /// A way to combine values that gives the same in any order. Each leaves `NOTHING` out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -59,8 +55,6 @@ pub enum Operation {
     Lookup(u32),
     /// The walker evaluates this template on the inputs.
     Walk(u32),
-    /// The same, but it gives a tuple of so many of the slots afterwards.
-    Assign(u32, u32),
     Binary(Operator),
     Compare(Comparison),
     Negate,
@@ -102,9 +96,9 @@ pub enum Operation {
     Check(u32),
 }
 
-impl Engine<'_, '_> {
+impl Evaluator<'_, '_> {
     #[inline(always)]
-    pub(super) fn evaluate(&mut self, operation: Operation, inputs: &[Cell]) -> Result<Cell> {
+    pub fn evaluate(&mut self, operation: Operation, inputs: &[Cell]) -> Result<Cell> {
         use Operation::*;
         let wholes = || inputs[0].as_whole().zip(inputs[1].as_whole());
         let quick = match (operation, inputs) {
@@ -139,7 +133,7 @@ impl Engine<'_, '_> {
         quick.map_or_else(|| self.evaluate_slowly(operation, inputs), Ok)
     }
 
-    pub(super) fn evaluate_slowly(&mut self, operation: Operation, inputs: &[Cell]) -> Result<Cell> {
+    pub fn evaluate_slowly(&mut self, operation: Operation, inputs: &[Cell]) -> Result<Cell> {
         if let Some(&fault) = inputs.iter().find(|input| input.is_fault()) {
             return Ok(fault);
         }
@@ -154,7 +148,7 @@ impl Engine<'_, '_> {
         }
         self.walker.meter.spend(3)?;
         let key = (operation, Row::from_slice(inputs));
-        if let Some(&known) = self.results.get(&key) {
+        if let Some(known) = self.operations.result(&key) {
             return Ok(known);
         }
         let values: Option<smallvec::SmallVec<[Value; 3]>> =
@@ -169,15 +163,7 @@ impl Engine<'_, '_> {
         };
         // Tables that outgrow the processor's caches are several times slower.
         self.walker.meter.spend(if self.cells.size > 1 << 21 { 70 } else { 25 })?;
-        Ok(self.remember(key, result))
-    }
-
-    pub(super) fn remember(&mut self, key: (Operation, Row), result: Cell) -> Cell {
-        if self.results.len() == MOST_REMEMBERED {
-            self.results.clear();
-        }
-        self.results.insert(key, result);
-        result
+        Ok(self.operations.remember(key, result))
     }
 
     fn on_values(&mut self, operation: Operation, inputs: &[Cell], mut values: Vec<Value>) -> Result<Cell> {
@@ -188,14 +174,7 @@ impl Engine<'_, '_> {
             self.walker.meter.spend(operators::cost(operator, a, b)).and_then(|()| operators::binary(operator, a, b))
         };
         let value = match (operation, &values[..]) {
-            (Walk(template), _) => self.walker.eval_in(&mut values, &self.templates[template as usize].clone())?,
-            (Assign(template, slots), _) => {
-                values.resize(values.len().max(slots as usize), Value::None);
-                self.walker.eval_in(&mut values, &self.templates[template as usize].clone())?;
-                self.walker.meter.spend(2 * values[0].size())?;
-                let parts: Row = values.into_iter().take(slots as usize).map(|value| self.cells.of(value)).collect();
-                return Ok(self.cells.tuple(&parts));
-            }
+            (Walk(template), _) => self.walker.eval_in(&mut values, &self.operations[template].code)?,
             (Condition, _) => {
                 self.walker.test_in(&mut values, &Expr::leaf(Op::Local(0), Span::default())).map_err(unplaced)?.into()
             }

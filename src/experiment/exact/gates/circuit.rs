@@ -3,11 +3,12 @@
 //! Gates are simplified as they are added. Above all, whatever depends on just one draw becomes a table with an
 //! entry for each face: `rank(c) == 14` is one lookup, and shows that a deck holds just two kinds of card.
 
-use super::Engine;
+use super::Evaluator;
 use super::bounds::Bounds;
-use super::cell::{Cell, Doubt, Row};
 use super::operation::{Operation, Reducer};
+use crate::chance::odds::Effort;
 use crate::diagnostic::{Result, Span};
+use crate::experiment::exact::cells::{Cell, Cells, Doubt, Row};
 use crate::syntax::ast::{Comparison, Operator};
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;
@@ -93,11 +94,11 @@ impl std::ops::Index<Wire> for Circuit {
 }
 
 impl Circuit {
-    pub fn new(engine: &Engine) -> Circuit {
+    pub fn new(cells: &Cells) -> Circuit {
         let mut circuit = Circuit::default();
         circuit.gates.reserve(64);
         circuit.known.reserve(64);
-        [Cell::FALSE, Cell::TRUE].into_iter().for_each(|truth| _ = circuit.constant(engine, truth));
+        [Cell::FALSE, Cell::TRUE].into_iter().for_each(|truth| _ = circuit.constant(cells, truth));
         circuit
     }
 
@@ -117,21 +118,19 @@ impl Circuit {
         })
     }
 
-    pub fn constant(&mut self, engine: &Engine, cell: Cell) -> Wire {
-        let bounds = || {
-            cell.as_whole()
-                .map_or_else(|| Bounds::of_cells(&[cell], &engine.cells), |whole| Bounds::between(whole, whole))
-        };
+    pub fn constant(&mut self, cells: &Cells, cell: Cell) -> Wire {
+        let bounds =
+            || cell.as_whole().map_or_else(|| Bounds::of_cells(&[cell], cells), |whole| Bounds::between(whole, whole));
         // One wire is one value, and two rolls that are lumped alike may differ.
-        if engine.cells.has_residual(cell) && engine.cells.residuals_in(cell).iter().any(|it| it.sum.is_none()) {
+        if cells.has_residual(cell) && cells.residuals_in(cell).iter().any(|it| it.sum.is_none()) {
             return self.push(Operation::Constant(cell), &[], bounds(), false);
         }
         self.shared(Operation::Constant(cell), &[], |_| (bounds(), cell.is_fault()))
     }
 
-    pub fn lookup(&mut self, engine: &Engine, draw: Wire, table: u32) -> Wire {
-        match (engine.lookups.bounds(table), engine.lookups.may_fail(table)) {
-            (bounds, _) if bounds.variety == 1.0 => self.constant(engine, engine.lookups[table][0]),
+    pub fn lookup(&mut self, evaluator: &Evaluator, draw: Wire, table: u32) -> Wire {
+        match (evaluator.lookups.bounds(table), evaluator.lookups.may_fail(table)) {
+            (bounds, _) if bounds.variety == 1.0 => self.constant(evaluator.cells, evaluator.lookups[table][0]),
             known => self.shared(Operation::Lookup(table), &[draw], |_| known),
         }
     }
@@ -154,57 +153,57 @@ impl Circuit {
         if let Operation::Lookup(table) = self[wire].operation { Some((self[wire].inputs[0], table)) } else { None }
     }
 
-    pub fn gate(&mut self, engine: &mut Engine, operation: Operation, inputs: &[Wire]) -> Result<Wire> {
-        engine.walker.meter.spend(6)?;
+    pub fn gate(&mut self, evaluator: &mut Evaluator, operation: Operation, inputs: &[Wire]) -> Result<Wire> {
+        evaluator.walker.meter.spend(6)?;
         #[cfg(test)]
-        let operation = super::planted::in_place_of(operation);
+        let operation = crate::experiment::exact::planted::in_place_of(operation);
         if let Some(cells) = inputs.iter().map(|&input| self.cell(input)).collect::<Option<Row>>() {
-            let cell = engine.evaluate(operation, &cells)?;
+            let cell = evaluator.evaluate(operation, &cells)?;
             // Which of two lumped values is the greater may turn out not to matter.
-            let is_lumped = |&cell: &Cell| engine.cells.is_lumped(cell);
+            let is_lumped = |&cell: &Cell| evaluator.cells.is_lumped(cell);
             if !cell.is_fault() || !matches!(operation, Operation::Compare(_)) || !cells.iter().all(is_lumped) {
-                return Ok(self.constant(engine, cell));
+                return Ok(self.constant(evaluator.cells, cell));
             }
-        } else if let Some(wire) = self.simplified(engine, operation, inputs)? {
+        } else if let Some(wire) = self.simplified(evaluator, operation, inputs)? {
             return Ok(wire);
-        } else if let Some(wire) = self.tabulated(engine, operation, inputs)? {
+        } else if let Some(wire) = self.tabulated(evaluator, operation, inputs)? {
             return Ok(wire);
         }
-        engine.effort().room(3 * self.gates.len(), 0, 0)?;
+        Effort { meter: &mut evaluator.walker.meter, pass: evaluator.pass }.room(3 * self.gates.len(), 0, 0)?;
         let bounds = |circuit: &Circuit| {
             Bounds::after(operation, &inputs.iter().map(|&input| circuit[input].bounds).collect::<SmallVec<[_; 3]>>())
         };
         Ok(self.shared(operation, inputs, bounds))
     }
 
-    fn tabulated(&mut self, engine: &mut Engine, operation: Operation, inputs: &[Wire]) -> Result<Option<Wire>> {
+    fn tabulated(&mut self, evaluator: &mut Evaluator, operation: Operation, inputs: &[Wire]) -> Result<Option<Wire>> {
         let Some((draw, first)) = inputs.iter().find_map(|&input| self.leaf(input)) else { return Ok(None) };
         let column = |&input: &Wire| match self.leaf(input) {
             Some((own, table)) => (own == draw).then_some(Ok(table)),
-            None => self.cell(input).filter(|&cell| !engine.cells.has_residual(cell)).map(Err),
+            None => self.cell(input).filter(|&cell| !evaluator.cells.has_residual(cell)).map(Err),
         };
-        let faces = engine.lookups[first].len();
+        let faces = evaluator.lookups[first].len();
         let columns = inputs.iter().map(column).collect::<Option<_>>();
         let Some(key) = columns.filter(|_| faces <= LARGEST_LOOKUP).map(|columns| (operation, columns)) else {
             return Ok(None);
         };
-        if let Some(&table) = engine.lookups.of_gates.get(&key) {
-            return Ok(Some(self.lookup(engine, draw, table)));
+        if let Some(&table) = evaluator.lookups.of_gates.get(&key) {
+            return Ok(Some(self.lookup(evaluator, draw, table)));
         }
-        engine.walker.meter.spend(20 + 2 * faces as u64)?;
+        evaluator.walker.meter.spend(20 + 2 * faces as u64)?;
         let entry = |face: usize| {
             let cell =
-                |column: &Result<u32, Cell>| column.map_or_else(|cell| cell, |table| engine.lookups[table][face]);
+                |column: &Result<u32, Cell>| column.map_or_else(|cell| cell, |table| evaluator.lookups[table][face]);
             let cells: Row = key.1.iter().map(cell).collect();
-            engine.evaluate(operation, &cells)
+            evaluator.evaluate(operation, &cells)
         };
         let table = (0..faces).map(entry).collect::<Result<_>>()?;
-        let table = engine.lookup(table);
-        engine.lookups.of_gates.insert(key, table);
-        Ok(Some(self.lookup(engine, draw, table)))
+        let table = evaluator.lookups.insert(table, evaluator.cells);
+        evaluator.lookups.of_gates.insert(key, table);
+        Ok(Some(self.lookup(evaluator, draw, table)))
     }
 
-    fn simplified(&mut self, engine: &mut Engine, operation: Operation, inputs: &[Wire]) -> Result<Option<Wire>> {
+    fn simplified(&mut self, evaluator: &mut Evaluator, operation: Operation, inputs: &[Wire]) -> Result<Option<Wire>> {
         use Operation::*;
         let is = |wire: Wire, cell: Cell| self.cell(wire) == Some(cell);
         let is_truth = |wire: Wire| self[wire].bounds.kind == Some(crate::value::Kind::Boolean);
@@ -213,21 +212,21 @@ impl Circuit {
             (Select, &[Wire::TRUE, value, _] | &[Wire::FALSE, _, value]) | (When, &[Wire::TRUE, value]) => value,
             (Select, &[_, a, b]) if a == b => a,
             (Select, &[condition, a, Wire::FALSE]) if is_truth(a) => {
-                self.gate(engine, Reduce(Reducer::And), &[condition, a])?
+                self.gate(evaluator, Reduce(Reducer::And), &[condition, a])?
             }
             (Select, &[condition, Wire::TRUE, b]) if is_truth(b) => {
-                self.gate(engine, Reduce(Reducer::Or), &[condition, b])?
+                self.gate(evaluator, Reduce(Reducer::Or), &[condition, b])?
             }
             (Select, &[condition, a, b]) if (a == Wire::FALSE || b == Wire::TRUE) && is_truth(a) && is_truth(b) => {
-                let opposite = self.gate(engine, Not, &[condition])?;
-                self.gate(engine, Select, &[opposite, b, a])?
+                let opposite = self.gate(evaluator, Not, &[condition])?;
+                self.gate(evaluator, Select, &[opposite, b, a])?
             }
             (Select, &[condition, a, b]) if let Some(reducer) = self.extreme(condition, a, b) => {
-                self.gate(engine, Reduce(reducer), &[b, a])?
+                self.gate(evaluator, Reduce(reducer), &[b, a])?
             }
-            (Select, &[condition, a, b]) => return self.factored(engine, condition, a, b),
+            (Select, &[condition, a, b]) => return self.factored(evaluator, condition, a, b),
             (When, &[condition, value]) if condition == Wire::FALSE || is(value, Cell::NOTHING) => {
-                self.constant(engine, Cell::NOTHING)
+                self.constant(evaluator.cells, Cell::NOTHING)
             }
             (Not, &[input]) if self[input].operation == Not => self[input].inputs[0],
             (Reduce(Reducer::And), _) if inputs.contains(&Wire::FALSE) => Wire::FALSE,
@@ -239,7 +238,7 @@ impl Circuit {
                 };
                 return Ok(is_idle(a, b).then_some(b).or(is_idle(b, a).then_some(a)));
             }
-            (Repeated(reducer), &[times, _]) if is(times, zero) => self.constant(engine, reducer.identity()),
+            (Repeated(reducer), &[times, _]) if is(times, zero) => self.constant(evaluator.cells, reducer.identity()),
             (Repeated(_), &[times, value]) if is(times, one) => value,
             (Repeated(Reducer::Add), &[times, value]) if is(value, one) || is(value, zero) => {
                 if is(value, one) {
@@ -253,22 +252,22 @@ impl Circuit {
                 if let (Select, &[is_there, some, none]) = (self[times].operation, &self[times].inputs[..])
                     && is(none, zero) =>
             {
-                let copies = self.gate(engine, operation, &[some, value])?;
-                self.gate(engine, Select, &[is_there, copies, none])?
+                let copies = self.gate(evaluator, operation, &[some, value])?;
+                self.gate(evaluator, Select, &[is_there, copies, none])?
             }
             (Append, &[so_far, _, times]) if is(times, zero) => so_far,
             (Binary(Operator::Add), &[a, b]) if self[a].bounds.is_exact && self[b].bounds.is_exact => {
-                self.gate(engine, Reduce(Reducer::Add), inputs)?
+                self.gate(evaluator, Reduce(Reducer::Add), inputs)?
             }
             (Binary(Operator::Subtract), &[a, b]) if self[a].bounds.is_exact && self[b].bounds.is_exact => {
-                let negated = self.gate(engine, Negate, &[b])?;
-                self.gate(engine, Reduce(Reducer::Add), &[a, negated])?
+                let negated = self.gate(evaluator, Negate, &[b])?;
+                self.gate(evaluator, Reduce(Reducer::Add), &[a, negated])?
             }
             (Compare(comparison), &[a, b]) if let Some(holds) = self[a].bounds.decides(comparison, self[b].bounds) => {
                 Wire(holds.into())
             }
             (Same | Matches, &[a, b]) if self[a].bounds.range.and(self[b].bounds.range).is_some() => {
-                self.gate(engine, Compare(Comparison::Equal), inputs)?
+                self.gate(evaluator, Compare(Comparison::Equal), inputs)?
             }
             // Whether an item that a condition keeps is there.
             (Compare(Comparison::Greater), &[times, none])
@@ -282,8 +281,8 @@ impl Circuit {
             (Verdict, &[answer]) if is_truth(answer) => answer,
             (Summand | Rankable, &[value]) if self[value].bounds.kind == Some(crate::value::Kind::Number) => value,
             (Summand, &[truth]) if is_truth(truth) => {
-                let (one, zero) = (self.constant(engine, one), self.constant(engine, zero));
-                self.gate(engine, Select, &[truth, one, zero])?
+                let (one, zero) = (self.constant(evaluator.cells, one), self.constant(evaluator.cells, zero));
+                self.gate(evaluator, Select, &[truth, one, zero])?
             }
             (Part(part), &[tuple]) if self[tuple].operation == Tuple => self[tuple].inputs[part as usize],
             _ => return Ok(None),
@@ -307,15 +306,15 @@ impl Circuit {
     }
 
     /// `if c { total += x }` adds `x` or 0, so that a loop of such steps is one sum, which takes any order.
-    fn factored(&mut self, engine: &mut Engine, condition: Wire, a: Wire, b: Wire) -> Result<Option<Wire>> {
+    fn factored(&mut self, evaluator: &mut Evaluator, condition: Wire, a: Wire, b: Wire) -> Result<Option<Wire>> {
         // While the total is still one draw's table, adding a number to it has left another table.
         let draw = |wire: Wire| Some(self.leaf(wire).filter(|_| self[wire].bounds.range.is_some())?.0);
         if draw(a).is_some() && draw(a) == draw(b) && self.leaf(condition).map(|(draw, _)| draw) != draw(a) {
-            let more = self.gate(engine, Operation::Binary(Operator::Subtract), &[a, b])?;
-            let none = self.constant(engine, Cell::ZERO);
+            let more = self.gate(evaluator, Operation::Binary(Operator::Subtract), &[a, b])?;
+            let none = self.constant(evaluator.cells, Cell::ZERO);
             if self.cell(more).is_some() {
-                let more = self.gate(engine, Operation::Select, &[condition, more, none])?;
-                return self.gate(engine, Operation::Reduce(Reducer::Add), &[b, more]).map(Some);
+                let more = self.gate(evaluator, Operation::Select, &[condition, more, none])?;
+                return self.gate(evaluator, Operation::Reduce(Reducer::Add), &[b, more]).map(Some);
             }
         }
         let parts = |wire: Wire| match (self[wire].operation, &self[wire].inputs[..]) {
@@ -335,21 +334,15 @@ impl Circuit {
             _ => return Ok(None),
         };
         let more = match more {
-            [Some(more), None] if reducer != Reducer::Add => self.gate(engine, Operation::When, &[condition, more])?,
+            [Some(more), None] if reducer != Reducer::Add => {
+                self.gate(evaluator, Operation::When, &[condition, more])?
+            }
             [None, _] | [_, None] if reducer != Reducer::Add => return Ok(None),
             _ => {
-                let [x, y] = more.map(|more| more.unwrap_or_else(|| self.constant(engine, Cell::ZERO)));
-                self.gate(engine, Operation::Select, &[condition, x, y])?
+                let [x, y] = more.map(|more| more.unwrap_or_else(|| self.constant(evaluator.cells, Cell::ZERO)));
+                self.gate(evaluator, Operation::Select, &[condition, x, y])?
             }
         };
-        self.gate(engine, Operation::Reduce(reducer), &[so_far, more]).map(Some)
-    }
-}
-
-impl Engine<'_, '_> {
-    pub(super) fn lookup(&mut self, table: Rc<[Cell]>) -> u32 {
-        let (number, is_new) = self.lookups.insert(table, &self.cells);
-        self.cells.size += if is_new { 8 + self.lookups[number].len() as u64 / 4 } else { 0 };
-        number
+        self.gate(evaluator, Operation::Reduce(reducer), &[so_far, more]).map(Some)
     }
 }

@@ -1,7 +1,7 @@
 //! What is known of a wire before anything is rolled. Says nothing of the rows in which the wire has failed.
 
-use super::cell::{Cell, Cells, Content, Reading};
 use super::operation::{Operation, Reducer};
+use crate::experiment::exact::cells::{Cell, Cells, Content, Reading};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::Kind;
 

@@ -1,9 +1,8 @@
 //! Operations on residuals. Where the result is not certain, it is a doubt.
 
-use super::Engine;
-use super::cell::{Cell, Content, Doubt};
+use super::Evaluator;
 use super::operation::{Operation, Reducer};
-use super::residual::Residual;
+use crate::experiment::exact::cells::{Cell, Content, Doubt, Residual, Row};
 use crate::ir::tree::Op;
 use crate::library::Fold;
 use crate::syntax::ast::{Comparison, Operator};
@@ -12,7 +11,7 @@ use crate::value::number::NumberStyle;
 use crate::value::sequence::Sequence;
 use dashu_ratio::RBig;
 
-impl Engine<'_, '_> {
+impl Evaluator<'_, '_> {
     /// At least one input is a residual or a label.
     pub(super) fn on_hidden(&mut self, operation: Operation, inputs: &[Cell]) -> Result<Cell, Doubt> {
         use Operation::*;
@@ -35,12 +34,12 @@ impl Engine<'_, '_> {
             return is_absent(residual, &items).ok_or(doubt)?.map(|()| (comparison == Comparison::NotIn).into());
         }
         let residuals: Vec<Residual> =
-            inputs.iter().map(|&input| self.as_residual(input)).collect::<Option<_>>().ok_or(doubt)?;
+            inputs.iter().map(|&input| self.cells.as_residual(input)).collect::<Option<_>>().ok_or(doubt)?;
         let residual = match (operation, &residuals[..]) {
-            (Binary(operator), [a, b]) => a.binary(operator, b, self.new_stamp())?,
+            (Binary(operator), [a, b]) => a.binary(operator, b, self.cells.new_stamp())?,
             (Reduce(Reducer::Add), [a, b]) => a.plus(b)?,
             (Repeated(Reducer::Add), [times, value]) => {
-                let mut total = value.binary(Operator::Multiply, times, self.new_stamp())?;
+                let mut total = value.binary(Operator::Multiply, times, self.cells.new_stamp())?;
                 // Lumped values that look alike may each be another multiple of their step.
                 if let (None, Some((step, _)), Some((own, _))) = (&value.sum, &mut total.residue, &value.residue) {
                     step.clone_from(own);
@@ -48,20 +47,20 @@ impl Engine<'_, '_> {
                 total
             }
             (Negate, [value]) => value.times(&RBig::NEG_ONE, NumberStyle::Plain),
-            (Reduce(Reducer::Max), [a, b]) => a.extreme(Comparison::AtLeast, b, self.new_stamp())?,
-            (Reduce(Reducer::Min), [a, b]) => a.extreme(Comparison::AtMost, b, self.new_stamp())?,
+            (Reduce(Reducer::Max), [a, b]) => a.extreme(Comparison::AtLeast, b, self.cells.new_stamp())?,
+            (Reduce(Reducer::Min), [a, b]) => a.extreme(Comparison::AtMost, b, self.cells.new_stamp())?,
             (Compare(Comparison::In | Comparison::NotIn), _) => return Err(doubt),
             (Compare(comparison), [a, b]) => return a.compare(comparison, b).map(Cell::from),
             (Same | Matches, [a, b]) => return a.compare(Comparison::Equal, b).map(Cell::from),
             (Summand | Rankable | Offset, _) => return Ok(inputs[0]),
             (Repeats, [count]) => return count.check_count().map(|()| inputs[0]),
-            (Walk(template), [value]) if self.fold_of(template) == Some(Fold::Abs) => {
+            (Walk(template), [value]) if self.operations[template].fold() == Some(Fold::Abs) => {
                 let is_positive =
                     value.compare(Comparison::AtLeast, &Residual::number(RBig::ZERO, NumberStyle::Plain))?;
                 if is_positive { value.clone() } else { value.times(&RBig::NEG_ONE, NumberStyle::Plain) }
             }
             (Walk(template), [first, last])
-                if self.templates[template as usize].op == Op::Binary(Operator::Range)
+                if self.operations[template].op == Op::Binary(Operator::Range)
                     && inputs[0].as_whole().is_some()
                     && last.carrier().is_none() =>
             {
@@ -76,17 +75,21 @@ impl Engine<'_, '_> {
         self.cells.of_residual(residual)
     }
 
-    pub(super) fn fold_of(&self, template: u32) -> Option<Fold> {
-        if let Op::Builtin(builtin) = self.templates[template as usize].op { builtin.fold } else { None }
-    }
-
-    pub(super) fn as_residual(&self, cell: Cell) -> Option<Residual> {
-        self.cells.residual(cell).cloned().or_else(|| Residual::of(&self.cells.value(cell)?))
-    }
-
-    pub(super) fn new_stamp(&mut self) -> u64 {
-        self.endless.stamps += 1;
-        self.endless.stamps
+    fn on_holders(&mut self, operation: Operation, inputs: &[Cell]) -> Option<Cell> {
+        if let (Operation::Append, &[whole, item, times]) = (operation, inputs) {
+            return (times == Cell::count(1)).then(|| self.cells.appended(whole, item))?;
+        }
+        let Some(Content::Holder { outline, parts }) = self.cells.content(inputs[0]).cloned() else { return None };
+        let Operation::Walk(template) = operation else { return None };
+        let template = self.operations[template].clone();
+        let is_taken_apart = matches!(template.op, Op::Index | Op::Unpack(_))
+            || matches!(template.fold(), Some(Fold::First | Fold::Last));
+        let cells: Row = [self.cells.of(outline)].into_iter().chain(inputs[1..].iter().copied()).collect();
+        (is_taken_apart && cells.iter().all(|&cell| !self.cells.is_hidden(cell))).then_some(())?;
+        match self.evaluate(operation, &cells).ok()? {
+            Cell::NONE => Some(Cell::NONE),
+            position => parts.get(position.as_count()?).copied(),
+        }
     }
 }
 

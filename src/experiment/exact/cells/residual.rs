@@ -7,7 +7,7 @@
 //! With a horizon of 3, `geometric(1/2)` is 1, 2, or with chance 1/4 a residual that is at least 3, with mean 4 and
 //! variance 2. `2 * x + 1` makes that at least 7, with mean 9. `x <= 2` is false, and `x <= 5` is a doubt.
 
-use super::cell::{Doubt, Need};
+use super::faults::{Doubt, Need};
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::Value;
 use crate::value::number::{Number, NumberStyle};
