@@ -247,14 +247,6 @@ impl Circuit {
                     value
                 }
             }
-            // As a choice, this shows that an item which is not there need never be dealt.
-            (Repeated(Reducer::Add), &[times, value])
-                if let (Select, &[is_there, some, none]) = (self[times].operation, &self[times].inputs[..])
-                    && is(none, zero) =>
-            {
-                let copies = self.gate(evaluator, operation, &[some, value])?;
-                self.gate(evaluator, Select, &[is_there, copies, none])?
-            }
             (Append, &[so_far, _, times]) if is(times, zero) => so_far,
             (Binary(Operator::Add), &[a, b]) if self[a].bounds.is_exact && self[b].bounds.is_exact => {
                 self.gate(evaluator, Reduce(Reducer::Add), inputs)?
