@@ -1,5 +1,6 @@
 //! What a prompt needs: where an entry ends, what the entries have defined, and the script that they add up to.
 
+use super::help::call_at;
 use crate::diagnostic::{Diagnostic, Span, clipped, warning};
 use crate::eval::Binding;
 use crate::ir::tree::{Global, Role};
@@ -71,12 +72,14 @@ pub fn as_script(entries: &[String]) -> (String, Vec<Diagnostic>) {
             }
         }
         let (lexed, mut copied) = (lexer::lex(entry, 0), 0);
-        for (_, span) in lexed.tokens.iter().zip(lexed.spans).filter(|(token, _)| **token == Token::Name) {
+        for (at, &span) in lexed.spans.iter().enumerate().filter(|(at, _)| lexed.tokens[*at] == Token::Name) {
             let name = &entry[span.range()];
+            let is_option =
+                || lexed.tokens.get(at + 1) == Some(&Token::Colon) && call_at(entry, span.start as usize).is_some();
             let statement = statements.get(statements.partition_point(|statement| statement.span.end <= span.start));
             let is_inside = statement.is_some_and(is_definition);
             let is_seen = |&(declared, from): &(Span, u32)| is_inside || span == declared || span.start >= from;
-            if let Some(new) = hidden.get(name).filter(|_| fresh.get(name).is_none_or(is_seen)) {
+            if let Some(new) = hidden.get(name).filter(|_| fresh.get(name).is_none_or(is_seen) && !is_option()) {
                 script.extend([&entry[copied..span.start as usize], new]);
                 copied = span.end as usize;
             } else {

@@ -158,6 +158,10 @@ fn natural_logarithm(value: &Value) -> Result<f64> {
     if compare(value, &Value::Int(0)).is_le() {
         return Err(error(format!("only a number above 0 has a logarithm, and this is {}", brief(value))));
     }
+    // Near 1, a real would round away the digits that the logarithm is made of.
+    if (0.5..2.0).contains(&number.to_f64()) {
+        return Ok(libm::log1p(number::ratio_to_f64(&(number.into_ratio() - RBig::ONE))));
+    }
     let (mantissa, exponent) = split(number);
     Ok(libm::log(mantissa) + exponent as f64 * LN_2)
 }

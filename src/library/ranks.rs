@@ -3,9 +3,11 @@
 
 use super::Context;
 use crate::diagnostic::{Result, error, warning};
+use crate::value::Key;
 use crate::value::format::{brief, described};
 use crate::value::slips::{check_numbers_within, ranked_by_spelling};
 use crate::value::{Kind, Value, compare, parse};
+use std::cmp::Ordering;
 
 /// For `max` and its kin. Gives the items in order, if they are texts that rank by their size.
 #[inline]
@@ -84,7 +86,14 @@ fn by_size<'v>(cx: &mut dyn Context, items: impl Iterator<Item = &'v Value> + Cl
     }
     let size = |place: usize| amounts[place].as_ref().and_then(|amount| amount.size).unwrap_or(f64::INFINITY);
     let mut order = Vec::from_iter(0..items.len());
-    order.sort_by(|&a, &b| size(a).total_cmp(&size(b)).then_with(|| compare(items[a], items[b])));
+    // Long numbers may be the same as reals.
+    let exactly = |place: usize| {
+        (items[place].as_text().and_then(|text| parse::number(text).ok()).map(Key), Key(items[place].clone()))
+    };
+    order.sort_by(|&a, &b| match size(a).total_cmp(&size(b)) {
+        Ordering::Equal if items[a] != items[b] => exactly(a).cmp(&exactly(b)),
+        order => order,
+    });
     Ok(Some(order))
 }
 

@@ -40,6 +40,14 @@ impl<'e> Written<'e> {
         })
     }
 
+    /// Each die that is left shows 1 or more, unless `max` lowers it. Explosions only add dice.
+    fn least_total(&self) -> Option<i64> {
+        let is_lowered = |&(modifier, cap): &(Modifier, Option<i64>)| modifier == Modifier::Max && cap < Some(1);
+        let modifiers = self.modifiers.iter().copied().filter(|(modifier, _)| !modifier.explodes());
+        let fewest = Written { modifiers: modifiers.collect(), ..*self };
+        fewest.left_after(fewest.modifiers.len()).filter(|_| !self.modifiers.iter().any(is_lowered))
+    }
+
     fn counts_successes(&self) -> bool {
         matches!(self.modifiers.last(), Some((Modifier::CountSuccesses(_), _)))
     }
@@ -203,8 +211,7 @@ impl Scene<'_> {
                     .hint(format!("to compare the highest, write `{text}h1 {sign} {target}`")),
             );
         }
-        let count = dice.count.filter(|_| is_face && !dice.counts_successes())?;
-        let count = dice.left_after(dice.modifiers.len()).unwrap_or(count);
+        let count = dice.least_total().filter(|_| is_face && !dice.counts_successes())?;
         let is_strict_floor = target == count && matches!(comparison, Comparison::Less | Comparison::AtLeast);
         // A lesson may well ask for `P(2d6 == 1)` or `P(3d6 >= 3)`.
         let is_pool = count >= 4 || is_unspaced && count >= 2;

@@ -31,7 +31,11 @@ pub fn title(layout: &Layout, style: Style) -> Vec<String> {
 
 /// The lines of a drawing, between the chart's title and its note.
 pub fn framed(layout: &Layout, drawing: Vec<String>, style: Style) -> Vec<String> {
-    let note = layout.note.iter().flat_map(|note| wrapped(note, style.width() - 2)).map(|line| format!(" {line}"));
+    let note = layout
+        .note
+        .iter()
+        .flat_map(|note| wrapped(&style.signs(note), style.width() - 2))
+        .map(|line| format!(" {line}"));
     title(layout, style).into_iter().chain(drawing).chain(note).collect()
 }
 

@@ -227,7 +227,11 @@ impl Table {
 
     /// `t + more`: the rows of both, with the columns in this one's order.
     pub fn stacked(&self, more: &Table) -> Result<Value> {
-        if let Some((name, _)) = more.columns().find(|(name, _)| self.position(name).is_err()) {
+        // Names that differ only in letter case may lead to one column.
+        let mut matched = std::collections::BTreeSet::new();
+        let odd = more.columns().find(|(name, _)| !self.position(name).is_ok_and(|at| matched.insert(at)));
+        let left_over = self.columns().enumerate().find(|(at, _)| !matched.contains(at)).map(|(_, column)| column);
+        if let Some((name, _)) = odd.or(left_over) {
             return Err(error(format!("only one of these tables has the column {:?}", clipped(name, 40)))
                 .hint("pick the same columns from both, as in `t[[\"name\", \"height\"]]`"));
         }
