@@ -57,7 +57,7 @@ fn control_flow_comes_to_branches_loops_and_jumps() {
         ("a and b", "if(x0, truth(x1), false)"),
         ("a or not b", "if(x0, true, truth(Not(truth(x1))))"),
         ("given a; b", "if(x0, none, Reject); x1"),
-        ("while a { b += d6 }", "loop { if(x0, none, Break); body(x1 Add= d6) }"),
+        ("while a { a -= d6 }", "loop { if(x0, none, Break); body(x0 Subtract= d6) }"),
         ("repeat { continue } until a", "loop { body(Continue); if(x0, Break, none) }"),
         ("for x in a { return x }", "for x2 in x0 { body(return x2) }"),
         ("a[1] = b", "x0 Store= x1, 1"),
