@@ -7,7 +7,7 @@ use crate::value::table::Table;
 use dashu_ratio::RBig;
 use std::collections::BTreeSet;
 use std::io;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub trait Frontend: Sync {
     fn emit(&self, event: Event) -> Result<()>;
@@ -57,7 +57,13 @@ pub struct Warned(Mutex<BTreeSet<(Option<Span>, String)>>);
 
 impl Warned {
     pub fn is_new(&self, warning: &Diagnostic) -> bool {
-        self.0.lock().is_ok_and(|mut given| given.insert((warning.span, warning.message.clone())))
+        locked(&self.0).insert((warning.span, warning.message.clone()))
+    }
+
+    /// For when spans start again from 0.
+    #[cfg(feature = "cli")]
+    pub fn forget(&self) {
+        locked(&self.0).clear();
     }
 }
 
@@ -249,4 +255,9 @@ pub enum Ending {
     Value(Value),
     Rejected,
     Cut,
+}
+
+/// A thread that panicked has ended the run, so what it left half done does not matter.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

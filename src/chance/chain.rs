@@ -8,7 +8,7 @@
 //! `1 / (1/6) = 6` times. The five stays bring in 5, so the first moment there is 30, and `(30 + 6) / 6 = 6` leaves.
 
 use super::elimination::{Eliminated, Visits};
-use super::odds::{Effort, GUARD_BITS, Odds, Ordered, lcm};
+use super::odds::{Effort, GUARD_BITS, Odds, Ordered, common_denominator};
 use crate::diagnostic::Result;
 use crate::limits;
 use dashu_base::BitTest;
@@ -121,7 +121,7 @@ impl Chain {
     pub fn solve(&self, effort: &mut Effort) -> Result<Option<Endings>> {
         let count = 1 + self.counters + self.counters.pow(2) * self.has_products as usize;
         // In units this small, every reward is a whole number.
-        let unit = self.rewards.iter().flatten().fold(UBig::ONE, |unit, moment| lcm(&unit, moment.denominator()));
+        let unit = common_denominator(self.rewards.iter().flatten());
         let scale = |moment: usize| unit.pow((moment > 0) as usize + (moment > self.counters) as usize);
         let whole = |reward: &Moments| (0..count).map(|moment| (&reward[moment] * scale(moment)).floor()).collect();
         let rewards: Vec<Moments<IBig>> =
@@ -158,8 +158,7 @@ impl Chain {
                 let visits = system.visits(arriving, effort)?.into_iter().zip(&component);
                 let found: Vec<RBig> =
                     visits.map(|(visits, &state)| visits / &self.states[state as usize].denominator).collect();
-                let exact = found.iter().filter(|_| !effort.pass.rounds_chains);
-                let factor = exact.fold(UBig::ONE, |factor, share| lcm(&factor, share.denominator()));
+                let factor = common_denominator(found.iter().filter(|_| !effort.pass.rounds_chains));
                 if !factor.is_one() {
                     effort.products(
                         count * arrivals.waiting.len() / 2,

@@ -1,9 +1,10 @@
 //! The one door through which all chance passes. It either draws at random, or replays a script of choices and
 //! stops at the first that the script does not hold, so that an engine can try each in turn.
 
+use super::choices::Choices;
 use super::generator::Rng;
 use super::sample;
-use super::source::{Choices, Source};
+use super::source::Source;
 use crate::diagnostic::{Result, Signal, Span, signal};
 use crate::meter::Meter;
 use crate::value::density::Wanted;

@@ -1,5 +1,6 @@
 //! The random generator: Wang Yi's wyrand. Its state is one word that only counts, so that thousands of trials can
-//! each keep a stream of their own in a column, and skip ahead in it. None of `rand`'s generators allows that.
+//! each keep a stream of their own in a column, and skip ahead in it. Of `rand`'s generators only SplitMix64 allows
+//! that, and it is too slow: see `docs/performance.md`.
 //!
 //! A small die takes a *piece*, which is a quarter of a word. The state takes one of wyrand's steps for each piece, so
 //! its last two bits tell how many pieces of the word are used, and the words are every fourth one of wyrand's.

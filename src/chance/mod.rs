@@ -2,6 +2,7 @@
 //! Never runs a program.
 
 pub mod chain;
+pub mod choices;
 pub mod chooser;
 mod elimination;
 pub mod generator;

@@ -7,6 +7,7 @@ use crate::meter::Meter;
 use crate::value::Value;
 use dashu_base::{BitTest, Gcd};
 use dashu_int::UBig;
+use dashu_ratio::RBig;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 use std::hash::Hash;
@@ -69,6 +70,10 @@ impl Effort<'_, '_> {
     }
 }
 
+pub fn common_denominator<'r>(fractions: impl Iterator<Item = &'r RBig>) -> UBig {
+    fractions.fold(UBig::ONE, |common, fraction| lcm(&common, fraction.denominator()))
+}
+
 pub fn lcm(a: &UBig, b: &UBig) -> UBig {
     if a == b { a.clone() } else { a * (b / a.gcd(b)) }
 }
@@ -87,6 +92,16 @@ impl<K> Default for Odds<K> {
 }
 
 impl<K: Hash + Eq> Odds<K> {
+    /// Fractions that are not negative, over their least common denominator.
+    pub fn of_fractions(fractions: impl IntoIterator<Item = (K, RBig)>) -> Odds<K> {
+        let fractions = Vec::from_iter(fractions);
+        let mut odds = Odds::over(common_denominator(fractions.iter().map(|(_, fraction)| fraction)));
+        for (key, fraction) in fractions {
+            odds.add(key, (fraction * &odds.denominator).floor().into_parts().1);
+        }
+        odds
+    }
+
     pub fn over(denominator: UBig) -> Self {
         Odds { weights: Ordered::default(), denominator }
     }

@@ -1,6 +1,6 @@
 //! Dice notation with its numbers filled in, and what it means to roll it die by die.
 
-use super::source::Choices;
+use super::choices::Choices;
 use crate::diagnostic::{Result, error, grouped};
 use crate::limits;
 use crate::syntax::ast::{Comparison, Modifier, Operator};

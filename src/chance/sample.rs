@@ -1,8 +1,9 @@
 //! Draws one result of a source. Uses only generators and functions that give the same bits on every machine.
 
+use super::choices::{Choices, small_total};
 use super::generator::{PIECES, Rng};
 use super::pool::{Faces, Pool};
-use super::source::{Choices, Curve, Probability, Source, small_total};
+use super::source::{Curve, Probability, Source};
 use crate::diagnostic::{Result, error};
 use crate::limits;
 use crate::meter::Meter;

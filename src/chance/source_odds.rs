@@ -2,9 +2,10 @@
 //! and are left to `exact`.
 
 use super::chain::{Chain, Target};
+use super::choices::{Choices, whole_weights};
 use super::odds::{Effort, GUARD_BITS, Odds, Ordered};
 use super::pattern::{Patterns, START};
-use super::source::{Choices, Probability, Source, whole_weights};
+use super::source::{Probability, Source};
 use super::sums::{power, series};
 use crate::diagnostic::{Failure, Result, error};
 use crate::value::distribution::Method;

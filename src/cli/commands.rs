@@ -7,7 +7,7 @@ use super::streams::{self, Stream};
 use super::{files, kernel, lsp, marking, repl};
 use crate::diagnostic::{Diagnostic, Result, closest, error};
 use crate::eval::Settings;
-use crate::render::{manual, report};
+use crate::render::manual;
 use crate::session::{Analysis, Session};
 use crate::sources::Sources;
 use crate::{course, examples};
@@ -73,13 +73,8 @@ pub fn dispatch(Arguments { command, options }: Arguments) -> Status {
 }
 
 fn print(options: &Options, text: Result<String>) -> Status {
-    match text.and_then(|text| streams::to_stdout(&text)) {
-        Err(failure) if !streams::is_closed_pipe(&failure) => {
-            streams::to_stderr(&report::all(&[failure], &Sources::default(), streams::style(options, Stream::Errors)));
-            Status::Failure
-        }
-        _ => Status::Success,
-    }
+    let shown = text.and_then(|text| streams::to_stdout(&text));
+    streams::tell(options, shown.err().as_slice(), &Sources::default())
 }
 
 fn unknown_command(word: &str) -> Status {
@@ -121,8 +116,7 @@ fn analyze(name: &str, text: &str) -> Analysis {
 }
 
 fn tell(options: &Options, Analysis { found, sources, .. }: &Analysis) -> Status {
-    streams::to_stderr(&report::all(found, sources, streams::style(options, Stream::Errors)));
-    if found.iter().all(Diagnostic::is_warning) { Status::Success } else { Status::Failure }
+    streams::tell(options, found, sources)
 }
 
 /// A shell splits `2d6 + 3` into three words, which are one expression.

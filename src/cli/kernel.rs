@@ -6,9 +6,10 @@
 use super::arguments::Options;
 use super::runner::Runner;
 use super::stopping::{Reason, Status};
-use super::streams::{self, locked};
+use super::streams::{self};
 use super::terminal::Terminal;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::host::locked;
 use crate::host::{self, Event, Frontend, Warned};
 use crate::render::html::{self, Page};
 use crate::render::{Style, python, report, text};

@@ -4,12 +4,12 @@
 use super::arguments::{Format, MarkArguments, Options};
 use super::files;
 use super::stopping::Status;
-use super::streams::{self, Stream};
-use crate::diagnostic::{Diagnostic, Result, counted, error, warning};
+use super::streams::{self, Stream, tell};
+use crate::diagnostic::{Result, counted, error, warning};
 use crate::eval::Settings;
 use crate::host::{self, Verdict};
 use crate::marking::{self, AnswerKey, Examiner, Marks, Paper, Place};
-use crate::render::{html, marks, report};
+use crate::render::{html, marks};
 use crate::sources::Sources;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
@@ -53,7 +53,7 @@ impl Examiner for Desk<'_> {
     }
 
     fn is_out_of_memory(&self) -> bool {
-        let (when, at_start) = &mut *streams::locked(&self.last_look);
+        let (when, at_start) = &mut *host::locked(&self.last_look);
         if self.seconds() < *when + 0.005 {
             return false;
         }
@@ -64,7 +64,7 @@ impl Examiner for Desk<'_> {
     }
 
     fn begin_statement(&self) {
-        streams::locked(&self.last_look).1 = None;
+        host::locked(&self.last_look).1 = None;
     }
 
     fn reach(&self, place: Place) {
@@ -92,10 +92,6 @@ fn seed(options: &Options) -> u64 {
     options.seed.unwrap_or(1)
 }
 
-fn tell(options: &Options, found: &[Diagnostic], sources: &Sources) {
-    streams::to_stderr(&report::all(found, sources, streams::style(options, Stream::Errors)));
-}
-
 pub fn run(arguments: &MarkArguments, options: &Options) -> Status {
     let settings = Settings { threads: Some(1), budget: options.budget, ..Settings::with_seed(seed(options)) };
     let unplaced = |failure| (vec![failure], Sources::default());
@@ -105,13 +101,7 @@ pub fn run(arguments: &MarkArguments, options: &Options) -> Status {
         if arguments.worker { work(&key, arguments, options) } else { mark_all(&key, &text, arguments, options) }
             .map_err(unplaced)
     });
-    match result {
-        Err((failures, sources)) if !failures.iter().any(streams::is_closed_pipe) => {
-            tell(options, &failures, &sources);
-            Status::Failure
-        }
-        _ => Status::Success,
-    }
+    result.map_or_else(|(failures, sources)| tell(options, &failures, &sources), |()| Status::Success)
 }
 
 fn mark_all(key: &AnswerKey, key_text: &str, arguments: &MarkArguments, options: &Options) -> Result<()> {
@@ -174,7 +164,7 @@ fn gather(arguments: &MarkArguments, options: &Options) -> Result<Vec<PathBuf>> 
         .chain([real(Path::new(&arguments.key))])
         .collect();
     let mut seen = std::collections::BTreeSet::new();
-    scripts.retain(|path| !not_work.contains(&real(path)) && seen.insert(path.clone()));
+    scripts.retain(|path| !not_work.contains(&real(path)) && seen.insert(real(path)));
     others.retain(|path| !not_work.contains(&real(path)));
     if !others.is_empty() {
         let names: Vec<_> = others.iter().take(20).map(|path| path.to_string_lossy()).collect();

@@ -5,9 +5,10 @@ use super::editor::{self, Typed};
 use super::files;
 use super::runner::{Abort, Runner};
 use super::stopping::Status;
-use super::streams::{self, Stream, locked};
+use super::streams::{self, Stream};
 use crate::diagnostic::{Result, clipped, closest, counted, error};
 use crate::host::Frontend;
+use crate::host::locked;
 use crate::ide;
 use crate::render::manual;
 use std::io::{self, IsTerminal};
@@ -53,13 +54,7 @@ impl Repl {
             && let Some(entry) = self.read()?
         {
             let result = match entry.trim().strip_prefix(':') {
-                Some(command) => self.command(command).map_err(|failure| {
-                    if streams::is_closed_pipe(&failure) {
-                        return Abort::ClosedPipe;
-                    }
-                    self.runner.report(&[failure]);
-                    Abort::Error
-                }),
+                Some(command) => self.command(command).map_err(|failure| self.runner.fail(&[failure])),
                 None => self.enter("entry", &entry),
             };
             match result {
@@ -90,10 +85,7 @@ impl Repl {
             self.runner.watcher.end();
             entry
         };
-        entry.map_err(|failure| {
-            self.runner.report(&[failure]);
-            Abort::Error
-        })
+        entry.map_err(|failure| self.runner.fail(&[failure]))
     }
 
     fn read_lines(&self) -> Result<Option<String>> {
@@ -160,6 +152,7 @@ impl Repl {
             }
             ("reset", _) => {
                 self.runner.session.forget_everything();
+                self.runner.terminal.warned.forget();
                 self.entries.clear();
                 Ok(())
             }

@@ -3,14 +3,16 @@
 use super::arguments::Options;
 use super::files;
 use super::stopping::{Reason, Status};
-use super::streams::{self, Stream, locked};
+use super::streams::{self, Stream};
 use super::terminal::Terminal;
 use super::watcher::Watcher;
 use crate::diagnostic::{Diagnostic, clipped, warning};
 use crate::eval::Settings;
 use crate::host::Frontend;
+use crate::host::locked;
 use crate::render::report;
-use crate::session::{Checked, Session};
+use crate::session::Session;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 /// An entry has failed, and the user has been told why.
@@ -33,10 +35,8 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(options: Options) -> Runner {
-        // Short enough to copy from the screen. Without entropy, any seed that varies will do.
-        let seed = options
-            .seed
-            .unwrap_or_else(|| (getrandom::u32().unwrap_or_else(|_| std::process::id()) % 1_000_000_000).into());
+        // Short enough to copy from the screen. The keys of a new hasher come from the system's entropy.
+        let seed = options.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000_000);
         let settings = Settings {
             threads: options.threads.map(usize::from),
             budget: options.budget,
@@ -59,16 +59,19 @@ impl Runner {
         }
     }
 
-    fn check(&mut self, name: &str, text: &str) -> Result<Checked, Abort> {
-        self.session.check_with(name, text, &|path| self.terminal.read_file(path)).map_err(|errors| {
-            self.report(&errors);
-            Abort::Error
-        })
+    /// Reports the errors, unless nobody is reading any more.
+    pub fn fail(&self, errors: &[Diagnostic]) -> Abort {
+        if errors.iter().any(streams::is_closed_pipe) {
+            return Abort::ClosedPipe;
+        }
+        self.report(errors);
+        Abort::Error
     }
 
     pub fn run(&mut self, name: &str, text: &str, times: u64) -> Result<(), Abort> {
         self.watcher.begin();
-        let result = self.check(name, text).map(|entry| {
+        let checked = self.session.check_with(name, text, &|path| self.terminal.read_file(path));
+        let result = checked.map_err(|errors| self.fail(&errors)).map(|entry| {
             self.report(&entry.warnings);
             self.report(self.unread_arguments().as_slice());
             self.session.run(entry, times, &*self.terminal)
@@ -79,12 +82,9 @@ impl Runner {
             let seed = self.session.settings.seed;
             self.terminal.aside(&format!("seed {seed} (run with --seed {seed} to repeat these results)\n"));
         }
-        result.map_err(|failure| {
-            if streams::is_closed_pipe(&failure) {
-                return Abort::ClosedPipe;
-            }
-            self.report(&[failure]);
-            if reason == Some(Reason::Interrupt) { Abort::Interrupted } else { Abort::Error }
+        result.map_err(|failure| match self.fail(&[failure]) {
+            Abort::Error if reason == Some(Reason::Interrupt) => Abort::Interrupted,
+            abort => abort,
         })
     }
 

@@ -1,11 +1,13 @@
 //! Standard output and standard error: what they can show, and how writing to them fails.
 
 use super::arguments::Options;
+use super::stopping::Status;
 use crate::diagnostic::{Diagnostic, Failure, Result, error};
-use crate::render::Style;
+use crate::render::{Style, report};
+use crate::sources::Sources;
 use clap::ColorChoice;
-use std::io::{self, IsTerminal, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use console::Term;
+use std::io::{self, Write};
 
 #[derive(Clone, Copy)]
 pub enum Stream {
@@ -15,19 +17,19 @@ pub enum Stream {
 
 /// Asked anew each time, since the window may have been resized.
 pub fn style(options: &Options, stream: Stream) -> Style {
-    let (is_terminal, size) = match stream {
-        Stream::Output => (io::stdout().is_terminal(), terminal_size::terminal_size_of(io::stdout())),
-        Stream::Errors => (io::stderr().is_terminal(), terminal_size::terminal_size_of(io::stderr())),
-    };
-    let console = if matches!(stream, Stream::Output) { console::Term::stdout } else { console::Term::stderr };
+    let console = if matches!(stream, Stream::Output) { Term::stdout() } else { Term::stderr() };
     // Asking a Windows console whether it knows escape codes is what turns them on.
-    let is_unable = cfg!(windows) && !console().features().colors_supported();
+    let is_unable = cfg!(windows) && !console.features().colors_supported();
     let is_declined = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) || is_dumb();
     let asked = || std::env::var("COLUMNS").ok()?.parse().ok().filter(|_| matches!(stream, Stream::Output));
     Style {
-        columns: size.map(|(width, _)| width.0.into()).or_else(asked).map(|columns: usize| columns.min(1_000)),
+        columns: console
+            .size_checked()
+            .map(|(_, width)| width.into())
+            .or_else(asked)
+            .map(|columns: usize| columns.min(1_000)),
         has_color: options.color == ColorChoice::Always
-            || options.color == ColorChoice::Auto && is_terminal && !is_declined && !is_unable,
+            || options.color == ColorChoice::Auto && console.is_term() && !is_declined && !is_unable,
         is_ascii: options.ascii,
     }
 }
@@ -56,6 +58,11 @@ pub fn is_closed_pipe(failure: &Diagnostic) -> bool {
     failure.cause == Failure::Stopped && failure.message.is_empty()
 }
 
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+/// Reports what was found, unless that is only that nobody is reading any more.
+pub fn tell(options: &Options, found: &[Diagnostic], sources: &Sources) -> Status {
+    if found.iter().any(is_closed_pipe) {
+        return Status::Success;
+    }
+    to_stderr(&report::all(found, sources, style(options, Stream::Errors)));
+    if found.iter().all(Diagnostic::is_warning) { Status::Success } else { Status::Failure }
 }

@@ -4,8 +4,9 @@ use super::arguments::{Format, Options};
 use super::editor::{self, Editor, Typed};
 use super::files;
 use super::stopping::{Reason, Signals};
-use super::streams::{Stream, is_closed_pipe, locked, style, to_stderr, unwritable};
+use super::streams::{Stream, is_closed_pipe, style, to_stderr, unwritable};
 use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::host::locked;
 use crate::host::{self, Event, Frontend, Warned};
 use crate::render::html::{self, Page};
 use crate::render::{Style, csv, json, printable, report, text};
@@ -24,7 +25,7 @@ pub struct Terminal {
     keyboard: Mutex<BufReader<Stdin>>,
     /// The prompt and `input` share one, as it holds the keys that were typed ahead.
     pub editor: Option<Mutex<Editor>>,
-    warned: Warned,
+    pub warned: Warned,
     sheet: Mutex<csv::Sheet>,
     page: Mutex<Option<Page>>,
     pub files_read: Mutex<BTreeSet<String>>,

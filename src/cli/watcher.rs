@@ -3,8 +3,9 @@
 
 use super::arguments::Options;
 use super::stopping::{Reason, Status};
-use super::streams::{self, locked};
+use super::streams::{self};
 use super::terminal::Terminal;
+use crate::host::locked;
 use crate::limits;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use std::io::{self, IsTerminal, Write};

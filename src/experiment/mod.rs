@@ -5,8 +5,6 @@
 mod agreement;
 mod audit;
 mod exact;
-#[cfg(feature = "threads")]
-mod parallel;
 mod recipe;
 mod replay;
 mod symbolic;
@@ -66,13 +64,7 @@ fn remembered(walker: &mut Walker, form: Form, block: &Value) -> Result<Value> {
     if let Some(known) = walker.solved.get(&key) {
         return Ok(known.clone());
     }
-    let solved = match exact::solve(walker, block, question, 1.0) {
-        Err(failure) if failure.cause == Failure::Continuous => {
-            let derived = symbolic::answer(walker, Query { block, stages: &[], question }, wanted.as_ref());
-            derived.map_err(|refusal| failure.span.into_iter().fold(refusal, Diagnostic::at))?
-        }
-        solved => solved?,
-    };
+    let solved = answer(walker, Query { block, stages: &[], question }, 1.0, wanted.as_ref())?;
     let value = match (form, solved.as_distribution()) {
         (Form::Probability, Some(distribution)) => {
             distribution.sure_chance_of(&library::weight_of_true(distribution)?)?
@@ -82,6 +74,15 @@ fn remembered(walker: &mut Walker, form: Form, block: &Value) -> Result<Value> {
     };
     walker.solved.insert(key, &value);
     Ok(value)
+}
+
+/// From the discrete engine, with about this share of the budget, or from the symbolic one if a roll is continuous.
+fn answer(walker: &mut Walker, query: Query, share: f64, wanted: Option<&Wanted>) -> Result<Value> {
+    match exact::answer(walker, query, share) {
+        Err(failure) if failure.cause == Failure::Continuous => symbolic::answer(walker, query, wanted)
+            .map_err(|refusal| failure.span.into_iter().fold(refusal, Diagnostic::at)),
+        solved => solved,
+    }
 }
 
 fn title(walker: &Walker, block: &Value) -> String {

@@ -1,7 +1,7 @@
 //! An experiment together with the globals that it reads, so that its distribution can be asked about an outcome
 //! that its table does not reach, even after those globals have changed.
 
-use super::exact::{self, Query, Question, Stage};
+use super::exact::{Query, Question, Stage};
 use crate::diagnostic::{Failure, Result};
 use crate::eval::{Binding, Walker};
 use crate::ir::tree::{Expr, FunctionId, GlobalId, Op};
@@ -142,11 +142,7 @@ pub fn ask(walker: &mut Walker, recipe: &Value, inquiry: Inquiry, function: &Val
         Inquiry::Map | Inquiry::Filter => Question::Table,
     };
     let outer = (std::mem::replace(&mut walker.globals, globals), std::mem::take(&mut walker.solved));
-    let query = Query { block: &block, stages: &stages, question };
-    let answer = match exact::answer(walker, query, 0.25) {
-        Err(failure) if failure.cause == Failure::Continuous => super::symbolic::answer(walker, query, None),
-        answer => answer,
-    };
+    let answer = super::answer(walker, Query { block: &block, stages: &stages, question }, 0.25, None);
     (walker.globals, walker.solved) = outer;
     answer.or_else(|failure| {
         if failure.is_mistake() || failure.cause == Failure::OverBudget { Ok(Value::None) } else { Err(failure) }

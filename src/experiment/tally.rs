@@ -26,23 +26,13 @@ impl Default for Tally {
 
 impl Tally {
     #[inline(always)]
-    pub fn add(&mut self, outcome: Value) -> Result<()> {
+    pub fn add(&mut self, outcome: Value, times: u64) -> Result<()> {
         match outcome {
             Value::False | Value::True => {
                 // No address depends on the outcome, so the next trial need not wait for it.
-                self.truths += 1;
-                self.trues += matches!(outcome, Value::True) as u64;
+                self.truths += times;
+                self.trues += times * matches!(outcome, Value::True) as u64;
             }
-            Value::Int(number) if (number as u64) < SMALL as u64 => self.small[number as usize] += 1,
-            other => return self.add_other(other, 1),
-        }
-        Ok(())
-    }
-
-    pub fn add_times(&mut self, outcome: Value, times: u64) -> Result<()> {
-        match outcome {
-            Value::False => self.truths += times,
-            Value::True => (self.truths, self.trues) = (self.truths + times, self.trues + times),
             Value::Int(number) if (number as u64) < SMALL as u64 => self.small[number as usize] += times,
             other => return self.add_other(other, times),
         }

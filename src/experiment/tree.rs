@@ -5,7 +5,7 @@ mod labels;
 mod merging;
 mod ways;
 
-use crate::chance::odds::{Pass, lcm};
+use crate::chance::odds::{Odds, Pass};
 use crate::diagnostic::{Failure, Result, Signal, error};
 use crate::eval::{Inside, Walker};
 use crate::host::{Ending, Event, Node, Tree};
@@ -15,7 +15,6 @@ use crate::value::Value;
 use crate::value::distribution::{Distribution, Method};
 use crate::value::number::ratio_to_f64;
 use crate::value::weights::Weights;
-use dashu_int::UBig;
 use dashu_ratio::RBig;
 use merging::{Branch, Shape};
 use rustc_hash::FxHashSet;
@@ -43,7 +42,7 @@ pub fn draw(walker: &mut Walker, block: &Value) -> Result<Value> {
     let mut kept = Vec::new();
     for leaf in tree.root.leaves() {
         match &leaf.ending {
-            Ending::Value(value) => kept.push((value.clone(), &leaf.probability)),
+            Ending::Value(value) => kept.push((value.clone(), leaf.probability.clone())),
             Ending::Rejected => tree.rejected += &leaf.probability,
             _ => tree.hidden += &leaf.probability,
         }
@@ -58,10 +57,7 @@ pub fn draw(walker: &mut Walker, block: &Value) -> Result<Value> {
                 }
             })?;
     } else if !is_impossible {
-        let scale = kept.iter().fold(UBig::ONE, |scale, (_, chance)| lcm(&scale, chance.denominator()));
-        let weights = Weights::new(
-            kept.into_iter().map(|(value, chance)| (value, (chance * &scale).into_parts().0.into_parts().1)),
-        );
+        let weights = Weights::new(Odds::of_fractions(kept).weights);
         let method = if pass.met_real_weight { Method::Rounded } else { Method::Exact };
         tree.result = Some(Distribution::value(tree.title.clone(), weights, method)?);
     }

@@ -2,6 +2,8 @@
 //! is the same however the trials are shared out.
 
 mod batch;
+#[cfg(feature = "threads")]
+mod parallel;
 
 use super::tally::Tally;
 use crate::chance::chooser::Chooser;
@@ -19,13 +21,13 @@ const STINT_WORK: u64 = 100_000;
 const FIRST_TRIALS: u64 = 15;
 
 #[derive(Clone, Copy)]
-pub struct Simulation<'b> {
-    pub block: &'b Value,
-    pub seed: u64,
-    pub runs: u64,
-    pub is_outermost: bool,
+struct Simulation<'b> {
+    block: &'b Value,
+    seed: u64,
+    runs: u64,
+    is_outermost: bool,
     /// `None` while the walker runs every trial.
-    pub pace: Option<Pace>,
+    pace: Option<Pace>,
 }
 
 pub fn run(walker: &mut Walker, block: &Value, count: &Value) -> Result<Value> {
@@ -87,7 +89,7 @@ impl Simulation<'_> {
             }
             #[cfg(feature = "threads")]
             if self.runs - done > stint
-                && let Some(shared) = super::parallel::run(self, walker, done, stint)
+                && let Some(shared) = parallel::run(self, walker, done, stint)
             {
                 return shared.and_then(|mut rest| rest.absorb(tally).map(|()| rest));
             }
@@ -95,7 +97,7 @@ impl Simulation<'_> {
         Ok(tally)
     }
 
-    pub fn report_progress(self, walker: &Walker, done: u64) {
+    fn report_progress(self, walker: &Walker, done: u64) {
         if self.is_outermost {
             walker.world.host.progress(done, self.runs);
         }
@@ -103,12 +105,12 @@ impl Simulation<'_> {
 
     /// What another thread needs to run batches as this one does.
     #[cfg(feature = "threads")]
-    pub fn batcher(self) -> Option<Batcher> {
+    fn batcher(self) -> Option<Batcher> {
         self.pace.map(Batcher::new)
     }
 
     /// In batches for as long as they pay.
-    pub fn run_some(
+    fn run_some(
         self,
         walker: &mut Walker,
         batcher: &mut Option<Batcher>,
@@ -134,7 +136,7 @@ impl Simulation<'_> {
                 walker.chooser.start_trial(self.seed, trial);
                 walker.meter.spend(2)?;
                 match walker.quick_body(body).map_err(|_| walker.take_error()) {
-                    Ok(outcome) => tally.add(outcome)?,
+                    Ok(outcome) => tally.add(outcome, 1)?,
                     Err(stop) if stop.is(Signal::Rejected) => {}
                     Err(failure) => return Err(self.in_trial(failure, trial, walker.world.settings.seed)),
                 }

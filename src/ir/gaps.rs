@@ -6,7 +6,7 @@
 
 use super::tree::{Expr, FunctionId, GlobalId, Op, Program, Role, Variable};
 use crate::diagnostic::Span;
-use crate::library::nearness::NEAR_IN_A_CHECK;
+use crate::library::NEAR_IN_A_CHECK;
 use crate::library::{self, Nature, Takes};
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -8,6 +8,7 @@
 use super::shortcut::Shortcut;
 use super::tree::{Expr, Function, Op, Slot, Variable};
 use crate::library::Takes;
+use crate::syntax::ast::Operator;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -94,7 +95,7 @@ impl Liveness<'_> {
             _ if expr.is_loop() => return self.before_loop(expr, live),
             _ => {}
         }
-        if self.moving.is_some() && super::moves::takes_over(expr) && !matches!(expr.shortcut, Shortcut::Is(_)) {
+        if self.moving.is_some() && takes_over(expr) && !matches!(expr.shortcut, Shortcut::Is(_)) {
             let is_last =
                 |arg: &Expr| arg.args.is_empty() && self.read_by(arg).is_some_and(|slot| !live.contains(&slot));
             let bits = expr.args.iter().zip(0..32).filter(|(arg, _)| is_last(arg)).map(|(_, bit)| 1 << bit).sum();
@@ -142,4 +143,9 @@ impl Liveness<'_> {
             self.before(first, live);
         }
     }
+}
+
+/// Whether it may keep or change a value that it is handed.
+fn takes_over(node: &Expr) -> bool {
+    matches!(node.op, Op::Call | Op::Binary(Operator::Add) | Op::List | Op::Slice | Op::Set(_) | Op::Unpack(_))
 }

@@ -2,7 +2,7 @@
 //! In `xs = add(xs, x)` the call is then the list's only holder, and adding to it copies nothing.
 
 use super::liveness;
-use super::tree::{Expr, FunctionId, Op, Program, Variable};
+use super::tree::{Expr, FunctionId, Program, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// For the functions from `first` on, of which the last is an entry's own statements.
@@ -30,10 +30,4 @@ pub fn mark(program: &mut Program, first: FunctionId) {
         node.shortcut = last_uses.get(&node.address()).copied().unwrap_or(node.shortcut);
         waiting.extend(&mut node.args);
     }
-}
-
-/// Whether it may keep or change a value that it is handed.
-pub(super) fn takes_over(node: &Expr) -> bool {
-    use crate::syntax::ast::Operator::Add;
-    matches!(node.op, Op::Call | Op::Binary(Add) | Op::List | Op::Slice | Op::Set(_) | Op::Unpack(_))
 }

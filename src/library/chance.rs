@@ -1,8 +1,9 @@
 //! The sources of chance other than dice, and playing cards.
 
 use super::{Args, Context, rows};
+use crate::chance::choices::Choices;
 use crate::chance::pattern::Patterns;
-use crate::chance::source::{Choices, Curve, Probability, Source};
+use crate::chance::source::{Curve, Probability, Source};
 use crate::diagnostic::{Result, error};
 use crate::limits;
 use crate::value::{Grid, Value, card, format};

@@ -1,15 +1,14 @@
 //! Turns values into charts. Says what to draw, never how.
 
-use super::bins::decimal;
 use super::data::Quantiles;
 use super::describe::{data_sets, few_enough, quartile_note};
 use super::output::side_by_side;
+use super::series::{curve, is_numbers, named, position, with_uprights};
 use super::{Args, Context, histograms, rows};
 use crate::diagnostic::{Result, clipped, counted, error};
 use crate::host::{Chart, ChartKind, Event, Mark, Series};
-use crate::value::format::{described, printed, rounded};
+use crate::value::format::{described, printed};
 use crate::value::formula::Formula;
-use crate::value::number::{NumberStyle, ratio_to_f64, round_step};
 use crate::value::table::Table;
 use crate::value::{Key, Kind, Map, Value, compare, slips};
 use dashu_ratio::RBig;
@@ -17,8 +16,6 @@ use std::collections::BTreeSet;
 
 /// More than this cannot each have a label.
 const MOST_BARS: usize = 120;
-/// A function is worked out at no more places than this.
-const CURVE_STEPS: f64 = 500.0;
 
 rows! {
     /// Draws distributions and counts as bars, lists of numbers as lines, lists of pairs as dots, a table's columns
@@ -46,42 +43,6 @@ fn draw(cx: &mut dyn Context, mut chart: Chart, words: [Option<&Value>; 3]) -> R
         *place = given.map(super::text_of).transpose()?.map(String::from).or(place.take());
     }
     cx.emit(Event::Chart(Box::new(chart))).map(|()| Value::None)
-}
-
-pub fn position(value: &Value) -> Result<f64> {
-    // The margin leaves room for the arithmetic of the axes.
-    let real = value.summand()?.to_f64()?;
-    Value::real(real * 1e8).map(|_| real)
-}
-
-/// Each argument, or each value of a map with its key as its name.
-pub fn named(args: &[Value]) -> Result<Vec<(Option<String>, &Value)>> {
-    let mut all = Vec::new();
-    for argument in args {
-        match argument.as_map() {
-            Some(map) => {
-                map.iter().try_for_each(|(key, value)| printed(key).map(|name| all.push((Some(name), value))))?
-            }
-            None => all.push((None, argument)),
-        }
-    }
-    few_enough(all)
-}
-
-fn is_numbers(value: &Value) -> bool {
-    value.kind() == Kind::Number
-        || value.as_map().is_some_and(|map| map.iter().all(|(_, item)| item.kind() == Kind::Number))
-}
-
-/// The arguments that are not numbers, and an upright line for each that is.
-pub fn with_uprights(args: &[Value]) -> Result<(Vec<Value>, Vec<Series>)> {
-    let (numbers, rest): (Vec<Value>, Vec<Value>) = args.iter().cloned().partition(is_numbers);
-    let upright = |(name, number): (Option<String>, &Value)| {
-        let (at, shown) = (position(number)?, rounded(number.to_f64()?, 6));
-        let name = name.map_or(shown.clone(), |name| format!("{name}: {shown}"));
-        Ok(Series { name, mark: Mark::Upright, points: vec![(at, 0.0)] })
-    };
-    Ok((rest, named(&numbers)?.into_iter().map(upright).collect::<Result<_>>()?))
 }
 
 fn plot(cx: &mut dyn Context, args: Args) -> Result<Value> {
@@ -321,34 +282,6 @@ fn points(cx: &mut dyn Context, data: &Value) -> Result<(Vec<(f64, f64)>, bool)>
         _ => Err(item.is_not("a pair `[x, y]`")),
     };
     Ok((items.iter().zip(1..).map(point).collect::<Result<_>>()?, has_pairs))
-}
-
-/// At round, exact places, so that a function of whole numbers is asked about those too. Also says if it has gaps.
-pub fn curve(cx: &mut dyn Context, function: &Value, from: f64, to: f64) -> Result<(Vec<(f64, f64)>, bool)> {
-    let (from, to) = (decimal(from), decimal(to));
-    if from >= to {
-        return Err(error("the stretch to draw the function over is empty").hint("give a `from:` below `to:`"));
-    }
-    let step = decimal(round_step((ratio_to_f64(&(&to - &from)) / CURVE_STEPS).max(1e-300)));
-    let inner = std::iter::successors(Some(RBig::from((&from / &step).floor() + 1) * &step), |x| Some(x + &step));
-    let (mut points, mut first_failure) = (Vec::new(), None);
-    for x in [from.clone()].into_iter().chain(inner.take_while(|x| *x < to)).chain([to.clone()]) {
-        let (at, style) = (ratio_to_f64(&x), if x.is_int() { NumberStyle::Plain } else { NumberStyle::Decimal });
-        match cx.call_without_chance(function, Value::exact(x, style)?) {
-            Ok(Some(Value::None)) => {}
-            Ok(Some(y)) => points.push((at, position(&y)?)),
-            Ok(None) => {
-                return Err(error("a function that rolls has no one curve")
-                    .hint("plot its average, as in `x => E(…)`, or a list of its results, `map(1..20, f)`"));
-            }
-            Err(failure) if failure.is_mistake() => first_failure = first_failure.or(Some(failure)),
-            Err(stop) => return Err(stop),
-        }
-    }
-    match first_failure {
-        failure if points.len() < 2 => Err(failure.unwrap_or_else(|| error("this function gives no numbers to draw"))),
-        failure => Ok((points, failure.is_some())),
-    }
 }
 
 fn boxplot(cx: &mut dyn Context, args: Args) -> Result<Value> {

@@ -1,11 +1,11 @@
 //! What a worksheet asks with. A check reports and goes on, where an `assert` stops.
 
-use super::nearness;
-use super::{Args, Builtin, Context, Nature, Takes, rows};
-use crate::diagnostic::{Result, error};
+use super::nearness::{self, is_estimate};
+use super::{Args, Builtin, Context, Nature, Takes, rows, seals};
+use crate::diagnostic::{Failure, Result, error};
 use crate::host::{Check, Event, Verdict};
-use crate::value::format::{self, described, printed};
-use crate::value::{Kind, Value, slips};
+use crate::value::Value;
+use crate::value::format::printed;
 
 rows! {
     /// Shows ✓ or ✗ for a condition, and goes on. A ✗ shows your value, or an outcome on which two distributions
@@ -33,6 +33,9 @@ pub static GAP: Builtin = Builtin {
     })
 };
 
+/// `near` where a check depends on it. There the student's number of trials must not set the room.
+pub static NEAR_IN_A_CHECK: Builtin = Builtin { run: near_in_a_check, ..ROWS[1] };
+
 fn check(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let (args, [hint]) = args.with_options();
     let is_right = args.typed(0, Takes::Condition, Value::as_bool)?;
@@ -46,7 +49,7 @@ fn check(cx: &mut dyn Context, args: Args) -> Result<Value> {
     cx.emit(Event::Check(check)).map(|()| Value::None)
 }
 
-pub(super) fn near(cx: &mut dyn Context, args: Args) -> Result<Value> {
+fn near(cx: &mut dyn Context, args: Args) -> Result<Value> {
     let tolerance = args.get(2).map(Value::to_f64).transpose()?;
     if tolerance.is_some_and(|tolerance| tolerance < 0.0) {
         return Err(error("a tolerance cannot be negative"));
@@ -55,46 +58,19 @@ pub(super) fn near(cx: &mut dyn Context, args: Args) -> Result<Value> {
     nearness::is_near(&args[0], &args[1], args.get(2), cx.simulations()).map(Value::from)
 }
 
-/// Worksheets store these, so the code of a value must never change.
+fn near_in_a_check(cx: &mut dyn Context, args: Args) -> Result<Value> {
+    let verdict = near(cx, args)?;
+    let has_simulation = args.iter().any(|side| is_estimate(side, &[]));
+    let has_figure = || args.iter().any(|side| is_estimate(side, cx.simulations()));
+    if args.len() == 2 && (has_simulation || has_figure() && !nearness::is_near(&args[0], &args[1], None, &[])?) {
+        return Err(error("inside a `check`, `near` needs a tolerance for an estimate from `trials`")
+            .hint("say how far off an answer may be, as in `near(estimate, 1/6, 0.01)`; for no estimate to pass, give 1e-9")
+            .because(Failure::UnfairCheck));
+    }
+    Ok(verdict)
+}
+
 fn seal(cx: &mut dyn Context, value: &Value) -> Result<String> {
     cx.spend(20 * value.size())?;
-    code_of(value)
-}
-
-pub(super) fn code_of(value: &Value) -> Result<String> {
-    let mut spelling = String::new();
-    spell(value, &mut spelling)?;
-    // FNV-1a, whose high bits are the best mixed once a last byte has followed.
-    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    let hash = spelling.bytes().chain(*b"sealed").fold(0xcbf2_9ce4_8422_2325, step);
-    Ok(format!("{:08x}", hash >> 32))
-}
-
-/// Equal values get one spelling, whatever their style, and a real that of the fraction that it rounds to.
-fn spell(value: &Value, spelling: &mut String) -> Result<()> {
-    let (tag, text) = match value.kind() {
-        Kind::Number => match value.number()?.into_ratio() {
-            ratio if ratio.is_zero() => ('n', "0".into()),
-            ratio => {
-                let (digits, exponent) = format::leading_digits(&ratio, 9);
-                (if ratio < dashu_ratio::RBig::ZERO { '-' } else { 'n' }, format!("{digits}e{exponent}"))
-            }
-        },
-        Kind::Text => ('t', printed(value)?),
-        Kind::Boolean | Kind::None | Kind::Coins | Kind::Card => ('w', printed(value)?),
-        Kind::List | Kind::Map => {
-            spelling.push('[');
-            value.looped_over()?.sequence()?.items()?.iter().try_for_each(|item| spell(item, spelling))?;
-            (']', String::new())
-        }
-        Kind::Distribution => {
-            return Err(error(format!("a distribution cannot be sealed: {}", slips::whole_table(value)))
-                .hint("give one number from it, such as `prob(d, 6)` or `mean(d)`, or a list of several"));
-        }
-        _ => {
-            return Err(error(format!("{} cannot be sealed", described(value))));
-        }
-    };
-    spelling.extend([tag.to_string(), text, "\0".into()]);
-    crate::limits::check_text(spelling.len())
+    seals::code_of(value)
 }

@@ -1,7 +1,7 @@
 //! What a built-in works with: its arguments, and whoever runs it.
 
 use super::nearness::Simulated;
-use super::signature::Takes;
+use super::takes::Takes;
 use crate::chance::chooser::Query;
 use crate::chance::source::{Probability, Source};
 use crate::diagnostic::{Diagnostic, Failure, Result, error};

@@ -30,8 +30,7 @@ rows! {
         if let Some(density) = args[0].as_density() {
             return Ok(Density { name: args.text(1)?.into(), ..density.clone() }.into());
         }
-        let Distribution { weights, method, derived, .. } = args.distribution(0)?.clone();
-        Distribution::endless(args.text(1)?.into(), weights, method, derived)
+        args.distribution(0)?.renamed(args.text(1)?.into())
     };
     /// The exact share of time that a chain spends in each state, if `step` rolls the next state from the last.
     long_run(start: Any, step: Function) -> Distribution:
@@ -176,10 +175,7 @@ fn solved_again(
 ) -> Result<Option<Value>> {
     let Some(derived) = &all.derived else { return Ok(None) };
     let found = cx.ask_again(&derived.recipe, inquiry, function)?;
-    let renamed = |found: &Distribution| {
-        Distribution::endless(name.into(), found.weights.clone(), found.method.clone(), found.derived.clone())
-    };
-    found.as_distribution().map(renamed).transpose()
+    found.as_distribution().map(|found| found.renamed(name.into())).transpose()
 }
 
 pub fn filter_outcomes(cx: &mut dyn Context, distribution: &Distribution, test: &Value) -> Result<Value> {

@@ -1,8 +1,9 @@
 //! Several sets of data side by side, and two measurements of the same things.
 
 use super::data::{self, Quantiles};
+use super::frames::check_paired;
 use super::{Args, Context, list_of, nothing_in, ranks, rows};
-use crate::diagnostic::{Result, counted, error};
+use crate::diagnostic::{Result, error};
 use crate::value::distribution::Distribution;
 use crate::value::format::{described, printed};
 use crate::value::sequence::{self, Sequence};
@@ -216,14 +217,6 @@ fn tails(cx: &mut dyn Context, args: Args, is_upper: bool) -> Result<Value> {
     let corner = if is_upper { "at least" } else { "at most" };
     let names = told_apart([corner.into()].into_iter().chain(sets.into_iter().map(|set| set.name)));
     Table::value(names, columns, Look { has_shares: true, note: None })
-}
-
-pub fn check_paired(xs: usize, ys: usize) -> Result<()> {
-    if xs == ys {
-        return Ok(());
-    }
-    Err(error(format!("the lists must pair up, but one has {} and the other {ys}", counted(xs, "item")))
-        .hint("to leave out the rows of a table that lack either, write `known(t[[\"a\", \"b\"]])`"))
 }
 
 fn together(cx: &mut dyn Context, args: Args, figure: &str, precision: Precision) -> Result<Statistic> {

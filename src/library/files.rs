@@ -1,5 +1,6 @@
 //! What a script reads: the keyboard, its arguments, and files as people save them.
 
+mod body;
 mod cells;
 mod columns;
 mod delimited;
@@ -13,10 +14,10 @@ use super::{Args, Context, list_of, one_of, rows, text, text_of};
 use crate::diagnostic::{Result, error, warning};
 use crate::encoding;
 use crate::value::{Kind, Value, format};
+use body::{Header, Reading, Totals};
 use cells::{CellShape, DecimalMark};
 use delimited::{Delimited, NO_SEPARATOR};
 use encoding_rs::Encoding;
-use table::{Header, Reading, Totals};
 
 rows! {
     /// Asks for a line of text.

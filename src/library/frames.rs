@@ -1,6 +1,5 @@
 //! Making tables, and sorting rows and items into groups.
 
-use super::describe::check_paired;
 use super::{Args, Context, rows};
 use crate::diagnostic::{Result, counted, error};
 use crate::value::format::{described, printed};
@@ -104,4 +103,12 @@ fn two_way(cx: &mut dyn Context, args: Args) -> Result<Value> {
     check_paired(xs.len(), ys.len()).and(cx.spend(16 * xs.len() as u64))?;
     let pairs = xs.iter().zip(ys.iter()).map(|(x, y)| (x.clone(), y.clone(), UBig::ONE));
     Table::two_way(corner, pairs, |count| Value::whole(count.clone()), Look::default())
+}
+
+pub fn check_paired(xs: usize, ys: usize) -> Result<()> {
+    if xs == ys {
+        return Ok(());
+    }
+    Err(error(format!("the lists must pair up, but one has {} and the other {ys}", counted(xs, "item")))
+        .hint("to leave out the rows of a table that lack either, write `known(t[[\"a\", \"b\"]])`"))
 }

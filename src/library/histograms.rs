@@ -1,14 +1,13 @@
 //! Data in bins, and the densities that go over them. Beside a density, a bar's area is its share.
 
 use super::bins::Bins;
-use super::charts::{curve, named, position, with_uprights};
 use super::describe::{DataSet, data_sets};
+use super::series::{curve, named, position, with_uprights};
 use super::{Context, data, densities};
 use crate::diagnostic::{Result, error};
 use crate::host::{Chart, ChartKind, Mark, Series};
 use crate::value::density::Wanted;
-use crate::value::distribution::Distribution;
-use crate::value::endless::Derived;
+use crate::value::distribution::{Derived, Distribution};
 use crate::value::format::{brief, rounded};
 use crate::value::memo::Figure;
 use crate::value::number::{NumberStyle, ratio_to_f64, share};
@@ -180,11 +179,12 @@ pub fn histogram(
     // Sets of different sizes are compared by their shares.
     let has_shares = !is_counted || all.iter().any(|one| one.weights.total != all[0].weights.total);
     let is_twin = common.is_some() && shapes.len() == 1 && listed.len() == 1;
-    let mut series = Vec::new();
+    let (mut series, mut left_out) = (Vec::new(), 0.0);
     for (set, one) in listed.iter().zip(&all) {
         let whole = if has_shares || has_density { &one.weights.total } else { &UBig::ONE };
         let height = |weight: &UBig| share(weight, whole) / if has_density { width } else { 1.0 };
         let weights = binned(&one.weights, &edges, &atoms);
+        left_out = share(&(&weights[0] + &weights[bins.count + 1]), &one.weights.total).max(left_out);
         let points =
             (0..bins.count).map(|bin| (start + (bin as f64 + 0.5) * width, height(&weights[bin + 1]))).collect();
         series.push(Series {
@@ -197,7 +197,11 @@ pub fn histogram(
         .clone()
         .filter(|_| has_density)
         .or((series.len() == 1 && series[0].name != "list").then(|| series[0].name.clone()));
-    let mut notes = Vec::from_iter(is_endless.then(|| "not drawn: far tails holding less than 0.01%".into()));
+    let mut notes = Vec::from_iter(match left_out {
+        ..=2e-4 if is_endless => Some("not drawn: far tails holding less than 0.01%".into()),
+        0.0 => None,
+        _ => Some(format!("not drawn: {}% of the values, which lie beyond the ends", rounded(100.0 * left_out, 2))),
+    });
     series.extend(density_curves(
         &shapes,
         start,
@@ -319,7 +323,7 @@ fn in_bins(
             .map(|ends| ends[1] - ends[0])
             .chain(at_atoms)
             .map(|chance| UBig::from((chance * 1e14) as u64));
-        let derived = Some(Box::new(Derived { mean, variance, ..Derived::nothing() }));
+        let derived = Some(Box::new(Derived { mean, variance, ..Derived::default() }));
         table.push(Distribution::in_bins(
             title.clone().unwrap_or(set.name),
             Weights::new(outcomes.iter().cloned().zip(chances)),

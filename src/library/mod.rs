@@ -20,19 +20,23 @@ mod numbers;
 mod output;
 mod ranks;
 mod reshape;
+mod seals;
 mod search;
+mod series;
 mod signature;
 mod tables;
+mod takes;
 pub mod terms;
 mod text;
 
-pub use checks::GAP;
+pub use checks::{GAP, NEAR_IN_A_CHECK};
 pub use context::{Args, Context, Inquiry, verdict};
 pub use data::weight_of_true;
 pub use folds::Fold;
 pub use formulas::call as call_formula;
 pub use output::show;
-pub use signature::{Builtin, Nature, Returns, Takes};
+pub use signature::{Builtin, Nature, Returns};
+pub use takes::Takes;
 
 use crate::diagnostic::{Diagnostic, Result, clipped, error};
 use crate::limits;

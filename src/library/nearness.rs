@@ -2,8 +2,8 @@
 //!
 //! Each bound for a simulation fails a right program less than once in a million times.
 
-use super::{Args, Builtin, Context, checks};
-use crate::diagnostic::{Failure, Result, error};
+use super::seals;
+use crate::diagnostic::{Result, error};
 use crate::value::distribution::Distribution;
 use crate::value::format::{self, described};
 use crate::value::number::{NumberStyle, ratio_to_f64, share};
@@ -19,22 +19,7 @@ const SURPRISE: f64 = 14.5;
 /// A smaller simulation is held to the bounds of this one, or any answer would pass.
 const FEWEST_RUNS: f64 = 100.0;
 
-/// `near` where a check depends on it. There the student's number of trials must not set the room.
-pub static NEAR_IN_A_CHECK: Builtin = Builtin { run: near_in_a_check, ..checks::ROWS[1] };
-
-fn near_in_a_check(cx: &mut dyn Context, args: Args) -> Result<Value> {
-    let verdict = checks::near(cx, args)?;
-    let has_simulation = args.iter().any(|side| is_estimate(side, &[]));
-    let has_figure = || args.iter().any(|side| is_estimate(side, cx.simulations()));
-    if args.len() == 2 && (has_simulation || has_figure() && !is_near(&args[0], &args[1], None, &[])?) {
-        return Err(error("inside a `check`, `near` needs a tolerance for an estimate from `trials`")
-            .hint("say how far off an answer may be, as in `near(estimate, 1/6, 0.01)`; for no estimate to pass, give 1e-9")
-            .because(Failure::UnfairCheck));
-    }
-    Ok(verdict)
-}
-
-fn is_estimate(value: &Value, simulations: &[Simulated]) -> bool {
+pub(super) fn is_estimate(value: &Value, simulations: &[Simulated]) -> bool {
     match (value.as_distribution(), value.as_f64().filter(|_| value.is_real()), value.as_sequence()) {
         (Some(distribution), ..) => distribution.kept().is_some(),
         (_, Some(real), _) => simulations.iter().any(|simulation| simulation.reach(real, real).is_some()),
@@ -134,7 +119,7 @@ pub fn unrounded(own: &Value, right: &Value) -> Option<Value> {
     let fractions = nearest.filter(|&(top, bottom)| rounds(top / f64::from(bottom))).take(MOST_TRIES);
     let values =
         fractions.map(|(top, bottom)| Value::exact(RBig::from(top as i64) / RBig::from(bottom), NumberStyle::Plain));
-    values.flatten().find(|value| checks::code_of(value).is_ok_and(|own| own == code))
+    values.flatten().find(|value| seals::code_of(value).is_ok_and(|own| own == code))
 }
 
 /// Each outcome of either distribution, in order, with its weight in both.

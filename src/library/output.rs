@@ -53,10 +53,7 @@ fn print(cx: &mut dyn Context, args: Args) -> Result<Value> {
 /// The distributions that a value is, or is a list or map of. A map's keys become their titles.
 fn distributions(value: &Value) -> Result<Option<Vec<Value>>> {
     let is_distribution = |value: &Value| value.kind() == Kind::Distribution;
-    let titled = |(key, value): (&Value, &Value)| {
-        let retitled = |d: &Distribution| Distribution::value(printed(key)?, d.weights.clone(), d.method.clone());
-        value.as_distribution().map(retitled)
-    };
+    let titled = |(key, value): (&Value, &Value)| value.as_distribution().map(|it| it.renamed(printed(key)?));
     let found = match (value.as_sequence(), value.as_map()) {
         (Some(Sequence::Items(items)), _) => items.iter().all(is_distribution).then(|| items.to_vec()),
         (_, Some(map)) => map.iter().map(titled).collect::<Option<Result<_>>>().transpose()?,

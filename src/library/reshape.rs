@@ -1,10 +1,11 @@
 //! New sequences from old ones.
 
-use super::{Args, Context, Inquiry, data, densities, list_of, nothing_in, numbers, ranks, rows};
+use super::{Args, Context, Inquiry, data, densities, list_of, nothing_in, numbers, ranks, rows, terms};
 use crate::diagnostic::{Result, error};
 use crate::limits;
 use crate::value::format::brief;
 use crate::value::sequence::{self, Sequence};
+use crate::value::term::holds_term;
 use crate::value::{Kind, Value, compare, equal, slips};
 use std::ops::Range;
 
@@ -128,17 +129,22 @@ fn sort(cx: &mut dyn Context, args: Args) -> Result<Value> {
     if args.len() == 1 {
         return items.with_items(sorted(cx, &source)?);
     }
-    let mut keyed: Vec<_> = cx.call_on_each(args.function(1)?, items)?.into_iter().zip(0..).collect();
-    match ranks::order_by_size(cx, keyed.iter().map(|(key, _)| key))? {
-        Some(order) => keyed = order.into_iter().map(|place| keyed[place].clone()).collect(),
-        None => keyed.sort_by(|a, b| compare(&a.0, &b.0)),
-    }
+    let keys = cx.call_on_each(args.function(1)?, items)?;
+    let order = if cx.follows_terms() && keys.iter().any(holds_term) {
+        terms::ranking(cx, &keys, keys.len(), false)?
+    } else {
+        ranks::order_by_size(cx, keys.iter())?.unwrap_or_else(|| {
+            let mut keyed = Vec::from_iter(keys.iter().cloned().zip(0..));
+            keyed.sort_by(|a, b| compare(&a.0, &b.0));
+            keyed.into_iter().map(|(_, place)| place).collect()
+        })
+    };
     let Sequence::Rows(table) = items else {
-        return items.with_items(keyed.into_iter().map(|(_, place)| items.get(place)).collect());
+        return items.with_items(order.into_iter().map(|place| items.get(place)).collect());
     };
     // A missing answer would pass for the least.
-    ranks::check_one_kind([keyed.first(), keyed.last()].into_iter().flatten().map(|(key, _)| key))?;
-    table.picked(keyed.iter().map(|(_, place)| *place))
+    ranks::check_one_kind([order.first(), order.last()].into_iter().flatten().map(|&place| &keys[place]))?;
+    table.picked(order.into_iter())
 }
 
 /// The positions of the first or last so many of `len` items.

@@ -2,7 +2,8 @@
 
 use super::{Args, Context, list_of, rows};
 use crate::diagnostic::{Result, counted, error};
-use crate::value::{Grid, Value, index};
+use crate::value::slips;
+use crate::value::{Grid, Value};
 
 rows! {
     /// A map's keys in order, or the names of a table's columns.
@@ -19,7 +20,7 @@ rows! {
     };
     /// The key's value, or the default if the map lacks that key.
     get(m: Map, key: Any, default: Any) -> Any as Get:
-    "get([1: 5], 2, 0)" => "0", |_, args| Ok(index::look_up(args.map(0)?, &args[1])?.unwrap_or(&args[2]).clone());
+    "get([1: 5], 2, 0)" => "0", |_, args| Ok(slips::look_up(args.map(0)?, &args[1])?.unwrap_or(&args[2]).clone());
     /// A grid filled row by row.
     grid(rows: Count, columns: Count, xs: Sequence) -> Grid as Rearrange:
     "grid(2, 2, 1..4)[2, 1]" => "3", grid;

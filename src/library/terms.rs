@@ -2,8 +2,9 @@
 //! which tries each answer in turn. Whatever is not listed here refuses a term, so none ever reaches `compare`.
 
 use super::{Args, Builtin, Context, Fold, Nature, Takes, densities, nothing_in, verdict};
+use crate::chance::choices::Choices;
 use crate::chance::chooser::Query;
-use crate::chance::source::{Choices, Curve, Probability, Source};
+use crate::chance::source::{Curve, Probability, Source};
 use crate::diagnostic::{Diagnostic, Result, error};
 use crate::limits;
 use crate::syntax::ast::Comparison;
@@ -63,6 +64,10 @@ pub fn binary(cx: &mut dyn Context, operator: Operator, left: &Value, right: &Va
             return binary(cx, Subtract, left, &operators::binary(Multiply, &whole, right)?);
         }
         Divide if right.as_term().is_some() => drop(cx.query(Query::Divisor(right.clone()))?),
+        // Any other power is written with a logarithm.
+        Power if left.as_term().is_none() && sign(cx, left)?.is_eq() => {
+            return operators::binary(Power, left, &Value::Int(sign(cx, right)? as i64));
+        }
         Power if right.as_term().is_some_and(|power| power.has_law(|law| !law.is_continuous())) => {
             refuse_as("an exponent", [right])?
         }
@@ -145,7 +150,7 @@ fn asin(cx: &mut dyn Context, x: &Value) -> Result<Value> {
 }
 
 /// The positions of the `count` largest or smallest keys, from that end.
-fn ranking(cx: &mut dyn Context, keys: &[Value], count: usize, is_largest: bool) -> Result<Vec<usize>> {
+pub(super) fn ranking(cx: &mut dyn Context, keys: &[Value], count: usize, is_largest: bool) -> Result<Vec<usize>> {
     if keys.iter().any(|key| key.kind() != Kind::Number) {
         refuse_as("ranked among values that are not numbers", keys)?;
     }
@@ -167,19 +172,6 @@ fn ends(cx: &mut dyn Context, items: &[Value], count: usize, is_largest: bool) -
         found.reverse();
     }
     Ok(found)
-}
-
-fn sort_by_key(cx: &mut dyn Context, args: Args) -> Result<Value> {
-    let source = args[0].iterable()?;
-    let items = source.sequence()?;
-    let keys = cx.call_on_each(args.function(1)?, items)?;
-    let mut order = Vec::from_iter(0..keys.len());
-    if keys.iter().any(holds_term) {
-        order = ranking(cx, &keys, keys.len(), false)?;
-    } else {
-        order.sort_by(|a, b| compare(&keys[*a], &keys[*b]));
-    }
-    items.with_items(order.into_iter().map(|at| items.get(at)).collect())
 }
 
 fn mean(cx: &mut dyn Context, items: &[Value], less: usize) -> Result<Value> {
@@ -252,6 +244,7 @@ fn needs_no_size(builtin: &Builtin, args: Args) -> bool {
         Some(Map | Filter) => is_list && args[0].kind() != Kind::Density,
         Some(Choose) => args[0].as_map().is_none(),
         Some(Count | Find) => args[1].kind() == Kind::Function,
+        Some(Sort) => args.len() > 1,
         Some(Get) => !holds_term(&args[1]),
         _ => matches!(builtin.name, "running_mean" | "assert" | "best"),
     }
@@ -281,17 +274,11 @@ pub fn call(builtin: &Builtin, cx: &mut dyn Context, args: Args) -> Result<Value
     let (x, is_largest) = (&args[0], builtin.fold.and_then(Fold::takes_highest) == Some(true));
     let of = |function: Function| x.changed_term(|x| function.of(x));
     match (name, x.kind()) {
-        ("abs", _) => {
-            if sign(cx, x)?.is_lt() {
-                operators::negate(x)
-            } else {
-                Ok(x.clone())
-            }
-        }
+        ("abs", _) if sign(cx, x)?.is_lt() => operators::negate(x),
+        ("abs" | "decimal", _) => Ok(x.clone()),
         ("floor", _) => floor(cx, x),
         ("ceil", _) => operators::negate(&floor(cx, &operators::negate(x)?)?),
         ("round", _) => round(cx, args),
-        ("decimal", _) => Ok(x.clone()),
         ("sqrt", _) => require(cx, x, "a negative number has no square root, and this may be one")
             .and_then(|()| of(Function::Root(2))),
         ("exp", _) => of(Function::Exp),
@@ -316,7 +303,6 @@ pub fn call(builtin: &Builtin, cx: &mut dyn Context, args: Args) -> Result<Value
             let items = if args.len() > 1 { args.0.into() } else { cx.items(x)? };
             ends(cx, &items, 1, is_largest)?.pop().ok_or_else(|| nothing_in(name))
         }
-        ("sort", _) if args.len() > 1 => sort_by_key(cx, args),
         ("sort" | "highest" | "lowest", Kind::List | Kind::Grid) => {
             let count = args.get(1).map_or(Ok(u64::MAX), |count| count.to_count("the number of items"))?;
             let items = cx.items(x)?;

@@ -3,9 +3,10 @@
 use super::salvage::{self, Loss};
 use super::{Answer, Examiner, KEY_PLACES, MOST_ANSWERS};
 use crate::diagnostic::{Diagnostic, Failure, Result, Span, clipped, error};
+use crate::host::locked;
 use crate::host::{Event, Frontend, Verdict};
 use crate::sources::Sources;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 pub struct Room<'e> {
     examiner: &'e dyn Examiner,
@@ -47,7 +48,7 @@ impl<'e> Room<'e> {
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 
     pub fn restart_clock(&self) {

@@ -1,30 +1,12 @@
 //! The answers of `ide`, in the page's terms.
 
 use super::notices::in_page_terms;
+use super::places::{byte_offset, place, units};
 use super::{Browser, read};
 use crate::eval::Settings;
 use crate::ide;
 use crate::session::Session;
 use serde_json::{Value as Json, json};
-use std::ops::Range;
-
-fn units(text: &str) -> usize {
-    text.encode_utf16().count()
-}
-
-pub fn place(code: &str, bytes: Range<usize>) -> Json {
-    let [from, to] = [bytes.start, bytes.end].map(|offset| units(&code[..code.floor_char_boundary(offset)]));
-    json!({"from": from, "to": to})
-}
-
-fn byte_offset(code: &str, offset: usize) -> usize {
-    let mut passed = 0;
-    let is_past = |character: char| {
-        passed += character.len_utf16();
-        passed > offset
-    };
-    code.find(is_past).unwrap_or(code.len())
-}
 
 pub fn highlights(code: &str) -> Json {
     ide::highlights(code).into_iter().map(|(piece, class)| json!([units(piece), class.name()])).collect()

@@ -4,6 +4,7 @@
 mod editing;
 mod marking;
 mod notices;
+mod places;
 mod running;
 mod saving;
 

@@ -1,6 +1,6 @@
 //! Errors and warnings as the page shows them.
 
-use super::editing;
+use super::places::place;
 use crate::diagnostic::{Diagnostic, clipped};
 use crate::render::{printable, report};
 use crate::sources::Sources;
@@ -32,7 +32,7 @@ pub fn notice(diagnostic: &Diagnostic, sources: &Sources) -> Json {
         let cuts = [line.start.max(start.saturating_sub(60)), start, end, line.end.min(end + 60)];
         let cuts = cuts.map(|cut| code.floor_char_boundary(cut));
         let parts: Json = cuts.windows(2).map(|part| printable(&code[part[0]..part[1]])).collect();
-        let place = editing::place(code, start..end);
+        let place = place(code, start..end);
         json!({"source": source.name, "line": source.line_of(span), "parts": parts, "place": place})
     };
     let related = diagnostic

@@ -4,14 +4,15 @@ use super::notices::{is_about_limits, notice};
 use super::{Browser, number, read, saving, text, texts};
 use crate::diagnostic::{Diagnostic, Failure, Result, Span, clipped, error, grouped};
 use crate::eval::Settings;
-use crate::host::{self, Event, Frontend, Warned};
+use crate::host::locked;
+use crate::host::{Event, Frontend, Warned};
 use crate::render::html::{self, Page};
 use crate::render::{self, Style, printable};
 use crate::session::Session;
 use crate::sources::Sources;
 use crate::value::Value;
 use serde_json::{Value as Json, json};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 /// Past any of these, a page is slow to scroll.
 const MOST_LINES: usize = 20_000;
@@ -114,7 +115,7 @@ struct Showing {
 
 impl PageHost<'_> {
     fn state(&self) -> MutexGuard<'_, Showing> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 
     fn send(&self, news: Json) {

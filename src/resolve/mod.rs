@@ -15,7 +15,7 @@ use crate::ir::tree::{Expr, FunctionId, LAST_RESULT, Op, Program};
 use crate::lint;
 use crate::sources::SourceFile;
 use crate::syntax::ast;
-use names::{Frame, FrameKind};
+use names::Frame;
 use rustc_hash::FxHashSet;
 
 /// A script or a REPL entry, ready to run.
@@ -59,7 +59,7 @@ pub fn resolve_beside(
         program,
         source,
         is_borrowed,
-        frames: vec![Frame::new(FrameKind::Top)],
+        frames: vec![Frame::default()],
         ahead: FxHashSet::default(),
         forgiven: FxHashSet::default(),
         hoisted: Vec::new(),

@@ -10,8 +10,9 @@ use crate::syntax::lexer::MOST_ERRORS;
 use crate::value::Value;
 use rustc_hash::FxHashMap;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Default)]
 pub enum FrameKind {
+    #[default]
     Top,
     /// A `fn` or a `die`.
     Function,
@@ -22,6 +23,7 @@ pub enum FrameKind {
     Experiment,
 }
 
+#[derive(Default)]
 pub struct Frame {
     pub kind: FrameKind,
     pub slots: Vec<Declaration>,
@@ -37,19 +39,6 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn new(kind: FrameKind) -> Frame {
-        let (visible, captured) = Default::default();
-        Frame {
-            kind,
-            slots: Vec::new(),
-            visible,
-            blocks: Vec::new(),
-            captures: Vec::new(),
-            captured,
-            loops: Vec::new(),
-        }
-    }
-
     pub fn new_slot(&mut self, name: &str, span: Span) -> Slot {
         self.slots.push(Declaration { name: name.into(), span, hides: None });
         self.slots.len() - 1
@@ -161,7 +150,7 @@ impl Resolver<'_> {
 
     /// Resolves a function's body, and gives the expression that makes it a value.
     pub(super) fn function(&mut self, kind: FrameKind, name: String, parameters: &[Name], body: &ast::Syntax) -> Expr {
-        self.frames.push(Frame::new(kind));
+        self.frames.push(Frame { kind, ..Frame::default() });
         self.refuse_repeated(parameters.iter());
         parameters.iter().for_each(|parameter| _ = self.declare(parameter));
         let resolved = self.expression(body);

@@ -1,7 +1,10 @@
 //! The result of an experiment. A figure is a fraction only if it is exact, and is refused if it has not settled.
 
 use super::containers::Extent;
-use super::endless::{self, Derived};
+mod endless;
+
+pub use endless::Derived;
+
 use super::memo::{Figure, Figures};
 use super::number::{share, square_root};
 use super::sums::{Precision, Statistic, Weighted};
@@ -83,6 +86,10 @@ impl Distribution {
             cumulative: OnceLock::new(),
         };
         Ok(Object::Distribution(Box::new(distribution)).into())
+    }
+
+    pub fn renamed(&self, name: String) -> Result<Value> {
+        Distribution::endless(name, self.weights.clone(), self.method.clone(), self.derived.clone())
     }
 
     pub fn in_bins(name: String, weights: Weights, unbinned: &Value, derived: Option<Box<Derived>>) -> Result<Value> {

@@ -19,7 +19,7 @@ pub fn quick_get<'v>(target: &'v Value, position: &Value) -> Option<&'v Value> {
 
 pub fn get(target: &Value, positions: &[Value]) -> Result<Value> {
     match (target.object(), positions) {
-        (Some(Object::Map(map)), [key]) => look_up(map, key)?.cloned().ok_or_else(|| missing_key(map, key)),
+        (Some(Object::Map(map)), [key]) => slips::look_up(map, key)?.cloned().ok_or_else(|| missing_key(map, key)),
         (Some(Object::Grid(grid)), [row, column]) => Ok(grid.items[square(grid, row, column)?].clone()),
         (Some(Object::Table(table)), [name]) if let Some(name) = name.as_text() => table.column(name).cloned(),
         (Some(Object::Table(table)), [names]) if let Some(Sequence::Items(names)) = names.as_sequence() => {
@@ -36,16 +36,6 @@ pub fn get(target: &Value, positions: &[Value]) -> Result<Value> {
     }
 }
 
-/// A key's value. A miss that can only be a slip is an error.
-#[inline]
-pub fn look_up<'a>(map: &'a Map, key: &Value) -> Result<Option<&'a Value>> {
-    let found = map.get(key);
-    if found.is_none() {
-        slips::check_search(key, map.iter().map(|(key, _)| key).take(8))?;
-    }
-    Ok(found)
-}
-
 /// Sets the part that `path` leads to, or combines it with `value`. Each step of the path is one pair of brackets.
 pub fn assign(target: &mut Value, path: &[&[Value]], operator: Option<Operator>, value: &Value) -> Result<()> {
     let Some((&positions, rest)) = path.split_first() else { unreachable!("a path has a step") };
@@ -60,7 +50,7 @@ pub fn assign(target: &mut Value, path: &[&[Value]], operator: Option<Operator>,
     if let (Some(Object::Map(_)), [key]) = (target.object(), positions)
         && let Some(Object::Map(map)) = target.object_mut()
     {
-        if (operator.is_some() || !rest.is_empty()) && look_up(map, key)?.is_none() {
+        if (operator.is_some() || !rest.is_empty()) && slips::look_up(map, key)?.is_none() {
             return Err(missing_key(map, key).hint("to count, write `m[key] = get(m, key, 0) + 1`"));
         }
         return map.change(key, change);

@@ -11,7 +11,6 @@ mod containers;
 pub mod curves;
 pub mod density;
 pub mod distribution;
-pub mod endless;
 pub mod format;
 pub mod formula;
 pub mod hole;

@@ -232,7 +232,7 @@ fn derived(comparison: Comparison, left: &Value, right: &Value) -> Option<Result
 
 fn is_in(item: &Value, collection: &Value) -> Result<bool> {
     if let Some(map) = collection.as_map() {
-        return Ok(super::index::look_up(map, item)?.is_some());
+        return Ok(slips::look_up(map, item)?.is_some());
     }
     let items = collection.sequence()?;
     if let (Sequence::Rows(table), Some(name)) = (items, item.as_text()) {

@@ -247,20 +247,7 @@ pub fn distinct(items: &[Value]) -> Vec<Value> {
     if let Some(small) = distinct_below::<1>(items) {
         return small;
     }
-    distinct_below::<8>(items).unwrap_or_else(|| distinct_by_sorting(items))
-}
-
-fn distinct_by_sorting(items: &[Value]) -> Vec<Value> {
-    let mut items = items.to_vec();
-    sort(&mut items);
-    items.dedup_by(|later, kept| {
-        let is_same = super::equal(later, kept);
-        if is_same {
-            std::mem::swap(later, kept);
-        }
-        is_same
-    });
-    items
+    distinct_below::<8>(items).unwrap_or_else(|| tally(items.to_vec()).into_iter().map(|(item, _)| item).collect())
 }
 
 /// Faces, ranks and days are small, so a set of bits can sort them.

@@ -1,7 +1,7 @@
 //! Questions that can only be a slip, such as `coin == "H"`. They get an error, never a silent `false`.
 
 use super::format::{brief, described};
-use super::{Kind, Value, card, coins, parse};
+use super::{Kind, Map, Value, card, coins, parse};
 use crate::diagnostic::{Diagnostic, Result, error};
 
 pub const CALL_THE_FUNCTION: &str = "to use a function's result, call it: `f()`";
@@ -195,4 +195,14 @@ pub fn conversion_hint(value: &Value) -> Option<&'static str> {
         }
         _ => return None,
     })
+}
+
+/// A key's value. A miss that can only be a slip is an error.
+#[inline]
+pub fn look_up<'a>(map: &'a Map, key: &Value) -> Result<Option<&'a Value>> {
+    let found = map.get(key);
+    if found.is_none() {
+        check_search(key, map.iter().map(|(key, _)| key).take(8))?;
+    }
+    Ok(found)
 }

@@ -7,7 +7,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Text {
     buffer: String,
     /// How many characters the buffer has, and how many of those and of its bytes come before the text.
@@ -22,13 +22,7 @@ impl Text {
     pub fn new(string: String) -> Text {
         // Shrinking in place would free nothing.
         let buffer = if string.capacity() > 4096 + string.len() / 4 * 5 { string.as_str().into() } else { string };
-        Text {
-            characters: buffer.chars().count() as u32,
-            buffer,
-            skipped: 0,
-            skipped_bytes: 0,
-            offsets: OnceLock::new(),
-        }
+        Text { characters: buffer.chars().count() as u32, buffer, ..Text::default() }
     }
 
     #[inline]

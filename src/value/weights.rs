@@ -15,6 +15,13 @@ pub struct Weights {
     pub total: UBig,
 }
 
+/// None of the outcomes of a certainty.
+impl Default for Weights {
+    fn default() -> Weights {
+        Weights { entries: Vec::new(), total: UBig::ONE }
+    }
+}
+
 impl Weights {
     pub fn new(entries: impl IntoIterator<Item = (Value, UBig)>) -> Weights {
         let mut entries: Vec<_> = entries.into_iter().filter(|(_, weight)| !weight.is_zero()).collect();

@@ -154,6 +154,23 @@ fn a_saved_script_means_the_same_when_a_builtin_is_hidden_later() {
 }
 
 #[test]
+fn an_option_keeps_its_name_when_a_built_in_of_that_name_is_hidden() {
+    let folder = tempfile::tempdir().unwrap();
+    let [data, path] = ["marks.csv", "saved.dice"].map(|name| folder.path().join(name).display().to_string());
+    std::fs::write(&data, "name;mark\nAda;1,5\nBo;2,5\n").unwrap();
+    let read = format!("print(mean(read_table({data:?}, decimal: \",\")[\"mark\"]) == 2)");
+    let session = repl(&format!("print(decimal(1/2))\nfn decimal(x) {{ x }}\n{read}\n:save {path}\n"));
+    assert!(session.out == "0.5\ntrue\n" && session.err.contains("`my_decimal`"), "{session:?}");
+    assert_eq!(dice(&["run", &path]).success(), session.out);
+}
+
+#[test]
+fn a_warning_is_given_again_after_a_reset() {
+    let session = repl("max([\"10\", \"9\"])\n:reset\nmax([\"10\", \"9\"])\n");
+    assert_eq!(session.err.matches("these numbers are text").count(), 2, "{session:?}");
+}
+
+#[test]
 fn older_functions_follow_a_later_definition_that_rolls() {
     let run = repl(
         "fn g() { 1 }\nfn f() { g() }\nfn g() { d2 }\nprint(P(f() == f()))\n\

@@ -275,3 +275,23 @@ fn a_tree_merges_what_goes_on_alike_and_ends_its_likeliest_paths() {
     let long = script(&[], "tree { count(rolls(20, chance(0.9)), true) }").success();
     assert!(long.lines().any(|row| row.contains("→ 20") && row.ends_with("0.122")), "{long}");
 }
+
+#[test]
+fn a_name_from_a_map_changes_only_the_title() {
+    let shown = |script| at_width(80, &[], script);
+    assert_eq!(shown("show([\"a\": exact { geometric(1/2) }])"), shown("show(named(exact { geometric(1/2) }, \"a\"))"));
+}
+
+#[test]
+fn a_histogram_tells_of_what_it_leaves_out() {
+    let script = "histogram([\"a≥b\": map(1..97, x => x / 100) + [50, 60, 70]], exact { uniform(0, 1) })";
+    assert!(at_width(100, &[], script).contains("not drawn: 3% of the values"));
+}
+
+#[test]
+fn the_note_of_a_chart_is_ascii_if_that_is_asked_for() {
+    assert!(
+        at_width(80, &["--ascii"], "plot([\"a≥b\": exact { uniform(0, 1) }, \"c\": exact { normal(0, 1) }])")
+            .is_ascii()
+    );
+}

@@ -209,6 +209,12 @@ fn a_script_that_is_stuck_in_one_operation_keeps_its_other_marks() {
 }
 
 #[test]
+fn a_script_that_is_named_in_two_ways_is_marked_once() {
+    let table = mark(&[], "check(a == 1)", &[("a.dice", b"let a = 1"), ("./a.dice", b"let a = 1")]).success();
+    assert_eq!(table.lines().count(), 2, "{table}");
+}
+
+#[test]
 fn the_marks_open_as_text_in_any_spreadsheet() {
     let table = mark(&[], "check(a == 1)", &[("Zoë.dice", b"assert(false, \"x;=1+1; \\\"@a\")")]).success();
     assert!(table.starts_with("\u{feff}file,") && table.contains("x;'=1+1;' \"\"@a"), "{table}");

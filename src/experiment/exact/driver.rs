@@ -3,12 +3,13 @@
 
 use super::code::Code;
 use super::floor::Floor;
-use super::passes::{Answer, FIRST_BITS};
+use super::passes::FIRST_BITS;
 use super::plan::{Plan, Strategy};
-use super::{Engine, Query, Question, Stage, blame, explain};
+use super::{Answer, Engine, Query, Question, Stage, blame, explain};
+use crate::chance::choices::Choices;
 use crate::chance::chooser::Chooser;
 use crate::chance::odds::Pass;
-use crate::chance::source::{Choices, Source};
+use crate::chance::source::Source;
 use crate::diagnostic::{Failure, Result, Signal, signal};
 use crate::eval::{Inside, Walker};
 use crate::experiment::audit::{self, Sample};

@@ -1,11 +1,10 @@
 //! What `--explain` says of each turn of a plan: its passes, their sizes, and the gates of its outermost circuit.
 
-use super::Engine;
 use super::gates::{Circuit, Operation, Wire};
-use super::passes::Answer;
 use super::plan::Plan;
 use super::refinements::Refinement;
 use super::subproblem::{Carried, View};
+use super::{Answer, Engine};
 use crate::diagnostic::{Failure, Result, Signal, clipped, grouped};
 use crate::eval::Walker;
 use crate::value::format::brief;

@@ -74,6 +74,21 @@ pub struct Query<'q> {
     pub question: Question<'q>,
 }
 
+enum Answer {
+    /// A distribution.
+    Table(Value),
+    /// With the least and the greatest that an outcome can be.
+    Mean(Value, [Option<f64>; 2]),
+    /// Only a fraction was wanted, and none was found.
+    OutOfReach,
+}
+
+impl Answer {
+    fn into_value(self) -> Value {
+        if let Answer::Table(value) | Answer::Mean(value, _) = self { value } else { Value::None }
+    }
+}
+
 /// Why some work was cut short.
 enum Stop {
     /// No run gets past here.

@@ -7,14 +7,13 @@ use super::cells::residual::{self, Residual};
 use super::cells::{Cell, Doubt, Fault, Need};
 use super::memo::Memo;
 use super::refinements::Refinement;
-use super::{Engine, Query, Question, Solving, Stop, Strategy, blame, explain};
+use super::{Answer, Engine, Query, Question, Solving, Stop, Strategy, blame, explain};
 use crate::chance::odds::Odds;
 use crate::diagnostic::{Failure, Result, Signal, Span, signal};
 use crate::experiment::{audit, impossible_given, title};
 use crate::limits;
 use crate::value::Value;
-use crate::value::distribution::{Distribution, MOST_UNEXPLORED, Method};
-use crate::value::endless::Derived;
+use crate::value::distribution::{Derived, Distribution, MOST_UNEXPLORED, Method};
 use crate::value::number::{NumberStyle, ratio_to_f64, share};
 use crate::value::weights::Weights;
 use dashu_base::Gcd;
@@ -58,21 +57,6 @@ pub struct Endless {
 impl Endless {
     pub fn first() -> Endless {
         Endless { horizon: Some(0), modulus: 1, ..Endless::default() }
-    }
-}
-
-pub enum Answer {
-    /// A distribution.
-    Table(Value),
-    /// With the least and the greatest that an outcome can be.
-    Mean(Value, [Option<f64>; 2]),
-    /// Only a fraction was wanted, and none was found.
-    OutOfReach,
-}
-
-impl Answer {
-    pub fn into_value(self) -> Value {
-        if let Answer::Table(value) | Answer::Mean(value, _) = self { value } else { Value::None }
     }
 }
 
@@ -124,7 +108,7 @@ impl<'a> Engine<'_, 'a> {
         if let (Question::Table, Some(_)) = (query.question, &derived) {
             derived = self.briefly_derived(query, self.endless.horizon.max(Some(TABLE_HORIZON)))?.or(derived);
         }
-        let derived = derived.unwrap_or(Derived { may_have_fractions: is_doubted, ..Derived::nothing() });
+        let derived = derived.unwrap_or(Derived { may_have_fractions: is_doubted, ..Derived::default() });
         self.cut_off(query, first, derived)
     }
 

@@ -7,7 +7,7 @@
 
 use super::Engine;
 use super::cells::{Cell, Goal};
-use super::endless::endlessly_many;
+use super::endlessly_many;
 use super::region::Region;
 use super::runs::Run;
 use crate::chance::odds::Ordered;
@@ -87,7 +87,7 @@ fn solve(mut rows: Vec<BTreeMap<usize, Term>>, spend: Spend) -> Result<(Term, Ve
         for entry in top.values_mut().filter(|_| scales[step] != last) {
             *entry = quotient(&paid_product(entry, &last, spend)?, &scales[step], spend)?;
         }
-        last = top.get(&step).filter(|pivot| !pivot.is_zero()).ok_or_else(super::endless::too_slow)?.clone();
+        last = top.get(&step).filter(|pivot| !pivot.is_zero()).ok_or_else(super::too_slow)?.clone();
         spend(rest.len() as u64)?;
         for (row, scale) in rest.iter_mut().zip(&mut scales[step + 1..]) {
             let Some(factor) = row.remove(&step) else { continue };

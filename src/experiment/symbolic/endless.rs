@@ -5,23 +5,15 @@ use super::cells::{Cell, RESERVED};
 use super::chain::Move;
 use super::facts::{Loop, Slots};
 use super::runs::{Exit, Run, State, draws_in};
-use super::{Algebra, Call, Engine};
-use crate::diagnostic::{Diagnostic, Result};
+use super::{Algebra, Call, Engine, endlessly_many};
+use crate::diagnostic::Result;
 use crate::ir::tree::Op;
-use crate::value::term::{Draw, Law, Term, underivable};
+use crate::value::term::{Draw, Law, Term};
 use crate::value::{Kind, Value, operators};
 use dashu_ratio::RBig;
 
 /// A factor in the weight of each run that is only assumed to have left its loop.
 pub const DOUBT: Draw = Draw { id: RESERVED, law: Law::Opaque };
-
-pub fn too_slow() -> Diagnostic {
-    underivable("this ends too slowly, or may never end")
-}
-
-pub fn endlessly_many() -> Diagnostic {
-    underivable("this has endlessly many states, and ends too slowly for them to be followed")
-}
 
 /// The result of a call that is not made, which also marks the weight.
 fn placeholder(index: usize) -> Draw {

@@ -2,20 +2,19 @@
 
 use super::Engine;
 use super::cells::Cell;
-use super::endless::{DOUBT, endlessly_many};
+use super::endless::DOUBT;
+use super::endlessly_many;
 use super::region::Region;
 use super::runs::{Exit, Run, draws_in};
 use super::tally::{Part, Tally, as_fraction};
+use crate::chance::odds::Odds;
 use crate::diagnostic::Result;
 use crate::library::terms;
 use crate::value::density::{Density, Wanted};
-use crate::value::distribution::{Distribution, MOST_UNEXPLORED, Method};
-use crate::value::endless::Derived;
+use crate::value::distribution::{Derived, Distribution, MOST_UNEXPLORED, Method};
 use crate::value::term::{Term, holds_term, map_terms, underivable};
 use crate::value::weights::Weights;
 use crate::value::{Kind, Value};
-use dashu_int::UBig;
-use dashu_ratio::RBig;
 
 /// Up to here, a further pass is worth its time for a fraction, or for the digits of a very small chance.
 const FAR: usize = 256;
@@ -183,7 +182,7 @@ impl Engine<'_, '_> {
                 recipe,
                 may_have_fractions: true,
                 furthest: f64::INFINITY,
-                ..Derived::nothing()
+                ..Derived::default()
             }));
         }
         let table = Distribution::endless(name, weights, method, derived)?;
@@ -206,10 +205,6 @@ impl Engine<'_, '_> {
             }
             chances.extend(found.is_within(0.5).then(|| (outcome.clone(), found.middle)));
         }
-        let scale =
-            chances.iter().fold(UBig::ONE, |scale, (_, chance)| crate::chance::odds::lcm(&scale, chance.denominator()));
-        let whole =
-            |(outcome, chance): (Value, RBig)| (outcome, UBig::try_from((chance * &scale).floor()).unwrap_or_default());
-        Ok((Weights::new(chances.into_iter().map(whole)), is_exact))
+        Ok((Weights::new(Odds::of_fractions(chances).weights), is_exact))
     }
 }

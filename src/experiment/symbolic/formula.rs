@@ -2,9 +2,9 @@
 //! pieces. An unknown can be just at a cut, so there the function is run on that number.
 
 use super::cells::Cell;
-use super::endless::too_slow;
 use super::region::Region;
 use super::runs::{Exit, Run};
+use super::too_slow;
 use super::{Algebra, Engine};
 use crate::diagnostic::{Diagnostic, Result, error};
 use crate::value::format::described;

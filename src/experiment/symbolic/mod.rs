@@ -199,6 +199,14 @@ impl<'a> Engine<'_, 'a> {
                 return Ok(answer);
             }
         }
-        Err(self.pass.obstacle.take().unwrap_or_else(endless::too_slow))
+        Err(self.pass.obstacle.take().unwrap_or_else(too_slow))
     }
+}
+
+fn too_slow() -> Diagnostic {
+    underivable("this ends too slowly, or may never end")
+}
+
+fn endlessly_many() -> Diagnostic {
+    underivable("this has endlessly many states, and ends too slowly for them to be followed")
 }

@@ -1,9 +1,9 @@
 //! Answers what the walker asks about a term, in each way that the region leaves open.
 
+use super::Engine;
 use super::cells::Cell;
 use super::region::Region;
 use super::runs::{Exit, Run};
-use super::{Engine, endless};
 use crate::chance::chooser::Query;
 use crate::diagnostic::Result;
 use crate::eval::Leaving;
@@ -151,7 +151,7 @@ impl Engine<'_, '_> {
         self.note_special(term);
         for outside in [&whole(low) - term, term - &whole(high.max(low))] {
             for region in self.algebra().assume(region, &outside)? {
-                self.pass.obstacle.get_or_insert_with(endless::too_slow);
+                self.pass.obstacle.get_or_insert_with(super::too_slow);
                 runs.push(Run::ended(Exit::Unexplored, Cell { region, weight: cell.weight.clone() }));
             }
         }

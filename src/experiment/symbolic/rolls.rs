@@ -1,10 +1,10 @@
 //! The outcomes of each source of chance, whose parameters may be terms, and of lists of rolls.
 
+use super::Engine;
 use super::cells::Cell;
 use super::chain::with_moments;
 use super::facts::Reading;
 use super::runs::{Exit, Run};
-use super::{Engine, endless};
 use crate::chance::odds::{Effort, Pass};
 use crate::chance::source::{Curve, Probability, Source};
 use crate::diagnostic::{Result, Span};
@@ -180,7 +180,7 @@ impl Engine<'_, '_> {
         let mut runs =
             Vec::from_iter(odds.weights.iter().map(|(value, weight)| Run::giving(value.clone(), part(weight.clone()))));
         if !odds.is_whole() {
-            self.pass.obstacle.get_or_insert_with(endless::too_slow);
+            self.pass.obstacle.get_or_insert_with(super::too_slow);
             runs.push(Run::ended(Exit::Unexplored, part(&odds.denominator - odds.mass())));
         }
         Ok(runs)

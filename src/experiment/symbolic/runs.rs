@@ -344,9 +344,7 @@ impl<'a> Engine<'_, 'a> {
             unreachable!("only a function of the program is entered")
         };
         let function = &self.walker.world.program.functions[id];
-        self.walker
-            .check_depth()
-            .map_err(|failure| if failure.is_mistake() { super::endless::too_slow() } else { failure })?;
+        self.walker.check_depth().map_err(|failure| if failure.is_mistake() { super::too_slow() } else { failure })?;
         let mut start = Run::ended(ONWARDS, cell);
         start.state.slots.clone_from(arguments);
         start.state.slots.resize(function.slots.len(), Value::None);

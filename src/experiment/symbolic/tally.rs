@@ -4,7 +4,8 @@
 use super::Engine;
 use super::cells::{Cell, Goal};
 use super::chain::has_known_mean;
-use super::endless::{DOUBT, endlessly_many};
+use super::endless::DOUBT;
+use super::endlessly_many;
 use super::region::Region;
 use super::runs::{Exit, Run};
 use crate::chance::odds::Ordered;

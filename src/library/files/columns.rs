@@ -1,8 +1,8 @@
 //! Decides what each column holds, once, from all of its cells and the rest of the file.
 
 use super::NAME_THE_ENCODING;
+use super::body::{Body, RawColumn};
 use super::cells::{self, CellShape, DecimalMark};
-use super::table::{Body, RawColumn};
 use crate::diagnostic::{Diagnostic, Result, clipped, counted, error, warning};
 use crate::library::Context;
 use crate::value::table::{Look, Table, told_apart};

@@ -3,8 +3,8 @@
 //! One measure serves: how seldom a row of data would look like this. A telling word, a label that is missing or of
 //! another form than the rest, a gap above it and each number that is a figure of its column all make that chance smaller.
 
+use super::body::{Body, RawColumn, Totals};
 use super::cells::{self, CellShape, DecimalMark};
-use super::table::{Body, RawColumn, Totals};
 use crate::diagnostic::{Result, clipped, error};
 use std::cell::OnceCell;
 use std::sync::LazyLock;

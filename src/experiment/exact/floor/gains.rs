@@ -4,9 +4,8 @@
 //!
 //! `for x in pool { if count(pool, x) > 1 { kept += [x]; total += x } }` gathers into `kept` and adds to `total`.
 
-use super::steps::Register;
 use crate::ir::liveness::Live;
-use crate::ir::tree::{Expr, Function, Op, Program, Variable};
+use crate::ir::tree::{Expr, Function, Op, Program, Slot, Variable};
 use crate::syntax::ast::Operator;
 use crate::value::{Kind, Value};
 use std::collections::BTreeSet;
@@ -36,12 +35,12 @@ impl Gain {
     }
 }
 
-pub type Gains = Box<[(Register, Gain)]>;
+pub type Gains = Box<[(Slot, Gain)]>;
 
 /// `None` if the order of the rounds may matter in itself.
 pub fn of_loop(program: &Program, function: &Function, body: &Expr, live: &Live) -> Option<Gains> {
     let may_leave = body.nodes().any(|node| matches!(node.op, Op::Break | Op::Return)) || program.effects(body).rejects;
-    let gain = |slot: Register| {
+    let gain = |slot: Slot| {
         let variable = Variable::local(slot);
         let starts = function.body.nodes().filter(|node| node.op == Op::Set(variable)).map(|node| &node.args[0]);
         let kind =
@@ -58,7 +57,7 @@ pub fn of_loop(program: &Program, function: &Function, body: &Expr, live: &Live)
 }
 
 /// What an assignment does to a variable that seems to be of this kind, and whether its value names that variable.
-fn change(node: &Expr, slot: Register, kind: Kind) -> Option<(Gain, bool)> {
+fn change(node: &Expr, slot: Slot, kind: Kind) -> Option<(Gain, bool)> {
     let added = [(Kind::List, Gain::Items), (Kind::Number, Gain::Total)].into_iter().find(|(own, _)| *own == kind);
     let value = node.args.first()?;
     let has_itself = value.args.len() == 2 && value.args.iter().any(|arg| arg.op == Op::Local(slot));

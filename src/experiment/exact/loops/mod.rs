@@ -18,12 +18,11 @@ use super::subproblem::Looping;
 use super::{Engine, Solving, Stop};
 use crate::chance::chain::{Chain, Steps, Target};
 use crate::chance::chooser::Grain;
-use crate::chance::odds::{Numbered, Odds, lcm};
+use crate::chance::odds::{Numbered, Odds};
 use crate::diagnostic::{Failure, Span, error};
 use crate::experiment::replay::{Attempt, attempt};
 use crate::ir::tree::{Declaration, Expr, FunctionId, Op};
 use crate::value::{Kind, Value, format};
-use dashu_int::UBig;
 pub use memo::RoundMemo;
 use rustc_hash::FxHashSet;
 
@@ -191,11 +190,7 @@ impl<'w, 'a> Engine<'w, 'a> {
             chain.states.push(Steps::from(next.map(|next| Target::State(states.insert_full(next).0 as u32))));
         }
         let shares = chain.long_run(&mut self.effort())?;
-        let mut odds = Odds::over(shares.iter().fold(UBig::ONE, |all, (_, share)| lcm(&all, share.denominator())));
-        for (state, share) in shares {
-            odds.add(states[state as usize], (share * &odds.denominator).floor().into_parts().1);
-        }
-        Ok(odds)
+        Ok(Odds::of_fractions(shares.into_iter().map(|(state, share)| (states[state as usize], share))))
     }
 
     fn trapped(&self, process: &Process, state: &[Cell], grows: &[bool]) -> Stop {

@@ -1,10 +1,11 @@
 //! The rolls that are processes: `geometric`, an exploding die and `flip_until`.
 
 use super::{GOING, Process, RETURNED};
+use crate::chance::choices::Choices;
 use crate::chance::odds::Odds;
 use crate::chance::pattern::Patterns;
 use crate::chance::pool::{Faces, Pool};
-use crate::chance::source::{Choices, Source};
+use crate::chance::source::Source;
 use crate::experiment::exact::cells::{Cell, Doubt, Need, Reading, Residual, Row};
 use crate::experiment::exact::gates::{Operation, Reducer};
 use crate::experiment::exact::{Engine, Solving};

@@ -1,9 +1,9 @@
 //! The built-ins that call a function or go through a list, on lists that have too many cases to look up. A
 //! built-in whose fold is not here is still run in batches, by `lookups`.
 
+use super::cases::{Basic, Task, case_count};
 use super::columns::Mask;
 use super::lanes::{Columns, Lanes, MOST_ITEMS, Member};
-use super::lookups::{Basic, Task, case_count};
 use super::state::Batch;
 use crate::library::{Builtin, Fold, Nature};
 use crate::syntax::ast::{Comparison, Operator};

@@ -1,9 +1,9 @@
 //! Sequences that grow at their end. A long text or run of coins is *spelt* as a column for each letter, and whatever
 //! reads only the last few items is given only those.
 
+use super::cases::Basic;
 use super::columns::Mask;
 use super::lanes::{Columns, FALSE, Lanes, Member};
-use super::lookups::Basic;
 use super::state::Batch;
 use crate::value::Kind;
 use std::rc::Rc;

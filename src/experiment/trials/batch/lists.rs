@@ -1,8 +1,8 @@
 //! Lists as columns: reading, changing, searching and sorting them in all lanes at once.
 
+use super::cases::{Basic, Task};
 use super::columns::{Code, Codes, Mask};
 use super::lanes::{Columns, FALSE, HEADS, Lanes, MOST_ITEMS, Member};
-use super::lookups::{Basic, Task};
 use super::state::Batch;
 
 use crate::syntax::ast::{Comparison, Operator};

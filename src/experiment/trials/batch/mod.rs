@@ -8,6 +8,7 @@
 //! anything else unusual is *deferred*, and the walker runs that trial from its start.
 
 mod builtins;
+mod cases;
 mod columns;
 mod histories;
 mod lanes;
@@ -157,19 +158,17 @@ impl Batcher {
     pub fn count(&self, outcomes: &Outcomes, tally: &mut Tally) -> Result<()> {
         let (Outcomes { values, kept, width, .. }, dictionary) = (outcomes, &self.learned.dictionary);
         match values {
-            Lanes::Same(value) => tally.add_times(value.clone(), kept.count(*width) as u64),
+            Lanes::Same(value) => tally.add(value.clone(), kept.count(*width) as u64),
             Lanes::Truths(truths) => {
                 let trues = truths.and(kept).count(*width) as u64;
-                tally
-                    .add_times(Value::True, trues)
-                    .and(tally.add_times(Value::False, kept.count(*width) as u64 - trues))
+                tally.add(Value::True, trues).and(tally.add(Value::False, kept.count(*width) as u64 - trues))
             }
             Lanes::Coded(codes)
                 if let (Some(lanes), ..=FEW_OUTCOMES, true) = (codes.as_slice(), codes.span(), kept.is_full()) =>
             {
                 let times = |code| lanes.iter().fold(0u32, |times, &own| times.wrapping_add((own == code).into()));
                 let totals = (codes.low..=codes.high).map(|code| (code, times(code))).filter(|(_, times)| *times > 0);
-                totals.into_iter().try_for_each(|(code, times)| tally.add_times(dictionary.value(code), times.into()))
+                totals.into_iter().try_for_each(|(code, times)| tally.add(dictionary.value(code), times.into()))
             }
             Lanes::Coded(codes) if let (Some(lanes), true) = (codes.as_slice(), codes.span() < *width as u64) => {
                 // Four counters for each code, so that a run of one code need not wait for each addition.
@@ -183,9 +182,12 @@ impl Batcher {
                 let totals = (codes.low..).zip(counts.iter().map(|counts| counts.iter().sum::<u32>()));
                 totals
                     .filter(|(_, times)| *times > 0)
-                    .try_for_each(|(code, times)| tally.add_times(dictionary.value(code), times.into()))
+                    .try_for_each(|(code, times)| tally.add(dictionary.value(code), times.into()))
             }
-            _ => kept.places(*width).into_iter().try_for_each(|lane| tally.add(values.value(lane.into(), dictionary)?)),
+            _ => kept
+                .places(*width)
+                .into_iter()
+                .try_for_each(|lane| tally.add(values.value(lane.into(), dictionary)?, 1)),
         }
     }
 }

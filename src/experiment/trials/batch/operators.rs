@@ -1,9 +1,10 @@
 //! Operators on columns. Small whole numbers and reals have loops of their own, which take their meaning from
 //! `value::operators`. Everything else is looked up.
 
+use super::cases::Basic;
 use super::columns::{Code, Codes, Mask};
 use super::lanes::{FALSE, Lanes, MOST_ITEMS, Member, TRUE};
-use super::lookups::{Basic, compact};
+use super::lookups::compact;
 use super::state::Batch;
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Value, operators};

@@ -1,16 +1,17 @@
 //! Chance on columns. Each lane draws from its own trial's stream through the walker's samplers, in the walker's
 //! order, and an inactive lane draws nothing.
 
+use super::cases::{Basic, Task, case_count};
 use super::columns::{Code, Codes, Mask};
 use super::lanes::{FALSE, HEADS, Lanes, MOST_ITEMS, Member};
 use super::lists::has_holes;
-use super::lookups::{Basic, Task, case_count};
 use super::state::Batch;
+use crate::chance::choices::Choices;
 use crate::chance::chooser::{Chooser, Replay, Request};
 use crate::chance::generator::Rng;
 use crate::chance::pool::{Faces, Pool};
 use crate::chance::sample;
-use crate::chance::source::{Choices, Curve, Source};
+use crate::chance::source::{Curve, Source};
 use crate::library::Fold;
 use crate::syntax::ast::{Comparison, Modifier, Operator};
 use crate::value::Value;

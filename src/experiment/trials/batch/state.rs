@@ -1,8 +1,8 @@
 //! A batch in progress: which lanes are running, what each has drawn, and whether batching still pays.
 
+use super::cases::Lookups;
 use super::columns::Mask;
 use super::lanes::{Dictionary, Lanes};
-use super::lookups::Lookups;
 use super::streams::Streams;
 use crate::diagnostic::Diagnostic;
 use crate::eval::Walker;

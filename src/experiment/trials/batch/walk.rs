@@ -1,8 +1,8 @@
 //! Walks the tree once for all the lanes of a batch. Branches and calls change which lanes are active.
 
+use super::cases::Task;
 use super::columns::{Codes, Mask};
 use super::lanes::{Lanes, MOST_ITEMS, Member};
-use super::lookups::Task;
 use super::state::{Activation, Batch, Held};
 use crate::eval::Binding;
 use crate::ir::tree::{Expr, Op, Recursion, Slot};

@@ -1,12 +1,12 @@
 //! The figures of a distribution with endlessly many outcomes. One that was derived is a fraction. Any other comes
 //! from a table that was cut off, and is refused unless what is unexplored is shown to be too little to matter.
 
-use super::distribution::{Distribution, Method};
-use super::format::brief;
-use super::number::{ratio_to_f64, share};
-use super::weights::Weights;
-use super::{Kind, Value, compare, equal};
+use super::{Distribution, Method};
 use crate::diagnostic::{Diagnostic, Result, error};
+use crate::value::format::brief;
+use crate::value::number::{ratio_to_f64, share};
+use crate::value::weights::Weights;
+use crate::value::{Kind, Value, compare, equal};
 use dashu_base::EstimatedLog2;
 use dashu_int::UBig;
 use std::cmp::Ordering;
@@ -22,7 +22,7 @@ pub const MEAN: Moment = ("mean", 1, Weights::mean);
 pub const VARIANCE: Moment = ("variance", 2, Weights::variance);
 
 /// What is known exactly.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Derived {
     pub mean: Option<Value>,
     pub variance: Option<Value>,
@@ -37,21 +37,6 @@ pub struct Derived {
     pub recipe: Value,
     /// Whether that is worth doing for a chance that the table already has as a real.
     pub may_have_fractions: bool,
-}
-
-impl Derived {
-    pub fn nothing() -> Derived {
-        let head = Weights { total: UBig::ONE, ..Weights::new([]) };
-        Derived {
-            mean: None,
-            variance: None,
-            bounds: [None, None],
-            furthest: 0.0,
-            head,
-            recipe: Value::None,
-            may_have_fractions: false,
-        }
-    }
 }
 
 fn real(value: &Value) -> f64 {
@@ -195,7 +180,7 @@ impl Distribution {
     }
 
     /// Tables that were cut off in different places are equal if nothing that they have explored tells them apart.
-    pub(super) fn order_of_endless(&self, other: &Distribution) -> Option<Ordering> {
+    pub fn order_of_endless(&self, other: &Distribution) -> Option<Ordering> {
         let slack = 4.0 * (self.unexplored() + other.unexplored());
         let (mine, theirs) = (&self.weights, &other.weights);
         let differing = |outcome: &&Value| {

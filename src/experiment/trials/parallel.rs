@@ -1,10 +1,10 @@
 //! Shares stints of trials among threads. Output and the first error still follow the order of the trials.
 
-use super::tally::Tally;
-use super::trials::Simulation;
+use super::Simulation;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::eval::Walker;
-use crate::host::{Event, Frontend};
+use crate::experiment::tally::Tally;
+use crate::host::{Event, Frontend, locked};
 use crate::limits;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::collections::BTreeMap;
@@ -34,7 +34,7 @@ pub fn run(simulation: Simulation, walker: &Walker, first: u64, stint: u64) -> O
                 first_failure.fetch_min(start, Relaxed);
             }
             let output = walker.held_output.replace(Vec::new()).unwrap_or_default();
-            let mut queue = queue.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut queue = locked(&queue);
             queue.hand_in(Stint { trials, output, result }, world.host);
             simulation.report_progress(&walker, queue.released);
             if queue.failure.is_some() {
@@ -77,7 +77,7 @@ impl Queue {
 fn pool(threads: Option<usize>) -> Option<Arc<ThreadPool>> {
     type Cached = (Option<usize>, Option<Arc<ThreadPool>>);
     static LAST: Mutex<Option<Cached>> = Mutex::new(None);
-    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut last = locked(&LAST);
     if last.as_ref().is_none_or(|(asked, _)| *asked != threads) {
         let wanted = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         let build =
