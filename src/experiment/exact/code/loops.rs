@@ -43,4 +43,9 @@ impl LoopFacts {
             returns: round.nodes().any(|node| node.op == Op::Return),
         }
     }
+
+    /// Whether it changes the slot for a later round, or for the code after it.
+    pub fn hands_on(&self, slot: Slot) -> bool {
+        self.written.contains(&slot) && (self.live.at_head.contains(&slot) || self.live.after.contains(&slot))
+    }
 }

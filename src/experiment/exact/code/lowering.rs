@@ -137,7 +137,7 @@ fn leave_unless(condition: Core, exit: Exit) -> Core {
 fn unpacking<'a>(variables: &[Variable], whole: Core<'a>, site: &'a Expr) -> Node<'a> {
     let here = |node| Core { node, site };
     let check = Op::Unpack(variables.iter().map(|_| Variable::local(0)).collect());
-    let Some(holder) = variables.last().copied().map(local) else { return Node::Apply(check, vec![whole]) };
+    let holder = local(variables[variables.len() - 1]);
     let item = |(&variable, position)| {
         let item = Node::Apply(Op::Index, vec![here(Node::Local(holder)), here(Node::Value(Value::Int(position)))]);
         Node::Set(local(variable), here(item).into())

@@ -2,6 +2,7 @@
 //! apart and remembered: a function that calls itself, and one that has already been seen to give a single value.
 
 use super::control::Landing;
+use super::lists::List;
 use super::recursion::Owed;
 use super::{Term, TracedCall, Tracer};
 use crate::diagnostic::Failure;
@@ -20,6 +21,20 @@ use std::rc::Rc;
 
 /// Inlining deeper than this could overflow a small stack.
 const MOST_INLINED: usize = if cfg!(target_arch = "wasm32") { 64 } else { 120 };
+
+/// How one call is traced.
+enum Treatment {
+    Inline,
+    /// Inlined although it is recursive, once for each set of arguments.
+    Unfold,
+    /// As a subproblem.
+    Apart,
+    /// It parts the way down from the way up: see `inner_calls`.
+    InnerCall,
+    /// Only its last try is traced, and in that try the same call starts afresh: see `retries`.
+    LastTry,
+    Retry,
+}
 
 impl<'a> Tracer<'_, '_, 'a> {
     /// The function of the program that a term is, and what it copied.
@@ -51,65 +66,70 @@ impl<'a> Tracer<'_, '_, 'a> {
         {
             return self.builtin(library::numbered(number), site, args);
         }
-        let program = self.engine.walker.world.program;
-        if let Some((id, captures)) =
-            self.closure(function).filter(|(id, _)| program.functions[*id].parameters == args.len())
-        {
-            let callers = std::iter::successors(self.trail.as_ref(), |caller| caller.outer.as_ref()).count();
-            let is_constant = args.iter().chain(&captures).all(|arg| self.value(arg).is_some());
-            let is_wire = |arg: &Term| {
-                matches!(arg, Term::Wire(_)) && !self.cell(arg).is_some_and(|cell| self.engine.cells.has_residual(cell))
-            };
-            let has_only_wires = args.iter().chain(&captures).all(is_wire);
-            let is_laid_out = |arg: &Term| matches!(arg, Term::List(list) if list.items.iter().all(|item| self.circuit.cell(item.times).is_some()));
-            let has_a_list = args.iter().any(is_laid_out);
-            let lowered = self.engine.function(id);
-            let is_apart = match program.functions[id].effects.rolls {
-                true if callers >= MOST_INLINED && self.may_unroll(id, &lowered) => {
-                    return Err(self.engine.refinements.want(Refinement::Deep(id)));
+        let (functions, known) = (&self.engine.walker.world.program.functions, self.closure(function));
+        let whole_call = |args| [vec![function.clone()], args].concat();
+        if let Some((id, captures)) = known.clone().filter(|(id, _)| functions[*id].parameters == args.len()) {
+            match self.treatment(id, &captures, &args, site)? {
+                Treatment::Inline => {
+                    return self.inline(id, captures, args, site, None).inspect(|it| self.note_result(id, it));
                 }
-                _ if callers >= MOST_INLINED => true,
-                false if has_a_list && lowered.is_recursive && self.may_unfold(&lowered) => {
-                    return self.unfolded(id, captures, args, site);
-                }
-                true if self.is_inner_call(id, site) => {
-                    return self.inner_call(&[vec![function.clone()], args].concat(), site);
-                }
-                true if self.frame.function == id
-                    && self.tries.call.as_ref().is_some_and(|(tried, first)| (*tried, first) == (id, &args))
-                    && self.engine.code.calls().is_recursive_call(site) =>
-                {
-                    return self.jump(Landing::Retry, Wire::TRUE.into());
-                }
-                true if is_constant && captures.is_empty() && lowered.may_retry && self.takes_last_try() => {
-                    return self.last_call(id, args, site);
-                }
-                true if lowered.is_recursive => {
-                    args.iter().for_each(|arg| self.notice_sequence(arg));
-                    !self.may_unroll(id, &lowered)
-                }
-                false if lowered.is_recursive => true,
-                true => {
-                    has_only_wires
-                        && self.choice(|this| Ok(this.engine.hints.scalar.contains(&id).into()))? == Cell::TRUE
-                }
-                false => is_constant,
-            };
-            if !is_apart {
-                let result = self.inline(id, captures, args, site, None)?;
-                let is_worked_out =
-                    |wire: Wire| !matches!(self.circuit[wire].operation, Operation::Lookup(_) | Operation::Draw { .. });
-                if matches!(result, Term::Wire(wire) if is_worked_out(wire) && self.cell(&result).is_none()) {
-                    self.engine.hints.scalar.insert(id);
-                }
-                return Ok(result);
+                Treatment::Unfold => return self.unfolded(id, captures, args, site),
+                Treatment::InnerCall => return self.inner_call(&whole_call(args), site),
+                Treatment::LastTry => return self.last_call(id, args, site),
+                Treatment::Retry => return self.jump(Landing::Retry, Wire::TRUE.into()),
+                Treatment::Apart => {}
             }
         }
         let may_reject = self.has_effects(function);
-        let known = self.closure(function).map(|(id, _)| id);
         let subproblem = Subproblem::Call { site: Identity(site), takes_views: known.is_some() };
-        let result = self.apart(subproblem, &[vec![function.clone()], args].concat(), may_reject, site)?;
-        known.map_or(Ok(result.into()), |id| self.received(Carried::Result(id), result))
+        let result = self.apart(subproblem, &whole_call(args), may_reject, site)?;
+        known.map_or(Ok(result.into()), |(id, _)| self.received(Carried::Result(id), result))
+    }
+
+    fn treatment(&mut self, id: FunctionId, captures: &[Term], args: &[Term], site: &Expr) -> Solving<Treatment> {
+        let (function, rolls) =
+            (self.engine.function(id), self.engine.walker.world.program.functions[id].effects.rolls);
+        let callers = std::iter::successors(self.trail.as_ref(), |caller| caller.outer.as_ref()).count();
+        let is_constant = args.iter().chain(captures).all(|arg| self.value(arg).is_some());
+        let is_wire = |arg: &Term| {
+            matches!(arg, Term::Wire(_)) && !self.cell(arg).is_some_and(|cell| self.engine.cells.has_residual(cell))
+        };
+        let has_only_wires = args.iter().chain(captures).all(is_wire);
+        let is_laid_out = |list: &List| list.items.iter().all(|item| self.circuit.cell(item.times).is_some());
+        let has_a_list = args.iter().any(|arg| matches!(arg, Term::List(list) if is_laid_out(list)));
+        let is_same_try = self.frame.function == id
+            && self.tries.call.as_ref().is_some_and(|(tried, first)| *tried == id && first == args)
+            && self.engine.code.calls().is_recursive_call(site);
+        let apart_if = |holds| if holds { Treatment::Apart } else { Treatment::Inline };
+        Ok(match rolls {
+            true if callers >= MOST_INLINED && self.may_unroll(id, &function) => {
+                return Err(self.engine.refinements.want(Refinement::Deep(id)));
+            }
+            _ if callers >= MOST_INLINED => Treatment::Apart,
+            false if has_a_list && function.is_recursive && self.may_unfold(&function) => Treatment::Unfold,
+            false => apart_if(function.is_recursive || is_constant),
+            true if self.is_inner_call(id, site) => Treatment::InnerCall,
+            true if is_same_try => Treatment::Retry,
+            true if is_constant && captures.is_empty() && function.may_retry && self.takes_last_try() => {
+                Treatment::LastTry
+            }
+            true if function.is_recursive => {
+                args.iter().for_each(|arg| self.notice_sequence(arg));
+                apart_if(!self.may_unroll(id, &function))
+            }
+            true => apart_if(
+                has_only_wires && self.choice(|this| Ok(this.engine.hints.scalar.contains(&id).into()))? == Cell::TRUE,
+            ),
+        })
+    }
+
+    /// A function that works out a single value is best solved once, for all its later calls.
+    fn note_result(&mut self, id: FunctionId, result: &Term) {
+        if let Some(operation) = self.wire(result).map(|wire| self.circuit[wire].operation)
+            && !matches!(operation, Operation::Constant(_) | Operation::Lookup(_) | Operation::Draw { .. })
+        {
+            self.engine.hints.scalar.insert(id);
+        }
     }
 
     /// Whether a function that calls itself, and does not roll, may be inlined. At just one place, that takes a step a
@@ -125,7 +145,6 @@ impl<'a> Tracer<'_, '_, 'a> {
             && !self.engine.refinements.has(Refinement::Deep(id))
     }
 
-    /// Inlines a recursive call, once for each set of arguments.
     fn unfolded(&mut self, id: FunctionId, captures: Vec<Term>, args: Vec<Term>, site: &'a Expr) -> Solving<Term> {
         let mut call = [&captures[..], &args].concat();
         let key = (id, call.iter().filter_map(|term| self.wire(term)).collect());

@@ -25,6 +25,7 @@ mod sources;
 mod splits;
 #[cfg(test)]
 mod tests;
+mod unrolling;
 
 use super::cells::{Cell, Doubt, Fault, Row, Shape};
 use super::code::{Core, Exit, Node};
