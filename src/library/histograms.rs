@@ -200,7 +200,7 @@ pub fn histogram(
     let mut notes = Vec::from_iter(match left_out {
         ..=2e-4 if is_endless => Some("not drawn: far tails holding less than 0.01%".into()),
         0.0 => None,
-        _ => Some(format!("not drawn: {}% of the values, which lie beyond the ends", rounded(100.0 * left_out, 2))),
+        _ => Some(format!("not drawn: far tails holding {}%", rounded(100.0 * left_out, 2))),
     });
     series.extend(density_curves(
         &shapes,

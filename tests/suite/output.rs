@@ -284,8 +284,8 @@ fn a_name_from_a_map_changes_only_the_title() {
 
 #[test]
 fn a_histogram_tells_of_what_it_leaves_out() {
-    let script = "histogram([\"a≥b\": map(1..97, x => x / 100) + [50, 60, 70]], exact { uniform(0, 1) })";
-    assert!(at_width(100, &[], script).contains("not drawn: 3% of the values"));
+    let script = "histogram(map(1..97, x => x / 100) + [50, 60, 70], exact { uniform(0, 1) })";
+    assert!(at_width(100, &[], script).contains("not drawn: far tails holding 3%"));
 }
 
 #[test]
