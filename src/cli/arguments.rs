@@ -157,7 +157,7 @@ pub struct Options {
     #[arg(long, global = true)]
     pub explain: bool,
     /// Keep `exact` from using these strategies
-    #[arg(long, global = true, hide = true, value_name = "NAMES", value_delimiter = ',', value_parser = STRATEGIES.map(|(_, name)| name))]
+    #[arg(long, global = true, hide = true, value_name = "NAMES", value_delimiter = ',', value_parser = Vec::from_iter(STRATEGIES.map(|(_, name)| name).into_iter().chain(["plain"])))]
     pub without: Vec<String>,
 }
 

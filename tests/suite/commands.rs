@@ -194,3 +194,13 @@ fn a_pattern_works_where_the_shell_leaves_it() {
     assert!(marks.contains("ada") && !marks.contains("bo.dice"), "{marks}");
     run(&["check", "class [b]/*.txt"]).fails_with("no such file");
 }
+
+#[test]
+fn explain_shows_each_refinement_and_a_round_of_a_loop_and_the_floor_can_be_asked_alone() {
+    let waiting = dice(&["eval", "--explain", "E { let xs = [d6]; while xs[-1] != 6 { xs += [d6] }; len(xs) }"]);
+    assert_eq!(waiting.out, "6\n");
+    assert!(waiting.err.contains("`len(xs)` needs the view Len of `xs`"), "{waiting:?}");
+    assert!(waiting.err.contains("as it was first traced"), "{waiting:?}");
+    let floor = dice(&["eval", "--explain", "--without", "plain", "P(d6 + d6 == 7)"]);
+    assert!(floor.out.starts_with("1/6") && floor.err.starts_with("plan floor answers"), "{floor:?}");
+}

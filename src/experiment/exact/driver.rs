@@ -32,10 +32,12 @@ pub fn answer(walker: &mut Walker, query: Query, share: f64) -> Result<Value> {
         let is_due = audit::is_due(walker, query.block);
         // After a contradiction, the plan that shares nothing with the others gets a try, and then the one with the
         // fewest shortcuts.
-        for first in [Plan::PLAIN, Plan::FLOOR, Plan::PLAIN.with(Strategy::Wary)] {
+        let firsts = [Plan::PLAIN, Plan::FLOOR, Plan::PLAIN.with(Strategy::Wary)];
+        let is_plain_off = walker.world.settings.without.iter().any(|off| off == "plain");
+        for (retries, &first) in firsts[is_plain_off as usize..].iter().enumerate() {
             let start = walker.meter.spent();
             let answer = match Driver::new(walker, query, share, first, explains).run() {
-                Err(failure) if first != Plan::PLAIN && failure.cause != Failure::Stopped => continue,
+                Err(failure) if retries > 0 && failure.cause != Failure::Stopped => continue,
                 answer => answer?,
             };
             if !is_due || !is_contradicted(walker, query, &answer, walker.meter.spent() - start)? {
@@ -44,6 +46,7 @@ pub fn answer(walker: &mut Walker, query: Query, share: f64) -> Result<Value> {
             explain::say(walker, explains, || explain::contradiction(&answer));
             // A test must see it.
             if cfg!(any(test, debug_assertions)) {
+                explain::say(walker, explains, || "a debug build tries no other plan".into());
                 break;
             }
         }

@@ -1,22 +1,25 @@
-//! What `--explain` says of each turn of a plan: its passes, their sizes, and the gates of its outermost circuit.
+//! What `--explain` says of each turn of a plan: its passes, their sizes, and the gates of its first few circuits.
 
 use super::gates::{Circuit, Operation, Wire};
 use super::plan::Plan;
 use super::refinements::Refinement;
 use super::subproblem::{Carried, View};
 use super::{Answer, Engine};
+use crate::chance::odds::Ordered;
 use crate::diagnostic::{Failure, Result, Signal, clipped, grouped};
 use crate::eval::Walker;
 use crate::value::format::brief;
 use crate::value::number::share;
 
 const MOST_GATES_SHOWN: usize = 60;
+const MOST_CIRCUITS_SHOWN: usize = 4;
 const MOST_OUTCOMES_SHOWN: usize = 12;
 
 #[derive(Default)]
 pub struct Record {
     pub passes: Vec<String>,
-    pub gates: Vec<String>,
+    /// Of the first circuit of the latest pass, for the experiment and for each subproblem.
+    pub gates: Ordered<Option<u32>, Vec<String>>,
     pub circuits: usize,
     pub most_rows: usize,
 }
@@ -38,7 +41,7 @@ pub fn turn(plan: Plan, [spent, allowed]: [u64; 2], record: Option<Record>, resu
         Err(failure) if failure.cause == Failure::OverBudget => "foresees too much work or memory",
         Err(_) => "fails",
     };
-    let Record { passes, gates, circuits, most_rows } = record.unwrap_or_default();
+    let Record { passes, mut gates, circuits, most_rows } = record.unwrap_or_default();
     let sizes = format!(
         "work {} of {}; circuits {}; most states {}",
         grouped(spent),
@@ -46,10 +49,14 @@ pub fn turn(plan: Plan, [spent, allowed]: [u64; 2], record: Option<Record>, resu
         grouped(circuits),
         grouped(most_rows)
     );
+    gates.sort_keys();
+    let headed = |(subproblem, gates): (Option<u32>, _)| {
+        subproblem.map(|number| format!("subproblem {number}, as it was first traced:")).into_iter().chain(gates)
+    };
     let lines = [format!("plan {name} {ending}: {sizes}")]
         .into_iter()
         .chain(passes)
-        .chain(gates.into_iter().filter(|_| result.is_ok()));
+        .chain(gates.into_iter().filter(|_| result.is_ok()).flat_map(headed));
     Vec::from_iter(lines).join("\n  ")
 }
 
@@ -74,6 +81,7 @@ pub fn refined(walker: &Walker, refinement: &Refinement) -> String {
         Refinement::Order(span) => format!("the order matters at {}", quoted(*span)),
         Refinement::Cutset(span, _) => format!("{} holds one value against many", quoted(*span)),
         Refinement::FallsThrough(span) => format!("{} can end without returning", quoted(*span)),
+        Refinement::Unowed(function) => format!("`{}` must add after its calls", functions[*function].name),
         Refinement::Deep(function) => format!("`{}` goes too deep to be inlined", functions[*function].name),
         Refinement::Unbounded(function) => format!("`{}` has no bound on its depth", functions[*function].name),
         Refinement::Branching(function) => format!("`{}` cannot be unwound", functions[*function].name),
@@ -95,8 +103,18 @@ pub fn contradiction(answer: &Answer) -> String {
 }
 
 impl Engine<'_, '_> {
+    pub(super) fn record(&mut self, circuit: &Circuit, result: Wire) {
+        let Some(mut record) = self.turn.record.take() else { return };
+        let subproblem = self.memo.innermost();
+        if subproblem.is_none() || record.gates.len() < MOST_CIRCUITS_SHOWN {
+            record.gates.entry(subproblem).or_insert_with(|| self.written(circuit, result));
+        }
+        record.circuits += 1;
+        self.turn.record = Some(record);
+    }
+
     /// The gates that lead to a result, with constants in place. A roll or a variable is named where it is made.
-    pub(super) fn written(&self, circuit: &Circuit, result: Wire) -> Vec<String> {
+    fn written(&self, circuit: &Circuit, result: Wire) -> Vec<String> {
         let mut wires = std::collections::BTreeSet::from([result]);
         for wire in (0..=result.0).rev().map(Wire) {
             if wires.contains(&wire) {

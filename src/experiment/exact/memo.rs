@@ -40,9 +40,9 @@ pub struct Memo {
     /// A table that met the limit on depth holds only at the depth where it was made. The last says if it is lumped.
     tables: FxHashMap<(u32, Row, Option<usize>, bool), Rc<Solved>>,
     bytes: u64,
-    /// The calls in progress, and the subproblems on the stack.
+    /// How many calls are in progress, and the subproblems that are.
     depth: usize,
-    nested: usize,
+    open: Vec<u32>,
     pub most_depth: usize,
     /// The different calls that have been made within others.
     inner_calls: FxHashSet<Row>,
@@ -66,8 +66,9 @@ impl Memo {
         Memo { most_depth, ..Memo::default() }
     }
 
-    pub fn is_outermost(&self) -> bool {
-        self.nested == 0
+    /// The subproblem in hand.
+    pub fn innermost(&self) -> Option<u32> {
+        self.open.last().copied()
     }
 
     /// The size up to which the endless numbers of a pass were explored.
@@ -106,14 +107,14 @@ impl<'a> Engine<'_, 'a> {
         if let Some(solved) = self.memo.tables.get(&key) {
             self.memo.cuts += 1;
             return Ok(solved.clone());
-        } else if self.memo.nested == MOST_NESTED {
+        } else if self.memo.open.len() == MOST_NESTED {
             self.memo.put_off.push((subproblem, key.1, [self.memo.depth, self.memo.open_rounds]));
             return Err(Stop::Later);
         }
         let cuts = self.memo.cuts;
-        self.memo.nested += 1;
+        self.memo.open.push(subproblem);
         let odds = self.run_subproblem(subproblem, inputs);
-        self.memo.nested -= 1;
+        self.memo.open.pop();
         let mut odds = match odds {
             Err(Stop::Fault(fault)) => Odds::certain(fault),
             Err(Stop::Failed(mistake)) if mistake.is_mistake() => {
@@ -257,7 +258,7 @@ impl<'a> Engine<'_, 'a> {
         self.memo.depth += 1;
         let odds = if is_unbounded && !self.refinements.has(Refinement::Branching(function)) {
             self.unwind(function, site, inputs)
-        } else if is_loop {
+        } else if is_loop && !self.refinements.has(Refinement::Unowed(function)) {
             self.recur(function, site, inputs)
         } else {
             self.traced(&[], &|tracer| {

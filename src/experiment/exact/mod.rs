@@ -1,8 +1,8 @@
-//! The exact engine. Each part uses only those before it.
+//! The exact engine. Each part uses only those before it, but for the three that meet in `memo`.
 //!
 //! `code` lowers and analyses the functions, `cells` holds values as words, and `gates` builds circuits on those. `trace`
 //! turns code into a circuit, `solve` finds the odds of its result, and `loops` deals with what cannot be unrolled.
-//! Those three share an `Engine`, and meet in `memo`, since each may come upon a subproblem that needs them all again.
+//! Those three share an `Engine`, since each may come upon a subproblem that needs them all again.
 //! `floor` is the plan that needs only `code`. `passes` decides how often a plan is run and what its result is worth,
 //! and `driver` tries the plans, of which none is best for every experiment.
 //!
@@ -50,9 +50,9 @@ use std::rc::Rc;
 pub enum Question<'q> {
     /// The distribution of its result.
     Table,
-    /// The same, where only a truth is expected.
+    /// As `Table`, where only a truth is expected.
     Truth,
-    /// The same, but only if it has fractions.
+    /// As `Table`, but only if it has fractions.
     Fraction,
     /// The mean of its result, or else the distribution.
     Mean,

@@ -164,7 +164,10 @@ impl<'a> Engine<'_, 'a> {
                     .horizon
                     .map_or(format!("pass down to chances of 2^-{bits}"), |far| format!("pass with a horizon of {far}"))
             };
-            self.turn.record.iter_mut().for_each(|record| record.passes.push(pass()));
+            if let Some(record) = &mut self.turn.record {
+                record.passes.push(pass());
+                record.gates.clear();
+            }
             let fault = match self.patiently(&code) {
                 Ok(odds) => return Ok(Ok(odds)),
                 Err(Stop::Failed(failure)) => return Err(failure),
@@ -177,6 +180,7 @@ impl<'a> Engine<'_, 'a> {
                 Fault::Doubt(Doubt::Labels(urn))
                     if self.refine(Some(Refinement::Faces(urn))) && self.may_have_labels() => {}
                 Fault::Doubt(Doubt::Order(site)) if self.refine(Some(Refinement::Order(site))) => {}
+                Fault::Doubt(Doubt::Owing(function)) if self.refine(Some(Refinement::Unowed(function))) => {}
                 Fault::Doubt(Doubt::Residual(need, _)) if self.endless.horizon.is_some() => return Ok(Err(need)),
                 _ if self.plan.has(Strategy::Labels) => return Err(signal(Signal::Unfit)),
                 _ if self.endless.has_residuals => return Ok(Err(Need::Everything)),

@@ -25,15 +25,17 @@ pub enum Refinement<'a> {
     Reshaped(Carried),
     /// Something reads the order of the list that this code makes or searches.
     Order(Span),
-    /// The operand at this position holds one random value against many others.
+    /// This operand is one random value held against many others, so what follows is traced once for each of its values.
     Cutset(Span, usize),
     /// This loop returns a history, but can also end without returning.
     FallsThrough(Span),
+    /// It is no loop after all, since what it adds to its calls is a real, or must be worked out after them.
+    Unowed(FunctionId),
     /// It calls itself too often to be inlined.
     Deep(FunctionId),
     /// It has met the limit on depth, and so is solved from the innermost call outwards.
     Unbounded(FunctionId),
-    /// Its calls do not allow that.
+    /// It is followed call by call after all, since a run makes two inner calls, or they are too many or never repeat.
     Branching(FunctionId),
     /// The faces of this urn are more than labels.
     Faces(u32),

@@ -69,6 +69,7 @@ pub struct Looping<'a> {
 #[derive(PartialEq, Eq, Hash)]
 pub struct Changed {
     pub slot: Slot,
+    /// Whether it is live at the head of the loop, and after it.
     pub is_carried: bool,
     pub is_result: bool,
     pub layout: Layout,

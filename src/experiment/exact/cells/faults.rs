@@ -1,6 +1,7 @@
 //! What a cell holds in place of a value that the script cannot have, or that a pass cannot tell.
 
 use crate::diagnostic::{Diagnostic, Span};
+use crate::ir::tree::FunctionId;
 
 /// Why a pass could not tell a value, though the script is not at fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,6 +14,8 @@ pub enum Doubt {
     Kinds,
     /// The search here may fail on some item, so the order of the items matters.
     Order(Span),
+    /// What is added to the calls of this function cannot be added up beforehand.
+    Owing(FunctionId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -70,6 +70,7 @@ impl CallGraph {
     }
 
     /// How many recursive calls give the value of this code, but for what is added to them if it `may_add`.
+    /// Whether that can be added up ahead of the calls depends on values, and is for the tracer to check.
     pub fn last_calls(&self, code: &Core, may_add: bool) -> usize {
         match &code.node {
             Node::Block(all) => all.last().map_or(0, |last| self.last_calls(last, may_add)),

@@ -10,7 +10,7 @@ pub struct LoopFacts {
     pub live: Live,
     pub read: BTreeSet<Slot>,
     pub written: BTreeSet<Slot>,
-    /// The slots that it only adds to.
+    /// The slots that it only adds to or subtracts from.
     pub counters: BTreeSet<Slot>,
     /// The slots that it changes in part, as in `xs[i] = …`.
     pub stored: BTreeSet<Slot>,

@@ -16,7 +16,7 @@ pub struct Lowered<'a> {
     pub recursive_calls: usize,
     /// Whether all of those are in last place, but for what is added to them.
     pub is_loop: bool,
-    /// Whether nothing is added either, and some call may hand on the same arguments, since it works none out.
+    /// Whether nothing is added either, and the arguments of some call are all plain names or constants.
     pub may_retry: bool,
     /// Whether it holds no loop and makes no function.
     pub is_flat: bool,
@@ -133,15 +133,17 @@ fn leave_unless(condition: Core, exit: Exit) -> Core {
     Core { node: Node::If(Box::new([condition, stay, leave])), site }
 }
 
-/// The last variable holds the whole, until the walker has checked its length and the others have their items.
+/// The last variable holds the whole, once the walker has checked its length, until the others have their items.
 fn unpacking<'a>(variables: &[Variable], whole: Core<'a>, site: &'a Expr) -> Node<'a> {
     let here = |node| Core { node, site };
-    let check = Op::Unpack(variables.iter().map(|_| Variable::local(0)).collect());
+    let check = Op::Unpack(variables.into());
     let holder = local(variables[variables.len() - 1]);
     let item = |(&variable, position)| {
         let item = Node::Apply(Op::Index, vec![here(Node::Local(holder)), here(Node::Value(Value::Int(position)))]);
         Node::Set(local(variable), here(item).into())
     };
-    let start = [Node::Set(holder, whole.into()), Node::Apply(check, vec![here(Node::Local(holder))])];
-    Node::Block(start.into_iter().chain(variables.iter().zip(1..).map(item)).map(here).collect())
+    let checked = here(Node::Apply(check, vec![whole, here(Node::Value(Value::None))]));
+    Node::Block(
+        [Node::Set(holder, checked.into())].into_iter().chain(variables.iter().zip(1..).map(item)).map(here).collect(),
+    )
 }

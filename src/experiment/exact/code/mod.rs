@@ -1,8 +1,8 @@
 //! An experiment's code as every plan reads it: lowered to a small core, with what analysis tells of it. Both are worked
 //! out once for each question, before the function is first traced, and never change. Never runs anything.
 //!
-//! `while d6 < 6 and n < 9 { n += 1 }` becomes a loop without a condition, whose round is
-//! `if (if d6 < 6 { n < 9 } else { false }) { none } else { break }; n += 1`.
+//! `repeat { n += d6 } until a or b` becomes a loop without a condition, whose round is
+//! `Body(n += d6); If(If(a, true, Truth(b)), break, none)`. The tests have an example of each kind.
 
 mod calls;
 mod loops;

@@ -61,7 +61,7 @@ fn control_flow_comes_to_branches_loops_and_jumps() {
         ("repeat { continue } until a", "loop { body(Continue); if(x0, Break, none) }"),
         ("for x in a { return x }", "for x2 in x0 { body(return x2) }"),
         ("a[1] = b", "x0 Store= x1, 1"),
-        ("let [c, e] = a", "x3 = x0; Unpack(x3); x2 = Index(x3, 1); x3 = Index(x3, 2)"),
+        ("let [c, e] = a", "x3 = Unpack(x0, none); x2 = Index(x3, 1); x3 = Index(x3, 2)"),
     ] {
         assert_eq!(line(0, &format!("fn f(a, b) {{ {code} }}")), core, "{code}");
     }

@@ -1,4 +1,4 @@
-//! The core. Its only control flow is a branch, a loop and a jump, and its parts run in the order in which they stand.
+//! The core. Its only control flow is a branch, a loop and a jump, and its effects come in the order in which they stand.
 
 use super::loops::LoopFacts;
 use crate::ir::tree::{Expr, FunctionId, Op, Slot, Variable};
@@ -48,8 +48,8 @@ pub struct Loop<'a> {
     pub function: FunctionId,
     pub over: Over<'a>,
     pub round: Core<'a>,
-    /// If it rolls, and no round reads what an earlier one left: whether it is entered, and a round that ends with
-    /// its test.
+    /// If it rolls, and no round reads what an earlier one left: the condition for entering it, and one try followed
+    /// by its test.
     pub tries: Option<[Core<'a>; 2]>,
     pub facts: LoopFacts,
     pub(super) standalone: OnceCell<Expr>,

@@ -52,7 +52,7 @@ impl Evaluator<'_, '_> {
             (Compare(Comparison::In | Comparison::NotIn), _) => return Err(doubt),
             (Compare(comparison), [a, b]) => return a.compare(comparison, b).map(Cell::from),
             (Same | Matches, [a, b]) => return a.compare(Comparison::Equal, b).map(Cell::from),
-            (Summand | Rankable | Offset, _) => return Ok(inputs[0]),
+            (Summand | Rankable | Offset | Owed(_), _) => return Ok(inputs[0]),
             (Repeats, [count]) => return count.check_count().map(|()| inputs[0]),
             (Walk(template), [value]) if self.operations[template].fold() == Some(Fold::Abs) => {
                 let is_positive =
@@ -87,7 +87,7 @@ impl Evaluator<'_, '_> {
         let cells: Row = [self.cells.of(outline)].into_iter().chain(inputs[1..].iter().copied()).collect();
         (is_taken_apart && cells.iter().all(|&cell| !self.cells.is_hidden(cell))).then_some(())?;
         match self.evaluate(operation, &cells).ok()? {
-            Cell::NONE => Some(Cell::NONE),
+            whole if whole == cells[0] => Some(inputs[0]),
             position => parts.get(position.as_count()?).copied(),
         }
     }

@@ -1,4 +1,4 @@
-//! Circuits, and what their gates do to cells. Knows nothing of control flow, plans or subproblems.
+//! Circuits, and what their gates do to cells. Knows no control flow and no plan, and a subproblem only by its number.
 
 mod bounds;
 mod circuit;
@@ -37,7 +37,7 @@ pub struct Evaluator<'e, 'a> {
 /// The operations that are left to the walker, and the results of those that are slow.
 #[derive(Default)]
 pub struct Operations {
-    /// By the address of a node, the number of arguments, and how many other operations have stood in its place.
+    /// By the address of a node, the number of arguments, and an index among the different operations at that node.
     templates: Ordered<(usize, usize, usize), Rc<Template>>,
     results: FxHashMap<(Operation, Row), Cell>,
 }

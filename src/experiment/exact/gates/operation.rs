@@ -7,7 +7,7 @@ use super::Evaluator;
 use super::keep::Keep;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::experiment::exact::cells::{Cell, Doubt, Fault, Row, Shape};
-use crate::ir::tree::{Expr, Op};
+use crate::ir::tree::{Expr, FunctionId, Op};
 use crate::library::verdict;
 use crate::syntax::ast::{Comparison, Operator};
 use crate::value::{Kind, Value, compare, equal, operators, sequence, slips, sort_order};
@@ -46,7 +46,8 @@ pub enum Operation {
         urn: u32,
         rank: u32,
     },
-    /// guard, inputs. One of the subproblem's outcomes, if the guard holds.
+    /// guard, inputs. One of the subproblem's outcomes, if the guard holds. The stamp keeps its residuals independent of
+    /// those of any other use.
     Subproblem {
         subproblem: u32,
         stamp: u64,
@@ -69,6 +70,8 @@ pub enum Operation {
     Summand,
     Rankable,
     Repeats,
+    /// Its input, which a call of this function adds to its result, unless that is a real.
+    Owed(FunctionId),
     /// condition, then, else
     Select,
     /// condition, value. `NOTHING` unless the condition holds.
@@ -83,9 +86,13 @@ pub enum Operation {
     Trim(Keep),
     /// A list as a grid with so many columns.
     Grid(u32),
+    /// A whole number, kept between these two.
     Clamp(i32, i32),
+    /// Whether its input is this very cell.
     Is(Cell),
+    /// Its inputs as one cell, such as the state of a loop.
     Tuple,
+    /// One part of such a cell, from 0.
     Part(u32),
     /// A number is 0 and an offset; anything else is itself and `NOTHING`.
     Origin,
@@ -203,6 +210,10 @@ impl Evaluator<'_, '_> {
             (Verdict, [answer]) => verdict(answer)?.into(),
             (Summand, [value]) => value.summand()?.into_owned(),
             (Repeats, [count]) => Value::Int(count.to_repeats()? as i64),
+            (Owed(function), [real]) if real.is_real() => {
+                return Ok(self.cells.fault(Fault::Doubt(Doubt::Owing(function))));
+            }
+            (Owed(_), _) => return Ok(inputs[0]),
             (Rankable, [value]) if is_rankable(value) => return Ok(inputs[0]),
             (Reduce(reducer @ (Reducer::Max | Reducer::Min)), [a, b]) if a.kind() == b.kind() => {
                 let order = if reducer == Reducer::Max { compare(a, b) } else { compare(b, a) };

@@ -125,12 +125,6 @@ impl<'w, 'a> Engine<'w, 'a> {
             self.walker.meter.spend(SMALLEST_TRACE)?;
             let mut tracer = Tracer::new(self, script, inputs);
             let result = tracer.outcome(code)?;
-            if tracer.engine.turn.record.is_some() {
-                let gates = tracer.engine.memo.is_outermost().then(|| tracer.engine.written(&tracer.circuit, result));
-                let record = tracer.engine.turn.record.get_or_insert_default();
-                (record.circuits, record.gates) =
-                    (record.circuits + 1, gates.unwrap_or(std::mem::take(&mut record.gates)));
-            }
             let mut odds = tracer.odds_of(result, true)?;
             scripts.append(&mut tracer.splits.siblings);
             odds.weights.shift_remove(&Cell::NOTHING);
@@ -138,6 +132,7 @@ impl<'w, 'a> Engine<'w, 'a> {
             if let Some(&fault) = odds.weights.keys().find(|cell| cell.is_fault()) {
                 return Err(Stop::Fault(fault));
             }
+            tracer.engine.record(&tracer.circuit, result);
             total.add(odds.reduced());
         }
         Ok(total.total(&mut self.effort())?)
@@ -391,10 +386,10 @@ impl<'t, 'w, 'a> Tracer<'t, 'w, 'a> {
             (&Op::Binary(operator), _) => self.primitive(Operation::Binary(operator), site, &args),
             (Op::Not, [truth]) => self.pack(truth).and_then(|truth| self.not(truth)).map(Term::from),
             (Op::Store(place), _) => self.stored(place, site, args),
-            (Op::Unpack(variables), [whole])
+            (Op::Unpack(variables), [whole, _])
                 if self.laid_out(whole)?.is_some_and(|(_, items)| items.len() == variables.len()) =>
             {
-                Ok(self.none())
+                Ok(args.swap_remove(0))
             }
             (Op::Negate, _) => self.primitive(Operation::Negate, site, &args),
             (Op::Index | Op::Slice, _) => self.indexed(op, site, args),

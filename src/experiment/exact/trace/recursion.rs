@@ -5,7 +5,7 @@
 
 use super::control::Landing;
 use super::{Term, Tracer};
-use crate::experiment::exact::cells::{Cell, GOING, RETURNED, Shape};
+use crate::experiment::exact::cells::{Cell, Doubt, GOING, RETURNED, Shape};
 use crate::experiment::exact::code::{Core, Node};
 use crate::experiment::exact::gates::{Operation, Reducer, Wire};
 use crate::experiment::exact::subproblem::{Carried, Layout};
@@ -99,7 +99,7 @@ impl<'a> Tracer<'_, '_, 'a> {
             }
             (Node::Apply(add, terms), Some(so_far)) if let [a, b] = &terms[..] => {
                 let is_call_last = self.engine.code.calls().last_calls(b, true) > 0;
-                let more = self.eval(if is_call_last { a } else { b })?;
+                let more = if is_call_last { self.eval(a)? } else { self.ahead_of_its_call(b, so_far.entry)? };
                 self.notice_sequence(&more);
                 // Only numbers may be added in another order than the script's.
                 if !is_call_last && self.kind(&more) != Some(Kind::Number) {
@@ -115,12 +115,30 @@ impl<'a> Tracer<'_, '_, 'a> {
         }
     }
 
-    fn added(&mut self, Owed { sum, .. }: &Owed, more: Term, site: &'a Expr) -> Solving<Term> {
+    /// The script would work this out only if the call before it came back.
+    fn ahead_of_its_call(&mut self, code: &Core<'a>, entry: FunctionId) -> Solving<Term> {
+        if self.engine.walker.world.program.effects(code.site).rejects {
+            return Err(self.engine.doubtful(Doubt::Owing(entry)));
+        }
+        let outer = self.speculation.replace(Doubt::Owing(entry));
+        let value = self.eval(code);
+        self.speculation = outer;
+        value
+    }
+
+    fn added(&mut self, Owed { entry, sum, .. }: &Owed, more: Term, site: &'a Expr) -> Solving<Term> {
         match (sum, &more) {
             (_, Term::History(_)) if self.cell(sum) == Some(Cell::NOTHING) => Ok(more),
             (Term::History(_), _) | (_, Term::History(_)) => self.joined(vec![sum.clone(), more], site),
             _ => {
                 let both = [self.pack(sum)?, self.pack(&more)?];
+                // The script adds from the innermost call outwards, and reals come out differently in another order.
+                let is_first = self.cell(sum) == Some(Cell::NOTHING);
+                for term in both {
+                    if !is_first && !self.circuit[term].bounds.is_exact {
+                        self.checked(Operation::Owed(*entry), &[term], site.span)?;
+                    }
+                }
                 self.checked(Operation::Reduce(Reducer::Add), &both, site.span).map(Term::from)
             }
         }
