@@ -8,6 +8,7 @@
 use crate::chance::chooser::Chooser;
 use crate::diagnostic::{Diagnostic, Failure, Result, Signal, error};
 use crate::eval::Walker;
+use crate::limits;
 use crate::meter::Meter;
 use crate::value::distribution::Distribution;
 use crate::value::number::share;
@@ -26,6 +27,8 @@ const SUSPICION: f64 = 3.0;
 const MOST_WORK_ON_SUSPICION: u64 = 30_000_000;
 /// A trial with more work than this is long, unless the solution took far longer. With much more, it is dropped.
 const LONG_TRIAL: u64 = 1_500;
+/// A trial that goes deeper is dropped too. Overflowing a browser's stack would end the run, and lose the answer.
+const MOST_CALLS_IN_A_BROWSER: usize = 200;
 
 #[derive(Default)]
 pub struct Sample {
@@ -51,8 +54,12 @@ pub fn contradicts<'a>(
     let meter = std::mem::replace(&mut walker.meter, Meter::new(walker.world.host));
     let chooser = std::mem::replace(&mut walker.chooser, Chooser::seeded(STREAM));
     let was_muted = std::mem::replace(&mut walker.is_muted, true);
+    let depth = walker.depth;
+    if cfg!(target_arch = "wasm32") {
+        walker.depth = depth.max(limits::CALLS - MOST_CALLS_IN_A_BROWSER);
+    }
     let verdict = simulate(walker, work, trial, evidence);
-    (walker.meter, walker.chooser, walker.is_muted) = (meter, chooser, was_muted);
+    (walker.meter, walker.chooser, walker.is_muted, walker.depth) = (meter, chooser, was_muted, depth);
     verdict
 }
 

@@ -55,6 +55,7 @@ test("the page agrees with the command", async (context) => {
         /too deep for a browser/.test(errors.join()) ||
         (/too many to store/.test(errors.join()) && native.status === 0)
       ) {
+        assert(!path.includes("/endless/"), "an exact answer needs no deep stack");
         refused.push(path);
         return script.skip("past a browser's limits");
       }
