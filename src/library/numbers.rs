@@ -159,7 +159,7 @@ fn natural_logarithm(value: &Value) -> Result<f64> {
         return Err(error(format!("only a number above 0 has a logarithm, and this is {}", brief(value))));
     }
     // Near 1, a real would round away the digits that the logarithm is made of.
-    if (0.5..2.0).contains(&number.to_f64()) {
+    if !value.is_real() && (0.5..2.0).contains(&number.to_f64()) {
         return Ok(libm::log1p(number::ratio_to_f64(&(number.into_ratio() - RBig::ONE))));
     }
     let (mantissa, exponent) = split(number);

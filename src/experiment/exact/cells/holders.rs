@@ -25,7 +25,7 @@ impl Cells {
     }
 
     /// Any short list or map as an outline and its parts.
-    pub fn outlined(&mut self, cell: Cell) -> Option<(Value, Row)> {
+    fn outlined(&mut self, cell: Cell) -> Option<(Value, Row)> {
         let (outline, values): (_, Vec<Value>) = match self.content(cell)? {
             Content::Holder { outline, parts } => return Some((outline.clone(), parts.clone())),
             Content::Value(value) if let Some(map) = value.as_map().filter(|map| map.len() < MOST_PARTS) => (

@@ -4,11 +4,10 @@
 //!
 //! `for x in pool { if count(pool, x) > 1 { kept += [x]; total += x } }` gathers into `kept` and adds to `total`.
 
-use crate::ir::liveness::Live;
+use crate::experiment::exact::code::LoopFacts;
 use crate::ir::tree::{Expr, Function, Op, Program, Slot, Variable};
 use crate::syntax::ast::Operator;
 use crate::value::{Kind, Value};
-use std::collections::BTreeSet;
 
 /// How the rounds change a variable.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,8 +37,8 @@ impl Gain {
 pub type Gains = Box<[(Slot, Gain)]>;
 
 /// `None` if the order of the rounds may matter in itself.
-pub fn of_loop(program: &Program, function: &Function, body: &Expr, live: &Live) -> Option<Gains> {
-    let may_leave = body.nodes().any(|node| matches!(node.op, Op::Break | Op::Return)) || program.effects(body).rejects;
+pub fn of_loop(program: &Program, function: &Function, body: &Expr, facts: &LoopFacts) -> Option<Gains> {
+    let may_leave = facts.returns || facts.rejects || body.nodes().any(|node| node.op == Op::Break);
     let gain = |slot: Slot| {
         let variable = Variable::local(slot);
         let starts = function.body.nodes().filter(|node| node.op == Op::Set(variable)).map(|node| &node.args[0]);
@@ -52,8 +51,8 @@ pub fn of_loop(program: &Program, function: &Function, body: &Expr, live: &Live)
         let is_only_changed = reads == changes.iter().filter(|(_, reads_itself)| *reads_itself).count();
         (is_only_changed && changes.iter().all(|(gain, _)| *gain == changes[0].0)).then(|| (slot, changes[0].0))
     };
-    let carried = body.slots_written().filter(|slot| live.at_head.contains(slot) || live.after.contains(slot));
-    BTreeSet::from_iter(carried).into_iter().map(gain).collect::<Option<_>>().filter(|_| !may_leave)
+    let carried = facts.written.iter().copied().filter(|&slot| facts.hands_on(slot));
+    carried.map(gain).collect::<Option<_>>().filter(|_| !may_leave)
 }
 
 /// What an assignment does to a variable that seems to be of this kind, and whether its value names that variable.

@@ -203,7 +203,7 @@ impl Flattening<'_, '_> {
         if is_fixed || !self.may_speculate || self.ordered.contains(&head.span) {
             return None;
         }
-        gains::of_loop(program, self.function, body, &a_loop.facts.live).or_else(|| {
+        gains::of_loop(program, self.function, body, &a_loop.facts).or_else(|| {
             (!a_loop.facts.rolls).then(|| self.push(Step::TryOrders))?;
             Some(Gains::default())
         })

@@ -2,11 +2,10 @@
 //! the meaning: `value` gives any lane's value as the walker would have it.
 
 use super::columns::{Code, Codes, Mask, Route};
+use crate::chance::odds::Numbered;
 use crate::diagnostic::Result;
 use crate::value::sequence::{self, Sequence};
 use crate::value::{Kind, Value, coins};
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
 use std::rc::Rc;
 
 /// The whole numbers nearer to 0 than this are their own codes.
@@ -239,7 +238,7 @@ pub fn whole_code(value: &Value) -> Option<Code> {
 
 /// The values behind the codes from `FALSE` up: cards, coins, money, fractions, texts, and whatever else turns up.
 pub struct Dictionary {
-    values: IndexSet<Value, FxBuildHasher>,
+    values: Numbered<Value>,
     /// The total of their sizes.
     pub size: u64,
 }
